@@ -3,12 +3,10 @@
 import contextlib
 import functools
 import itertools
-import struct
 import warnings
 import weakref
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from ctypes import c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +15,12 @@ from torch import fx
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 
 from .. import _arrays, _native, _runtime
+from .caller import make_caller
 from .config import Options
 from .lowering import Lowering, get_fake
 from .symbols import find_dense_order
 
 _MAX_CALLS = 256
-_run = _native.function("CallRun")
-_run.argtypes = (c_void_p, c_void_p, c_void_p)
 _serials = itertools.count()
 _totals: Counter[str] = Counter()
 _calls: "weakref.WeakSet[_runtime.Call]" = weakref.WeakSet()
@@ -99,7 +96,8 @@ class Segment:
         self._calls: dict[tuple[int, ...], Any] = {}
         if not self.weights:
             self._executables[()] = self._compile(model)
-        self.run = self._make_run()
+        counts = len(self.inputs), len(self.symbols), len(self.weights), len(outputs)
+        self.run = make_caller(counts, device, self._calls.get, self._prepare)
 
     def _lower(self, weights: dict[fx.Node, Any]) -> tuple[Lowering, _native.Handle]:
         g = Lowering(self._inside, self._device, self._constants | weights)
@@ -167,23 +165,5 @@ class Segment:
         ]
         if len(self._calls) >= _MAX_CALLS:
             self._calls.pop(next(iter(self._calls)), None)
-        prepared = self._calls[key] = (call, call.handle._as_parameter_, allocators)
+        prepared = self._calls[key] = (call, call.handle._as_parameter_, *allocators)
         return prepared
-
-    def _make_run(self) -> Callable[..., list[torch.Tensor]]:
-        """Each call of a compiled model passes through here, so all is looked up beforehand."""
-        inputs, sizes = len(self.inputs), len(self.inputs) + len(self.symbols)
-        pack = struct.Struct(f"{inputs}P{8 * len(self.symbols)}x{len(self.outputs)}P").pack
-        find, address, ordinal = self._calls.get, torch.Tensor.data_ptr, self._device.index
-        get_stream = torch._C._cuda_getCurrentRawStream if self._device.type == "cuda" else None
-
-        def run_segment(*arguments: Any) -> list[torch.Tensor]:
-            key = (*arguments[inputs:sizes], *map(id, arguments[sizes:]))
-            _call, handle, allocators = find(key) or self._prepare(key, arguments)
-            outputs = [allocate() for allocate in allocators]
-            tensors = pack(*map(address, arguments[:inputs]), *map(address, outputs))
-            if error := _run(handle, tensors, get_stream(ordinal) if get_stream else None):
-                _native.check(error)
-            return outputs
-
-        return run_segment
