@@ -413,6 +413,8 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
     SmallVector<Knobs> space;
     for (auto [m, n] : {std::pair(128, 128),
                         {128, 176},
+                        {128, 208},
+                        {128, 112},
                         {128, 64},
                         {192, 128},
                         {192, 96},

@@ -53,7 +53,11 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
 
   SmallVector<Knobs> getSpace(const Problem &problem, const CommonKnobs &common,
                               const Architecture &architecture) const override {
-    constexpr std::array<std::pair<int64_t, int64_t>, 11> kTiles = {{{128, 256},
+    constexpr std::array<std::pair<int64_t, int64_t>, 15> kTiles = {{{128, 256},
+                                                                     {128, 240},
+                                                                     {128, 80},
+                                                                     {128, 160},
+                                                                     {64, 192},
                                                                      {256, 128},
                                                                      {128, 192},
                                                                      {128, 128},
@@ -87,9 +91,14 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
         !TmaLoader::canServe(problem, problem.b))
       return false;
     if (!llvm::is_contained({64, 128, 256}, knobs.m) || knobs.n < 32 ||
-        knobs.n > 256 || knobs.n % 32 != 0 || knobs.stages < 2 ||
-        knobs.stages > 64 || knobs.ring < 0 || knobs.ring > 64 ||
-        !llvm::is_contained({1, 2}, knobs.cluster))
+        knobs.n > 256 ||
+        knobs.n %
+                (knobs.m > 64 && problem.b.isKMajor && problem.elementBytes == 2
+                     ? 16
+                     : 32) !=
+            0 ||
+        knobs.stages < 2 || knobs.stages > 64 || knobs.ring < 0 ||
+        knobs.ring > 64 || !llvm::is_contained({1, 2}, knobs.cluster))
       return false;
     if (knobs.ring ? !llvm::is_contained({3, 7}, knobs.finishers)
                    : knobs.finishers != 0)
