@@ -114,6 +114,7 @@ void hidet::buildKernelPipeline(OpPassManager &passes, StringRef target) {
   task.addPass(task::createUnrollMappings());
   task.addPass(createCSEPass());
   task.addPass(task::createHoistLoads());
+  task.addPass(task::createPrefetchWeights());
   task.addPass(task::createBatchStores());
   passes.addPass(createConvertTaskToGPU());
 

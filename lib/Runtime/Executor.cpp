@@ -214,6 +214,11 @@ Executor::bindSteps(const Instance &instance, ArrayRef<Address> addresses) {
                            scratch.take_front(candidate.scratch.size())));
     scratch = scratch.drop_front(candidate.scratch.size());
   }
+  // Kernels of such a plan may read its inputs before they wait.
+  if (auto first = llvm::find_if(
+          steps, [](const BoundStep &step) { return !step.calls.empty(); });
+      first != steps.end() && plan.steps.size() > 1)
+    first->calls.front().startsEarly = false;
   return steps;
 }
 

@@ -47,6 +47,7 @@ struct SameComputation : DenseMapInfo<TaskOp> {
         return false;
     return lhs.getNumInputs() == rhs.getNumInputs() &&
            lhs->getAttr(kWeightsAttr) == rhs->getAttr(kWeightsAttr) &&
+           lhs->hasAttr(kEarlyCacheAttr) == rhs->hasAttr(kEarlyCacheAttr) &&
            OperationEquivalence::isRegionEquivalentTo(
                &lhs.getBodyRegion(), &rhs.getBodyRegion(),
                OperationEquivalence::IgnoreLocations);

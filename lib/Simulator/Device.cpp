@@ -156,7 +156,12 @@ private:
     for (const BoundArgument &argument : call.arguments)
       grid.arguments.push_back(std::visit(
           [](const auto &value) -> const void * { return &value; }, argument));
-    return runGrid(grid);
+    if (!call.startsEarly)
+      memory.settle();
+    memory.tick();
+    Error error = runGrid(grid);
+    memory.tick();
+    return error;
   }
 
   Limits limits;

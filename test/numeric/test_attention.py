@@ -161,4 +161,6 @@ class Candidates(CandidateTest):
             "decoding": lambda: plain(g, BF16, 1, 3000, 128, heads=8, groups=2),
             "cached": lambda: cached(g, F16, 2, 64, lengths=(0, 5, 600, 77)),
         }
-        self.check_candidates(target, g, [build[kind]()])
+        # In a run of several steps, kernels read their cache early.
+        others = [g.neg(g.input(F16, (3,)))] if kind == "cached" else []
+        self.check_candidates(target, g, [build[kind](), *others])

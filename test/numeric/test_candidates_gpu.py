@@ -34,6 +34,7 @@ def special_shapes(target):
         # More tiles than processors, so that persistent kernels go round.
         case(target, (BF16, "mma"), "nt", (5, 1032, 1160, 136), "epilogue"),
         case(target, (F16, "mma"), "nn", SHAPE, "prologue"),
+        case(target, (F16, "mma"), "nt", (1544, 2312, 328), "weights"),
     ]
 
 

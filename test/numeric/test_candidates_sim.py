@@ -8,7 +8,7 @@ TMA, or go through registers.
 from harness import BF16, F16, F32, I8
 from harness.cover import CoverTest, Problem
 from harness.decoding import DecodingGraph
-from harness.products import KINDS, with_epilogue, with_prologue
+from harness.products import KINDS, with_epilogue, with_prologue, with_weights
 from harness.windows import Axis, WindowGraph
 
 # M, N and K. The simulator's four processors take several turns at the tiles of the first.
@@ -22,6 +22,12 @@ def padded_product(target):
     g, (m, n, k) = WindowGraph(symbolic=True), WIDE
     a = g.pad("constant", g.input(F16, (g.dim("batch", 2), m - 3, k - 8)), [0, 1, 8], [0, 2, 0])
     return Problem("padded", g, with_epilogue(g, g.matmul(a, g.input(F16, (k, n)))), target)
+
+
+def linear_layer(k):
+    """Its weights fill the first stages early: all stages, or with a short K, only some."""
+    g = WindowGraph(symbolic=True)
+    return Problem(f"linear {k}", g, [with_weights(g, F16, g.dim("m", 264), 488, k)])
 
 
 def decoding(before, dtype, rows, width, target="sm_90a"):
@@ -64,7 +70,8 @@ class Products(CoverTest):
 
     def test_wgmma(self):
         problems = self.tiled_products(TENSOR_CORE_KINDS, "sm_90a")
-        self.check_cover("wgmma", [*problems, padded_product("sm_90a")])
+        problems += [padded_product("sm_90a"), linear_layer(72), linear_layer(584)]
+        self.check_cover("wgmma", problems)
 
     def test_mma_sync(self):
         problems = self.tiled_products(TENSOR_CORE_KINDS, "sm_80")

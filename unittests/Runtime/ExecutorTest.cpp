@@ -121,6 +121,15 @@ TEST_F(ExecutorTest, IntermediatesShareMemory) {
   EXPECT_EQ(device.allocations, std::vector<uint64_t>{3 * kTensorAlignment});
 }
 
+TEST_F(ExecutorTest, ARunOfSeveralStepsBeginsAfterEarlierWork) {
+  plan.tasks[doubling].candidates[0].launches[0].startsEarly = true;
+  plan.outputs = {addStep(doubling, {addStep(doubling, {x})})};
+  take(run({1, 2}));
+  std::vector<KernelCall> calls = joinCalls(getExecutor().getSteps());
+  EXPECT_FALSE(calls[0].startsEarly);
+  EXPECT_TRUE(calls[1].startsEarly);
+}
+
 TEST_F(ExecutorTest, AnAliasKeepsItsBufferAlive) {
   unsigned early = addStep(doubling, {x});
   unsigned alias = addAlias(addAlias(early));

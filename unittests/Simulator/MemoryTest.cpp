@@ -62,6 +62,17 @@ TEST_F(Memory, EarlyStartMustWait) {
   EXPECT_PRED2(contains, run(oneWaits + load), "before griddepcontrol.wait");
 }
 
+TEST_F(Memory, PrefetchNeedNotWaitButStaysInBounds) {
+  call.startsEarly = true;
+  input.resize(32);
+  auto prefetch = [&](const std::string &operands) {
+    return run("nvvm.cp.async.bulk.prefetch " + operands + " : !global");
+  };
+  EXPECT_EQ(prefetch("%in16, %c16"), "");
+  EXPECT_PRED2(contains, prefetch("%in16, %c32"), "out of bounds");
+  EXPECT_PRED2(contains, prefetch("%in8, %c16"), "misaligned");
+}
+
 TEST_F(Memory, AsyncCopyLandsAtItsWait) {
   call.threads = 1;
   setInput<int>({1, 2, 3});

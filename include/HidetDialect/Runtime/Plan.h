@@ -93,8 +93,9 @@ struct Launch {
   unsigned threads;
   unsigned clusterSize;
   unsigned sharedBytes;
-  /// The kernel itself waits for earlier ones before it touches global memory,
-  /// so it may start while they still run (programmatic dependent launch).
+  /// The kernel itself waits for earlier ones, so it may start while they still
+  /// run (programmatic dependent launch). In a plan of several steps it may
+  /// read the plan's inputs before that, so there the first kernel must not.
   bool startsEarly;
   std::vector<Argument> arguments;
 };

@@ -179,14 +179,15 @@ private:
     return captured;
   }
 
-  /// Leaves an `htask.await_earlier_kernels` just where the target has a use
-  /// for it.
+  /// Leaves an `htask.await_earlier_kernels`, and prefetches, just where the
+  /// target has a use for them.
   void placeAwait(KernelOp kernel) {
     bool isPlaced = false;
-    kernel.walk([&](AwaitEarlierKernelsOp op) {
-      isPlaced = true;
-      if (!architecture.isHopper())
-        op.erase();
+    kernel.walk([&](Operation *op) {
+      isPlaced |= isa<AwaitEarlierKernelsOp>(op);
+      if (isa<AwaitEarlierKernelsOp, PrefetchOp>(op) &&
+          !architecture.isHopper())
+        op->erase();
     });
     rewriter.setInsertionPointToStart(kernel.getBody());
     if (!isPlaced && architecture.isHopper())

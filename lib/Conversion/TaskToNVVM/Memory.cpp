@@ -3,7 +3,9 @@
 #include "Conversion/TaskToNVVM/Emitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace hidet;
 using namespace hidet::task;
@@ -103,6 +105,28 @@ static void lowerPrefetchMap(Emitter &b, PrefetchMapOp op) {
                            /*tensormap=*/b.getUnitAttr());
 }
 
+static void lowerPrefetch(Emitter &b, PrefetchOp op) {
+  BufferType type = op.getSource().getType();
+  int64_t share = op.getShare(),
+          bytes = product(type.getShape()).getConstantTerm() *
+                  getElementBytes(type.getElementType()) / 16 * 16;
+  Expr block = b.getExpr(gpu::BlockIdOp::create(b, gpu::Dimension::x));
+  auto less = [&](const Expr &lhs, int64_t rhs) -> Value {
+    Value left = b.emitIndex(lhs), right = b.emitIndex(rhs);
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, left, right);
+  };
+  Value isFirst = less(b.getThread(), 1);
+  Value hasShare = less(block, llvm::divideCeilSigned(bytes, share));
+  auto branch =
+      scf::IfOp::create(b, arith::AndIOp::create(b, isFirst, hasShare));
+  b.setInsertionPointToStart(branch.thenBlock());
+  Value first = b.emitAddress(
+      op.getSource(), block * (share / getElementBytes(type.getElementType())));
+  NVVM::CpAsyncBulkPrefetchOp::create(
+      b, first, b.emitI32(min(bytes - block * share, share)),
+      /*l2CacheHint=*/Value());
+}
+
 void task::addMemoryLowerings(Lowerings &lowerings) {
   lowerings.add(lowerIndex);
   lowerings.add(lowerLoad);
@@ -114,4 +138,5 @@ void task::addMemoryLowerings(Lowerings &lowerings) {
   lowerings.add(lowerCopyWait);
   lowerings.add(lowerCopyTile);
   lowerings.add(lowerPrefetchMap);
+  lowerings.add(lowerPrefetch);
 }

@@ -8,7 +8,8 @@
 // else by a second kernel.
 //
 // The new rows of a cache are read from the operands and written on the way. If
-// there are several parts, the last one does only that.
+// there are several parts, the last one does only that. The first step of the
+// old rows may be loaded while the kernel before still runs.
 //
 // On the CPU, a block and its one team are one thread.
 //
@@ -16,6 +17,7 @@
 
 #include "Schedule/Attention/Softmax.h"
 #include "Schedule/Plain.h"
+#include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -96,6 +98,12 @@ private:
     Value keys, values;
     Expr slot, first, count;
   };
+  /// The keys that a team has loaded at once, with their values.
+  struct Step {
+    /// Keys beyond the end of the source repeat the last one.
+    Exprs wanted, loaded;
+    SmallVector<Values> keys, values;
+  };
   struct Row {
     Expr head, query;
     Values elements;
@@ -112,9 +120,15 @@ private:
   }
   Values load(Value buffer, const Exprs &corner, int64_t size);
   Scalar multiply(const Values &query, const Values &key);
-  void stream(const Source &source, const Expr &steps, const Expr &firstStep,
-              int64_t stride, Value storesRows);
-  void runStep(const Source &source, const Expr &firstKey, Value storesRows);
+  void loadQueries();
+  Expr countSeen();
+  Step loadStep(const Source &source, const Expr &firstKey, int64_t turns);
+  void append(const Source &source, const Step &step);
+  void addStep(const Source &source, Step step);
+  void repeat(const Expr &count, function_ref<void(const Expr &)> body);
+  void stream(const Source &source, const Expr &firstKey, int64_t stride,
+              function_ref<void(const Step &)> add);
+  void attendWithCache(Value isLastTile);
   void forEachResult(const Expr &worker, int64_t workers,
                      function_ref<void(const Expr &, const Expr &)> body);
   void finish();
@@ -198,34 +212,43 @@ Scalar Kernel::multiply(const Values &query, const Values &key) {
   return addAcross(b, sum, teams.members);
 }
 
-void Kernel::runStep(const Source &source, const Expr &firstKey,
-                     Value storesRows) {
-  // The loads have no branches between them: keys beyond the end repeat the
-  // last one.
-  Exprs wanted, loaded;
-  SmallVector<Values> keys, values;
-  for (int64_t turn : llvm::seq(knobs.unroll)) {
-    wanted.push_back(firstKey + turn * teams.count + team);
-    loaded.push_back(b.let(min(wanted.back(), source.count - 1)));
-    Exprs corner = {source.slot, group, loaded.back()};
-    keys.push_back(load(source.keys, corner, problem.depth));
-    values.push_back(load(source.values, corner, problem.width));
+/// The loads have no branches between them.
+Kernel::Step Kernel::loadStep(const Source &source, const Expr &firstKey,
+                              int64_t turns) {
+  Step step;
+  for (int64_t turn : llvm::seq(turns)) {
+    step.wanted.push_back(firstKey + turn * teams.count + team);
+    step.loaded.push_back(
+        b.let(min(step.wanted.back(), max(source.count - 1, 0))));
+    Exprs corner = {source.slot, group, step.loaded.back()};
+    step.keys.push_back(load(source.keys, corner, problem.depth));
+    step.values.push_back(load(source.values, corner, problem.width));
   }
-  auto append = [&](const Values &row, Value cache, const Expr &key,
-                    int64_t size) {
-    b.when(b.both(storesRows, b.less(key, source.count)), [&] {
-      for (auto [vector, value] : llvm::enumerate(row))
-        b.store(value, cache,
-                {sequence->slot, group, source.first + key,
-                 getColumn(int64_t(vector), size)});
-    });
+  return step;
+}
+
+/// Writes new rows to the cache.
+void Kernel::append(const Source &source, const Step &step) {
+  auto write = [&](const Values &row, Value cache, const Expr &key,
+                   int64_t size) {
+    for (auto [vector, value] : llvm::enumerate(row))
+      b.store(value, cache,
+              {sequence->slot, group, source.first + key,
+               getColumn(int64_t(vector), size)});
   };
-  for (auto [position, key, value] : llvm::zip_equal(wanted, keys, values)) {
-    append(key, sequence->keys, position, problem.depth);
-    append(value, sequence->values, position, problem.width);
-    for (Value &vector : llvm::concat<Value>(key, value))
+  for (auto [position, key, value] :
+       llvm::zip_equal(step.wanted, step.keys, step.values))
+    b.when(b.less(position, source.count), [&] {
+      write(key, sequence->keys, position, problem.depth);
+      write(value, sequence->values, position, problem.width);
+    });
+}
+
+void Kernel::addStep(const Source &source, Step step) {
+  auto &[wanted, loaded, keys, values] = step;
+  for (Values &row : llvm::concat<Values>(keys, values))
+    for (Value &vector : row)
       vector = b.convert(vector, b.getF32Type());
-  }
 
   for (Row &row : rows) {
     Expr seen = source.count;
@@ -255,9 +278,8 @@ void Kernel::runStep(const Source &source, const Expr &firstKey,
   }
 }
 
-/// Runs every `stride`-th of `steps` steps, from `firstStep` on.
-void Kernel::stream(const Source &source, const Expr &steps,
-                    const Expr &firstStep, int64_t stride, Value storesRows) {
+/// A loop that carries the state of the rows.
+void Kernel::repeat(const Expr &count, function_ref<void(const Expr &)> body) {
   auto getState = [&] {
     Values state;
     for (const Row &row : rows) {
@@ -273,28 +295,23 @@ void Kernel::stream(const Source &source, const Expr &steps,
       state = state.drop_front(2 + row.results.size());
     }
   };
-  Expr count = b.let(max(steps - firstStep + stride - 1, 0)) / stride;
   setState(b.loop(count, getState(), [&](const Expr &turn, ValueRange state) {
     setState(state);
-    runStep(source, (firstStep + turn * stride) * teams.count * knobs.unroll,
-            storesRows);
+    body(turn);
     return getState();
   }));
 }
 
-void Kernel::build() {
-  Exprs shape = knobs.getTiles(problem);
-  shape.push_back(knobs.parts);
-  Exprs at = b.let(delinearize(b.getBlock(), shape));
-  batch = at[0];
-  group = at[1];
-  firstRow = at[2] * knobs.rows;
-  part = at[3];
-  team = teams.count == 1 ? 0 : b.let(b.getThread() / teams.members);
-  member = b.let(b.getThread() % teams.members);
+/// Loads a step at every `stride`-th key from `firstKey` on.
+void Kernel::stream(const Source &source, const Expr &firstKey, int64_t stride,
+                    function_ref<void(const Step &)> add) {
+  repeat(b.let(max(source.count - firstKey + stride - 1, 0)) / stride,
+         [&](const Expr &turn) {
+           add(loadStep(source, firstKey + turn * stride, knobs.unroll));
+         });
+}
 
-  AwaitEarlierKernelsOp::create(b);
-  sequence.emplace(b, b.getScope(), problem.op, batch);
+void Kernel::loadQueries() {
   Expr heads = dims.getHeadsPerGroup();
   Value zeros = arith::ConstantOp::create(
       b, b.getZeroAttr(VectorType::get(teams.lanes, b.getF32Type())));
@@ -309,27 +326,74 @@ void Kernel::build() {
     rows.push_back({head, query, elements, beginRow(b, softmax, dims.keys),
                     Values(teams.getVectors(problem.width), zeros)});
   }
+}
 
+/// The keys that the last row sees.
+Expr Kernel::countSeen() {
+  return problem.isCausal
+             ? b.let(max(sequence->past + rows.back().query + 1, 0))
+             : sequence->count;
+}
+
+/// A decoding step has about one step of old rows for each part, and one new
+/// row. All of those are loaded before any is used.
+void Kernel::attendWithCache(Value isLastTile) {
+  bool isEarly = problem.op->getParentOp()->hasAttr(kEarlyCacheAttr);
+  if (!isEarly)
+    AwaitEarlierKernelsOp::create(b);
+  sequence.emplace(b, b.getScope(), problem.op, batch);
   int64_t perStep = teams.count * knobs.unroll;
-  Expr seen = problem.isCausal
-                  ? b.let(max(sequence->past + rows.back().query + 1, 0))
-                  : sequence->count;
-  Source all{sequence->keys, sequence->values, sequence->slot, 0, seen};
-  if (!problem.hasCache) {
-    stream(all, ceilDiv(seen, perStep), part, knobs.parts, b.getBool(false));
-    return finish();
-  }
+  int64_t stride = perStep * knobs.getStreams(problem);
   // 1 in the part that takes the new rows, and else 0.
   Expr isLast = (part + 1) / knobs.parts;
-  all.count = sequence->past;
-  Expr steps = ceilDiv(all.count, perStep);
-  stream(all, knobs.parts == 1 ? steps : steps * (1 - isLast), part,
-         knobs.getStreams(problem), b.getBool(false));
-  // The last rows see all new keys, so their block writes them.
+  Source old{sequence->keys, sequence->values, sequence->slot, 0,
+             knobs.parts == 1 ? sequence->past
+                              : b.let(sequence->past * (1 - isLast))};
+  Step firstOld = loadStep(old, part * perStep, knobs.unroll);
+  if (isEarly)
+    AwaitEarlierKernelsOp::create(b);
+
+  loadQueries();
   Source added{problem.op.getKey(), problem.op.getValue(), batch,
-               sequence->past, b.let(seen - sequence->past)};
-  stream(added, ceilDiv(added.count, perStep) * isLast, 0, 1,
-         b.equal(at[2], shape[2] - 1));
+               sequence->past, b.let((countSeen() - sequence->past) * isLast)};
+  Step firstAdded = loadStep(added, 0, /*turns=*/1);
+
+  auto addOld = [&](const Step &step) { addStep(old, step); };
+  repeat(b.let(min(max(old.count - part * perStep, 0), 1)),
+         [&](const Expr &) { addOld(firstOld); });
+  stream(old, part * perStep + stride, stride, addOld);
+
+  // The last rows see all new keys, so their block writes them.
+  auto addNew = [&](const Step &step) {
+    b.when(isLastTile, [&] { append(added, step); });
+    addStep(added, step);
+  };
+  repeat(b.let(min(added.count, 1)), [&](const Expr &) { addNew(firstAdded); });
+  stream(added, teams.count, perStep, addNew);
+}
+
+void Kernel::build() {
+  Exprs shape = knobs.getTiles(problem);
+  shape.push_back(knobs.parts);
+  Exprs at = b.let(delinearize(b.getBlock(), shape));
+  batch = at[0];
+  group = at[1];
+  firstRow = at[2] * knobs.rows;
+  part = at[3];
+  team = teams.count == 1 ? 0 : b.let(b.getThread() / teams.members);
+  member = b.let(b.getThread() % teams.members);
+
+  if (problem.hasCache) {
+    attendWithCache(b.equal(at[2], shape[2] - 1));
+  } else {
+    sequence.emplace(b, b.getScope(), problem.op, batch);
+    loadQueries();
+    Source all{sequence->keys, sequence->values, sequence->slot, 0,
+               countSeen()};
+    int64_t perStep = teams.count * knobs.unroll;
+    stream(all, part * perStep, perStep * knobs.parts,
+           [&](const Step &step) { addStep(all, step); });
+  }
   finish();
 }
 

@@ -2,6 +2,7 @@
 
 #include "Schedule/Matmul/Problem.h"
 #include "HidetDialect/Schedule/KernelBuilder.h"
+#include "Task/Transforms/EarlyLoads.h"
 #include "Task/Transforms/FewRows.h"
 
 using namespace hidet;
@@ -87,6 +88,12 @@ std::optional<std::string> Problem::findRefusal(MatmulOp op) {
 
 int64_t Problem::getLanes(const Expr &extent) const {
   return multiples.getAlignment(extent, kVectorBytes / elementBytes);
+}
+
+bool Operand::isWeight() const {
+  return llvm::all_of(getViewsRead(buffer), [](const View &view) {
+    return task::isWeight(view.base);
+  });
 }
 
 int64_t Problem::getStoredBytes(const Operand &operand) const {

@@ -24,6 +24,8 @@ struct Operand {
     index.append({isA ? row : k, isA ? k : row});
     return index;
   }
+  /// Whether it may be read while earlier kernels still run.
+  bool isWeight() const;
 };
 
 struct Problem {

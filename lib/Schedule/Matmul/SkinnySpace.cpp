@@ -4,7 +4,6 @@
 #include "Schedule/Matmul/Output.h"
 #include "Schedule/Matmul/Skinny.h"
 #include "Support/FewRows.h"
-#include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -148,10 +147,8 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
         knobs.m *
             (layout.getLanes() + (knobs.staged ? 0 : layout.kLanes * prologue));
     Expr issue = steps * blocks * (threads * knobs.unroll * perVector / 210);
-    bool startsEarly =
-        llvm::all_of(getViewsRead(problem.b.buffer),
-                     [](const auto &view) { return isWeight(view.base); });
-    Expr waits = steps * rounds * kLatency - (startsEarly ? kLatency / 2 : 0);
+    Expr waits =
+        steps * rounds * kLatency - (problem.b.isWeight() ? kLatency / 2 : 0);
     Expr cycles = max(issue, waits) + knobs.kThreads * 4 + 1540;
     if (knobs.staged) {
       RowStage stage = layout.getStage();

@@ -10,6 +10,7 @@
 // their sums into shared memory and start on the next tile, so the epilogue
 // overlaps the products, and sees whole 16-byte vectors. Without that ring of
 // results, the consumers run the epilogue themselves, from their registers.
+// If B is a weight, it fills all stages while the kernel before still runs.
 //
 // Producer and finishers share the first warpgroups, as its first warp and the
 // others. A block of four warpgroups starts with 128 registers per thread, and
@@ -57,8 +58,10 @@ public:
 private:
   void setUp();
   Expr countRounds();
+  Tile locate(const Expr &round);
   void forEachTile(function_ref<void(const Tile &, const Expr &round)> body);
   void help(const Expr &thread);
+  void beginStep(const Tile &tile, const Expr &inTile, const Expr &step);
   void produce();
   void gather(const Expr &thread);
   void consume(const Expr &thread);
@@ -85,6 +88,8 @@ private:
 
   /// This block's place in its cluster, and the steps along K of one tile.
   Expr rank, steps;
+  /// The steps whose B is on its way before earlier kernels have ended.
+  Expr earlySteps;
   Value operands, results, ring;
 };
 
@@ -117,6 +122,14 @@ void Kernel::setUp() {
   steps = b.let(tiling.getNumSteps());
   b.sync(knobs.cluster > 1 ? Scope::Cluster : Scope::Block,
          /*isRelaxed=*/knobs.cluster > 1);
+  if (problem.b.isWeight() && !TmaLoader::mustPack(problem, problem.b)) {
+    earlySteps = b.let(min(steps, knobs.stages));
+    b.when(b.equal(b.getThread(), 0), [&] {
+      Tile tile = locate(0);
+      b.loop(earlySteps,
+             [&](const Expr &step) { beginStep(tile, step, step); });
+    });
+  }
   AwaitEarlierKernelsOp::create(b);
 }
 
@@ -148,13 +161,15 @@ Expr Kernel::countRounds() {
   return b.let(tiling.getNumTiles() - first + stride - 1) / stride;
 }
 
+Tile Kernel::locate(const Expr &round) {
+  Tile tile =
+      tiling.locate(b, b.getBlock() / knobs.cluster + round * b.let(clusters));
+  tile.row = tile.row + rank * knobs.m;
+  return tile;
+}
+
 void Kernel::forEachTile(function_ref<void(const Tile &, const Expr &)> body) {
-  Expr stride = b.let(clusters), first = b.getBlock() / knobs.cluster;
-  b.loop(countRounds(), [&](const Expr &round) {
-    Tile tile = tiling.locate(b, first + round * stride);
-    tile.row = tile.row + rank * knobs.m;
-    body(tile, round);
-  });
+  b.loop(countRounds(), [&](const Expr &round) { body(locate(round), round); });
 }
 
 void Kernel::help(const Expr &thread) {
@@ -173,17 +188,24 @@ void Kernel::help(const Expr &thread) {
          [&] { gather(b.let(thread % kWarpgroupThreads)); });
 }
 
+/// Takes a stage, and starts the copy of B into it.
+void Kernel::beginStep(const Tile &tile, const Expr &inTile, const Expr &step) {
+  AcquireOp::create(b, operands, b.getValue(step));
+  CommitOp::create(b, operands, b.getValue(step),
+                   left ? knobs.getStageBytes(problem) : knobs.n * kStepBytes);
+  right.issue(b, tile.batch, tile.column, tile.k + inTile * tiling.depth,
+              operands, step, rank);
+}
+
 void Kernel::produce() {
   forEachTile([&](const Tile &tile, const Expr &round) {
     b.loop(steps, [&](const Expr &inTile) {
-      Expr step = round * steps + inTile, k = tile.k + inTile * tiling.depth;
-      AcquireOp::create(b, operands, b.getValue(step));
-      CommitOp::create(b, operands, b.getValue(step),
-                       left ? knobs.getStageBytes(problem)
-                            : knobs.n * kStepBytes);
+      Expr step = round * steps + inTile;
+      b.when(earlySteps == 0 ? b.getBool(true) : b.less(earlySteps - 1, step),
+             [&] { beginStep(tile, inTile, step); });
       if (left)
-        left->issue(b, tile.batch, tile.row, k, operands, step, rank);
-      right.issue(b, tile.batch, tile.column, k, operands, step, rank);
+        left->issue(b, tile.batch, tile.row, tile.k + inTile * tiling.depth,
+                    operands, step, rank);
     });
   });
   // A block must outlive the releases that the others send it. A relaxed sync

@@ -127,6 +127,10 @@ static Lowered lower(CallBuilder &builder, CpAsyncOp op) {
                                    valueOr(op.getCpSize(), op.getSize())});
 }
 
+static Lowered lower(CallBuilder &builder, CpAsyncBulkPrefetchOp op) {
+  return builder.call("prefetch", {op.getSrcMem(), op.getSize()});
+}
+
 static Lowered lower(CallBuilder &builder, CpAsyncWaitGroupOp op) {
   return builder.call("cp.async.wait", {op.getN()});
 }
@@ -354,7 +358,7 @@ static Lowered dispatch(CallBuilder &builder, Operation *op) {
             Barrier0Op, BarrierOp, SyncWarpOp, GriddepcontrolOp, FenceProxyOp,
             SetMaxRegisterOp, MBarrierInitOp, MBarrierArriveOp,
             MBarrierArriveExpectTxOp, MBarrierTryWaitParityOp, MapaOp,
-            CpAsyncOp, CpAsyncWaitGroupOp,
+            CpAsyncOp, CpAsyncWaitGroupOp, CpAsyncBulkPrefetchOp,
             CpAsyncBulkTensorGlobalToSharedClusterOp, ShflOp, LdMatrixOp,
             StMatrixOp, MmaOp, WgmmaMmaAsyncOp, WgmmaWaitGroupSyncOp,
             LLVM::InlineAsmOp>(

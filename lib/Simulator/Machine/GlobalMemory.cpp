@@ -20,7 +20,7 @@ llvm::Expected<Address> GlobalMemory::allocate(uint64_t bytes) {
                      bytes);
   HIDET_TRY_ASSIGN(void *data, runtime::allocateOnHost(bytes));
   std::memset(data, kPoison, bytes);
-  regions.push_back({{static_cast<char *>(data), std::free}, bytes, epoch});
+  regions.push_back({{static_cast<char *>(data), std::free}, bytes, now});
   return (number << kOffsetBits) + kStart;
 }
 

@@ -31,16 +31,21 @@ public:
     return region->data.get() + offset;
   }
 
-  /// An allocation is *settled* if nothing has written to it since the device
-  /// was last synchronized. The address must lie in one.
+  /// An allocation is *settled* if no work that may still be running has
+  /// written to it, the present launch aside. The address must lie in one.
   bool isSettled(runtime::Address address) const {
-    return std::atomic_ref(findRegion(address)->lastWritten).load() < epoch;
+    uint64_t written = std::atomic_ref(findRegion(address)->written).load();
+    return written < firstUnsettled || written == now;
   }
   void noteWrite(runtime::Address address) const {
-    if (isSettled(address))
-      std::atomic_ref(findRegion(address)->lastWritten).store(epoch);
+    std::atomic_ref written(findRegion(address)->written);
+    if (written.load() < firstUnsettled)
+      written.store(now);
   }
-  void settle() { ++epoch; }
+  /// Sets a launch apart from the work before it, or after it.
+  void tick() { ++now; }
+  /// All work so far has ended.
+  void settle() { firstUnsettled = ++now; }
 
   /// An address, for messages.
   struct Place {
@@ -54,7 +59,8 @@ private:
   struct Region {
     std::unique_ptr<char, decltype(&std::free)> data{nullptr, std::free};
     uint64_t size = 0;
-    mutable uint64_t lastWritten = 0;
+    /// The time of the first write since it was settled.
+    mutable uint64_t written = 0;
   };
 
   static constexpr int kOffsetBits = 40;
@@ -75,7 +81,7 @@ private:
 
   /// Numbers are not reused, so that a use after release shows.
   std::vector<Region> regions;
-  uint64_t epoch = 0;
+  uint64_t now = 0, firstUnsettled = 0;
 };
 
 } // namespace hidet::sim

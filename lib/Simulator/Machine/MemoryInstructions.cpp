@@ -23,6 +23,14 @@ static char *storeGlobal(Address address, uint32_t bytes, uint32_t alignment) {
                                      /*isWrite=*/true);
 }
 
+/// It reads nothing, so it may come before `griddepcontrol.wait`.
+static void prefetch(Address address, uint32_t bytes) {
+  const GlobalMemory &memory = Cluster::get().grid->memory;
+  if (!memory.find(address, bytes) || (address | bytes) % 16 != 0)
+    fault("a prefetch of {0} bytes at {1} is out of bounds or misaligned",
+          bytes, memory.locate(address));
+}
+
 static const char *loadShared(uint32_t address, uint32_t bytes,
                               uint32_t alignment) {
   auto [block, local] = Cluster::get().resolve("load", address);
@@ -170,13 +178,9 @@ static void copyTensor(uint32_t destination, const void *descriptor,
 }
 
 SymbolTable hidet::sim::getMemoryInstructions() {
-  return {{"load.global", loadGlobal},
-          {"store.global", storeGlobal},
-          {"load.shared", loadShared},
-          {"store.shared", storeShared},
-          {"mapa", mapToPeer},
-          {"cp.async", startCopy},
-          {"cp.async.commit", commitCopies},
-          {"cp.async.wait", waitForCopies},
-          {"tma", copyTensor}};
+  return {{"load.global", loadGlobal},      {"store.global", storeGlobal},
+          {"prefetch", prefetch},           {"load.shared", loadShared},
+          {"store.shared", storeShared},    {"mapa", mapToPeer},
+          {"cp.async", startCopy},          {"cp.async.commit", commitCopies},
+          {"cp.async.wait", waitForCopies}, {"tma", copyTensor}};
 }

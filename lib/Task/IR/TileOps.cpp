@@ -27,6 +27,15 @@ static LogicalResult verifyTakesIndices(Operation *op, Region &region,
   return success();
 }
 
+LogicalResult PrefetchOp::verify() {
+  if (!product(getSource().getType().getShape()).getConstant())
+    return emitOpError("needs a buffer of a static shape");
+  if (getShare() % 16 != 0)
+    return emitOpError("has a share of ")
+           << getShare() << " bytes, which is no multiple of 16";
+  return success();
+}
+
 LogicalResult ForEachOp::verifyRegions() {
   return failure(failed(verifyTakesIndices(*this, getBodyRegion(),
                                            getMapping().getShape().size())) ||

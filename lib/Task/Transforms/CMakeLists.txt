@@ -5,6 +5,8 @@ hidet_add_library(HidetTaskTransforms USES_MLIR
   FewRows.cpp
   HoistLoads.cpp
   InlineVirtualBuffers.cpp
+  MarkWeights.cpp
+  PrefetchWeights.cpp
   UnrollMappings.cpp
   Widening.cpp
   LINK HidetTaskIR MLIRFuncDialect MLIRPass MLIRTransformUtils MLIRVectorDialect)

@@ -2,7 +2,8 @@
 //
 // A short kernel is a chain of waits for memory. Its weights can be on their
 // way while the kernel before it still runs, and what its epilogue reads while
-// it computes. These attributes say where `hidet-hoist-loads` may arrange that.
+// it computes. These attributes say where templates and `hidet-hoist-loads` may
+// arrange that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +16,9 @@ namespace hidet::task {
 
 /// On a task: the positions of the inputs that no kernel of a run writes.
 inline constexpr llvm::StringLiteral kWeightsAttr = "htask.weights";
+/// On a task of attention: no kernel before it in a run writes any part of its
+/// cache.
+inline constexpr llvm::StringLiteral kEarlyCacheAttr = "htask.early_cache";
 /// On `htask.await_earlier_kernels`: the bytes that a thread may load early.
 inline constexpr llvm::StringLiteral kEarlyBytesAttr = "htask.early_bytes";
 /// On an `scf.if`: its loads are in bounds, whichever way it goes.

@@ -1,7 +1,7 @@
 //===- FewRows.cpp - The tasks of products with few rows ------------------===//
 //
 // Such a product is over in about the time of a launch. So it takes the norm
-// before it into its task, and learns which inputs it may read early.
+// before it into its task.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,76 +9,20 @@
 
 #include "HidetDialect/Graph/IR/GraphOps.h"
 #include "HidetDialect/Task/IR/IndexScope.h"
-#include "HidetDialect/Task/IR/TemplateOps.h"
 #include "HidetDialect/Task/Transforms/Passes.h"
 #include "Support/FewRows.h"
 #include "Task/IR/OriginAttr.h"
 #include "Task/Transforms/AccessAnalysis.h"
-#include "Task/Transforms/EarlyLoads.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "Task/Transforms/Callees.h"
 
 namespace hidet::task {
 #define GEN_PASS_DEF_FUSENORMS
-#define GEN_PASS_DEF_MARKWEIGHTS
 #include "HidetDialect/Task/Transforms/Passes.h.inc"
 } // namespace hidet::task
 
 using namespace hidet;
 using namespace hidet::task;
 using namespace mlir;
-
-namespace {
-/// Finds the tasks that may be changed: those that have no schedule yet, and
-/// are the only callee of only one call.
-class Callees {
-public:
-  explicit Callees(ModuleOp module) : symbols(module) {
-    for (auto function : module.getOps<func::FuncOp>())
-      llvm::append_range(calls, function.getOps<task::CallOp>());
-    for (task::CallOp call : calls)
-      for (Attribute callee : call.getCallees())
-        ++counts[callee];
-  }
-
-  TaskOp find(task::CallOp call) const {
-    if (!call || call.getCallees().size() != 1 ||
-        counts.lookup(call.getCallees()[0]) != 1)
-      return {};
-    auto task = symbols.lookup<TaskOp>(
-        cast<FlatSymbolRefAttr>(call.getCallees()[0]).getAttr());
-    bool isOpen = task.getAnchor() && !task.getSchedule() &&
-                  task.getOps<VariantsOp>().empty();
-    return isOpen ? task : TaskOp();
-  }
-
-  MatmulOp findProduct(task::CallOp call) const {
-    TaskOp task = find(call);
-    auto op = task ? dyn_cast<MatmulOp>(*task.getAnchor()) : MatmulOp();
-    return op && mayBeFew(op.getA().getType().getShape().end()[-2])
-               ? op
-               : MatmulOp();
-  }
-
-  void prefixName(task::CallOp call, StringRef prefix) {
-    TaskOp task = find(call);
-    symbols.remove(task);
-    task.setSymName((prefix + "_" + task.getSymName()).str());
-    call.setCalleesAttr(ArrayAttr::get(
-        call.getContext(), FlatSymbolRefAttr::get(symbols.insert(task))));
-  }
-
-  SymbolTable symbols;
-  SmallVector<task::CallOp> calls;
-
-private:
-  DenseMap<Attribute, unsigned> counts;
-};
-} // namespace
-
-//===----------------------------------------------------------------------===//
-// Norms
-//===----------------------------------------------------------------------===//
 
 /// Whether a view over the variables of `rows` is all of `base`, in order.
 static bool isRowMajor(Value base, const Expr &offset, ArrayRef<Expr> rows) {
@@ -164,8 +108,10 @@ static void joinTasks(TaskOp first, StoreOp store, MatmulOp op,
 }
 
 static void fuseNorm(Callees &callees, task::CallOp call, bool remarks) {
-  MatmulOp op = callees.findProduct(call);
-  BlockArgument rows = op ? findRows(op) : BlockArgument();
+  auto op = callees.findAnchor<MatmulOp>(call);
+  if (!op || !mayBeFew(op.getA().getType().getShape().end()[-2]))
+    return;
+  BlockArgument rows = findRows(op);
   if (!rows || !op->getBlock()->getOps<NormalizeOp>().empty())
     return;
   Value tensor = call.getInputs()[rows.getArgNumber()];
@@ -175,7 +121,7 @@ static void fuseNorm(Callees &callees, task::CallOp call, bool remarks) {
     way.push_back(tensor.getDefiningOp());
   auto before = tensor.getDefiningOp<task::CallOp>();
   TaskOp first = callees.find(before);
-  auto norm = first ? dyn_cast<NormalizeOp>(*first.getAnchor()) : NormalizeOp();
+  auto norm = callees.findAnchor<NormalizeOp>(before);
   StoreOp store =
       norm ? findRowStore(norm, op.getA().getType().getShape()) : StoreOp();
   if (!store)
@@ -207,62 +153,6 @@ struct FuseNormsPass : task::impl::FuseNormsBase<FuseNormsPass> {
     Callees callees(getOperation());
     for (task::CallOp call : callees.calls)
       fuseNorm(callees, call, remarks);
-  }
-};
-} // namespace
-
-//===----------------------------------------------------------------------===//
-// Weights
-//===----------------------------------------------------------------------===//
-
-static bool usesSymbols(TaskOp task) {
-  auto visit = [](ArrayRef<Expr> exprs) {
-    return WalkResult(failure(llvm::any_of(exprs, [](const Expr &expr) {
-      return expr.contains(Expr::Kind::Symbol);
-    })));
-  };
-  AttrTypeWalker walker;
-  walker.addWalk([&](BufferType type) { return visit(type.getShape()); });
-  walker.addWalk([&](ExprAttr one) { return visit(one.getValue()); });
-  walker.addWalk([&](ExprsAttr list) { return visit(list.getValue()); });
-  bool found = false;
-  for (Type type : task.getBody()->getArgumentTypes())
-    found |= walker.walk(type).wasInterrupted();
-  task.walk([&](Operation *op) {
-    found |= walker.walk(op->getAttrDictionary()).wasInterrupted();
-    for (Type type : op->getResultTypes())
-      found |= walker.walk(type).wasInterrupted();
-  });
-  return found;
-}
-
-namespace {
-struct MarkWeightsPass : task::impl::MarkWeightsBase<MarkWeightsPass> {
-  /// Counts as weights no more than `runtime::splitPhases` does.
-  void runOnOperation() override {
-    Callees callees(getOperation());
-    DenseSet<Operation *> doneAtLoad;
-    auto isLoaded = [&](Value tensor) {
-      while (auto reshape = tensor.getDefiningOp<graph::ReshapeOp>())
-        tensor = reshape.getInput();
-      Operation *op = tensor.getDefiningOp();
-      return isa_and_present<graph::ParameterOp, graph::ConstantOp>(op) ||
-             doneAtLoad.contains(op);
-    };
-    for (task::CallOp call : callees.calls) {
-      SmallVector<int32_t> weights;
-      for (auto [position, input] : llvm::enumerate(call.getInputs()))
-        if (isLoaded(input))
-          weights.push_back(int32_t(position));
-      TaskOp task = callees.find(call);
-      if (weights.size() == call.getInputs().size()) {
-        if (task && !usesSymbols(task))
-          doneAtLoad.insert(call);
-      } else if (!weights.empty() && callees.findProduct(call)) {
-        task->setAttr(kWeightsAttr,
-                      DenseI32ArrayAttr::get(&getContext(), weights));
-      }
-    }
   }
 };
 } // namespace

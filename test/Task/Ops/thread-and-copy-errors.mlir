@@ -238,3 +238,23 @@ htask.task @t(%x: !M) -> (%y: !M) {
     htask.copy_tile %map[0] to %tile[0, 0] for %ring[%block] : !Tile, <2>
   }
 }
+
+// -----
+
+htask.task @t(%x: !htask.buffer<[n], f32>) -> () {
+  htask.kernel blocks 1 threads 32 {
+  ^bb0(%block: index, %thread: index):
+    // expected-error @below {{needs a buffer of a static shape}}
+    htask.prefetch %x share 16 : <[n], f32>
+  }
+}
+
+// -----
+
+htask.task @t(%x: !htask.buffer<[64], f32>) -> () {
+  htask.kernel blocks 1 threads 32 {
+  ^bb0(%block: index, %thread: index):
+    // expected-error @below {{has a share of 24 bytes, which is no multiple of 16}}
+    htask.prefetch %x share 24 : <[64], f32>
+  }
+}

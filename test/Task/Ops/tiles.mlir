@@ -57,7 +57,9 @@ htask.task @pipelines(%x: !X) -> (%y: !X) {
   htask.kernel blocks 2 threads 1 attributes {cluster = 2 : i32} {
   ^bb0(%block: index, %thread: index):
     %tile = htask.shared : !Tile
-    // CHECK: htask.prefetch_map %[[MAP]]
+    // CHECK: htask.prefetch %in0 share 1024 : <[64, 64], f16>
+    htask.prefetch %x share 1024 : !X
+    // CHECK-NEXT: htask.prefetch_map %[[MAP]]
     htask.prefetch_map %map
     // CHECK-NEXT: %[[RING:.*]] = htask.pipeline commits 1 releases 2 : <4>
     %ring = htask.pipeline commits 1 releases 2 : <4>

@@ -1,13 +1,13 @@
 """The base class of the tests that check every candidate of a task, and not only the winner."""
 
 from .case import NumericTest
-from .products import with_epilogue, with_prologue
+from .products import with_epilogue, with_prologue, with_weights
 
 TARGETS = ["sm_90a", "sm_80"]
 
 
 def case(target, kind, layout, shape, fusion):
-    """The arguments of `check_product`. `fusion` is `bare`, `epilogue` or `prologue`."""
+    """For `check_product`. `fusion` is `bare`, `epilogue`, `prologue` or `weights`."""
     dtype, mma = kind
     return {
         "target": target,
@@ -35,6 +35,8 @@ class CandidateTest(NumericTest):
         *batch, m, n, k = map(int, shape.split("x"))
         if fusion == "prologue":
             y = with_prologue(g, dtype, m, n, k, mma)
+        elif fusion == "weights":
+            y = with_weights(g, dtype, m, n, k)
         else:
             y = g.product(dtype, m, n, k, layout, batch, mma)
         self.check_candidates(target, g, [y] if fusion == "bare" else with_epilogue(g, y))

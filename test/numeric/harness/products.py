@@ -16,6 +16,12 @@ def with_epilogue(graph, y):
     return [graph.add(graph.relu(biased), graph.input(y.dtype, y.shape)), biased]
 
 
+def with_weights(graph, dtype, m, n, k):
+    """A linear layer. Kernels start to load its weights while earlier ones still run."""
+    y = graph.matmul(graph.input(dtype, (m, k)), graph.parameter(dtype, (n, k)), False, True)
+    return graph.add(y, graph.parameter(dtype, (n,)))
+
+
 def with_prologue(graph, dtype, m, n, k, mma=None):
     """A product with one operand that is computed and one that is a strided view."""
     a = graph.relu(graph.input(dtype, (m, k)))

@@ -59,12 +59,31 @@ def Task_SyncOp : Task_Op<"sync"> {
 }
 
 def Task_AwaitEarlierKernelsOp : Task_Op<"await_earlier_kernels"> {
-  let summary = "Mark the place before which a kernel touches no global memory";
+  let summary = "Mark the place up to which a kernel may overlap earlier ones";
   let description = [{
-    Where the target allows, the code before this op overlaps the kernel before.
+    Where the target allows, the code before this op overlaps earlier kernels.
+    It may read only the global memory that they do not write, and write none.
     A kernel without this op behaves as if it began with it.
   }];
   let assemblyFormat = "attr-dict";
+}
+
+def Task_PrefetchOp : Task_Op<"prefetch"> {
+  let summary = "Start bringing the block's share of a buffer into the L2 cache";
+  let description = [{
+    The buffer has a static shape, and is cut into shares of `share` bytes, a
+    multiple of 16. Block `i` takes share `i`, if there is one. This is only a
+    hint: it may come before `htask.await_earlier_kernels`, and is dropped with
+    that.
+
+    ```mlir
+    htask.prefetch %bias share 1024 : <[768], f16>
+    ```
+  }];
+  let arguments = (ins Task_Buffer:$source,
+                       ConfinedAttr<I32Attr, [IntPositive]>:$share);
+  let assemblyFormat = "$source `share` $share attr-dict `:` type($source)";
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//

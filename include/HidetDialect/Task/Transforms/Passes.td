@@ -18,9 +18,10 @@ def FuseNorms : Pass<"hidet-fuse-norms", "mlir::ModuleOp"> {
 }
 
 def MarkWeights : Pass<"hidet-mark-weights", "mlir::ModuleOp"> {
-  let summary = "Tell products that may have few rows which inputs are weights";
+  let summary = "Tell tasks which inputs they may read early";
   let description = [{
     `htask.weights` lists the inputs that no kernel of a run writes.
+    `htask.early_cache` marks attention whose cache is an argument of the graph.
   }];
 }
 
@@ -30,6 +31,10 @@ def HoistLoads : Pass<"hidet-hoist-loads", "hidet::task::TaskOp"> {
     Only in kernels whose await has `htask.early_bytes`, and up to so many bytes.
     Loads of other inputs in a branch with `htask.in_bounds` move to just below.
   }];
+}
+
+def PrefetchWeights : Pass<"hidet-prefetch-weights", "hidet::task::TaskOp"> {
+  let summary = "Have kernels prefetch weights before they wait for earlier ones";
 }
 
 def InlineVirtualBuffers
