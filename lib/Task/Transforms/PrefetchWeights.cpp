@@ -20,9 +20,8 @@ using namespace mlir;
 
 /// A larger weight that threads load may be a table, of which they need little.
 constexpr int64_t kMaxLoadedBytes = 32 << 10;
-/// So many blocks start at once.
-constexpr int64_t kFirstBlocks = 128;
-constexpr int64_t kMinShare = 1 << 10, kMaxShare = 64 << 10;
+/// A block's share of a weight is a multiple of this.
+constexpr int64_t kShareUnit = 1 << 10;
 
 static int64_t getBytes(Value buffer) {
   auto type = cast<BufferType>(buffer.getType());
@@ -47,14 +46,15 @@ static void prefetchWeights(KernelOp kernel) {
     return;
 
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getBody(), await);
-  int64_t blocks = std::clamp<int64_t>(
-      kernel.getBlocks().getConstant().value_or(kFirstBlocks), 1, kFirstBlocks);
-  for (Value weight : weights)
-    if (int64_t share =
-            llvm::divideCeilSigned(getBytes(weight), blocks * kMinShare) *
-            kMinShare;
-        share <= kMaxShare)
-      PrefetchOp::create(b, weight, share);
+  // A symbolic grid is taken to have a block for each unit.
+  int64_t blocks = std::max<int64_t>(
+      kernel.getBlocks().getConstant().value_or(kMaxLoadedBytes / kShareUnit),
+      1);
+  for (Value weight : weights) {
+    int64_t units = llvm::divideCeilSigned(getBytes(weight), kShareUnit);
+    PrefetchOp::create(b, weight,
+                       llvm::divideCeilSigned(units, blocks) * kShareUnit);
+  }
   if (awaits.empty())
     AwaitEarlierKernelsOp::create(b);
 }
