@@ -9,6 +9,7 @@ import transformers
 from hidet_mlir.torch import collect_statistics
 from support import DEVICE, EXHAUSTIVE, TorchCase, compile_strictly, randn
 from torch import nn
+from torch._decomp import meta_table
 
 
 def calibrated(model):
@@ -148,6 +149,7 @@ MODELS = {
 }
 # PyTorch takes long to trace these, and others have the same ops.
 SLOW = re.compile("resnet50|vit_b_16|bert_base|gpt2_124m|mobilenet_v2_dynamic")
+TRACES_ENCODER = torch.ops.aten._transformer_encoder_layer_fwd.default in meta_table
 
 
 def get_result(output):
@@ -179,6 +181,8 @@ for _name in MODELS:
         def _test(self, name=_name, form=_form):
             if SLOW.match(f"{name}_{form}") and not EXHAUSTIVE:
                 self.skipTest("slow to trace; needs --exhaustive")
+            if name.startswith("encoder") and form == "dynamic" and not TRACES_ENCODER:
+                self.skipTest("this PyTorch cannot trace the layer with dynamic shapes")
             self.check(name, form == "dynamic")
 
         setattr(Models, f"test_{_name}_{_form}", _test)

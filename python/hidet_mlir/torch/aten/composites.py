@@ -31,8 +31,11 @@ def _encoder_layer(x: torch.Tensor, width: int, heads: int, *arguments: Any) -> 
         return functional.linear(attended.flatten(2), *out)
 
     def feed(y: torch.Tensor) -> torch.Tensor:
-        activation = functional.gelu if uses_gelu else functional.relu
-        return functional.linear(activation(functional.linear(y, *up)), *down)
+        y = functional.linear(y, *up)
+        # On a GPU, PyTorch's op has cuBLASLt's GELU, which is the approximate one.
+        form = "tanh" if y.is_cuda else "none"
+        y = functional.gelu(y, approximate=form) if uses_gelu else functional.relu(y)
+        return functional.linear(y, *down)
 
     def normalize(y: torch.Tensor, weights: Sequence[torch.Tensor]) -> torch.Tensor:
         return functional.layer_norm(y, [width], weights[0], weights[1], epsilon)
