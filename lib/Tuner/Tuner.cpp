@@ -4,6 +4,7 @@
 
 #include "HidetDialect/Runtime/Symbols.h"
 #include "HidetDialect/Support/DiskCache.h"
+#include "Runtime/Sequences/Helpers.h"
 #include "Support/Errors.h"
 #include "Tuner/Race.h"
 #include "Tuner/Verifier.h"
@@ -219,6 +220,16 @@ Error Tuner::runJobs(StringRef activity, ArrayRef<Job> jobs,
   return Error::success();
 }
 
+/// Whether the task's work grows with the tokens in a key-value cache.
+static bool readsCacheLengths(const Plan &plan, unsigned task) {
+  return llvm::any_of(plan.steps, [&](const Step &step) {
+    return step.task == task && llvm::any_of(step.inputs, [&](unsigned input) {
+             return plan.buffers[getStorage(plan, input)].name ==
+                    helper::kLengthsName;
+           });
+  });
+}
+
 Expected<unsigned> Tuner::findFastest(const Job &job,
                                       const Bindings &bindings) {
   const Task &task = plan.tasks[job.task];
@@ -232,6 +243,12 @@ Expected<unsigned> Tuner::findFastest(const Job &job,
   auto onFailure = [&](unsigned candidate, Error reason) {
     return reject(job.task, candidate, std::move(reason));
   };
+  // A cache is empty on the bench. That favours the trusted candidate, which
+  // has the fewest threads to start, and no guard to keep it out.
+  bool trustedMayWin = !readsCacheLengths(plan, job.task);
+  auto isTrusted = [&](const Entrant &entrant) {
+    return entrant.candidate == task.trusted;
+  };
 
   // A wrong candidate can be so fast that the right ones are dropped before
   // they are told apart, so a race that one has won is run again without it.
@@ -243,16 +260,20 @@ Expected<unsigned> Tuner::findFastest(const Job &job,
       if (verifier && candidate == task.trusted)
         entrants.back().microseconds = verifier->getTrustedMicroseconds();
     }
+    if (!trustedMayWin && !options.measureAll)
+      std::erase_if(entrants, isTrusted);
     HIDET_TRY_ASSIGN(auto ranking, race(bench, entrants,
                                         {coldInputs[job.task],
                                          options.measureAll, onFailure}));
-    if (ranking.empty())
-      return getCheapest(job);
     for (const Entrant &entrant : ranking)
       trials[job.task][entrant.candidate].microseconds = entrant.microseconds;
+    if (!trustedMayWin)
+      std::erase_if(ranking, isTrusted);
+    if (ranking.empty())
+      return getCheapest(job);
 
     for (const Entrant &entrant : ranking) {
-      if (!verifier || entrant.candidate == task.trusted)
+      if (!verifier || isTrusted(entrant))
         break;
       Error error =
           verifier->verify(task.candidates[entrant.candidate], /*twice=*/false);

@@ -102,6 +102,24 @@ TEST_F(TunerTest, TheTrustedCandidateIsTheLastResort) {
   EXPECT_EQ(choose(), "plain");
 }
 
+TEST_F(TunerTest, AnEmptyCacheDoesNotMakeTheTrustedCandidateWin) {
+  options.cache = nullptr;
+  device.define("plain", 1, twice);
+  add("cheap", 9, twice, 10);
+  add("split", 5, twice, 20);
+  EXPECT_EQ(choose(), "plain");
+  plan.buffers[0].name = "cache.lengths";
+  EXPECT_EQ(choose(), "split");
+  options.measureAll = true;
+  EXPECT_EQ(choose(), "split");
+}
+
+TEST_F(TunerTest, WithACacheTheTrustedCandidateIsStillTheLastResort) {
+  plan.buffers[0].name = "cache.lengths";
+  add("ragged", 2, skipLast);
+  EXPECT_EQ(choose(), "plain");
+}
+
 TEST_F(TunerTest, ARecordServesItsRangeOfSizes) {
   add("any", 5);
   add("even", 2).guards = {{n, Guard::Kind::MultipleOf, 2}};
