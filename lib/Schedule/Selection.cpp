@@ -61,6 +61,18 @@ static void addFewRows(ArrayRef<Proposal> proposals,
       samples.emplace_back(ones).symbols.begin()->second = bound;
 }
 
+/// A server often runs one sequence at a time. Of several symbols, the first is
+/// taken to be the batch.
+static void addSingleSequence(SmallVectorImpl<Bindings> &samples) {
+  Bindings single = samples.front();
+  if (single.symbols.size() < 2)
+    return;
+  for (int64_t &size : llvm::make_second_range(single.symbols))
+    size = 128;
+  single.symbols.begin()->second = 1;
+  samples.push_back(std::move(single));
+}
+
 namespace {
 /// How a space picks at one sample.
 struct Policy {
@@ -89,6 +101,7 @@ std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
   std::set<size_t> kept;
   SmallVector<Bindings> samples = getSamples(symbols, architecture);
   addFewRows(proposals, samples);
+  addSingleSequence(samples);
   for (const Bindings &sample : samples) {
     SmallVector<std::pair<double, size_t>> ranking;
     for (auto [position, proposal] : llvm::enumerate(proposals))
