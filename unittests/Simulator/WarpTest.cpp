@@ -122,3 +122,14 @@ TEST_F(Warps, TensorCoresTruncateToTf32) {
             "");
   EXPECT_EQ(getOutput<float>()[0], 0.5 + 8 * (1 + 0x1p-10));
 }
+
+TEST_F(Warps, PermutesBytesAndSpreadsSigns) {
+  ASSERT_EQ(run(R"(
+    %low = arith.constant 0x33229100 : i32
+    %high = arith.constant 0x77665544 : i32
+    %selector = arith.constant 0xE917 : i32
+    %word = nvvm.prmt #nvvm.permute_mode<default> %selector, %low, %high : i32
+    llvm.store %word, %out : i32, !global)"),
+            "");
+  EXPECT_EQ(getOutput<uint32_t>()[0], 0x00FF9177U);
+}

@@ -1,7 +1,7 @@
 //===- Bytes.cpp - Vectors of bytes to floats -----------------------------===//
 //
 // A multiprocessor converts 16 integers to floats in a cycle, which is fewer
-// than memory brings it bytes. It does 64 bit operations and 128 additions. So
+// than memory brings it bytes. It does 64 permutations and 128 additions. So
 // a byte is put into the fraction of a float whose other bits are a constant,
 // and that constant is subtracted.
 //
@@ -10,6 +10,7 @@
 #include "Conversion/ExpandMath/Bytes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
@@ -62,24 +63,25 @@ static std::optional<ScaledBytes> matchScaledBytes(Value value) {
   return std::nullopt;
 }
 
-/// Converts byte `number` of `word`.
-static Value convertByte(ImplicitLocOpBuilder &b, Value word, int number,
-                         int exponent) {
+/// Converts the four bytes of `word`, each with a `prmt` and a subtraction.
+static void convertWord(ImplicitLocOpBuilder &b, Value word, int exponent,
+                        SmallVectorImpl<Value> &floats) {
   auto bits = [&](uint32_t value) -> Value {
     return arith::ConstantIntOp::create(b, value, 32);
   };
-  // The two low bytes lie within the fraction as they are.
-  if (number >= 2)
-    word = arith::ShRUIOp::create(b, word, bits(16));
-  int shift = number % 2 * 8;
   // With its sign flipped, a byte is its value plus 128.
-  float bias = std::ldexp(0x1p23F + float(128 << shift), exponent - shift);
-  Value biased = arith::XOrIOp::create(
-      b, arith::AndIOp::create(b, word, bits(0xFF << shift)),
-      bits(std::bit_cast<uint32_t>(bias)));
-  return arith::SubFOp::create(
-      b, arith::BitcastOp::create(b, b.getF32Type(), biased),
-      arith::ConstantOp::create(b, b.getF32FloatAttr(bias)));
+  Value flipped = arith::XOrIOp::create(b, word, bits(0x80808080));
+  Value frame = bits(std::bit_cast<uint32_t>(std::ldexp(0x1p23F, exponent)));
+  Value bias = arith::ConstantOp::create(
+      b, b.getF32FloatAttr(std::ldexp(0x1p23F + 128, exponent)));
+  for (uint32_t number : llvm::seq(4U)) {
+    // The frame, with this byte in place of its lowest.
+    Value biased = NVVM::PermuteOp::create(b, b.getI32Type(), flipped, frame,
+                                           bits(0x7650 + number),
+                                           NVVM::PermuteMode::DEFAULT);
+    floats.push_back(arith::SubFOp::create(
+        b, arith::BitcastOp::create(b, b.getF32Type(), biased), bias));
+  }
 }
 
 static Value convert(ImplicitLocOpBuilder &b, VectorType type,
@@ -89,8 +91,7 @@ static Value convert(ImplicitLocOpBuilder &b, VectorType type,
       scaled.bytes);
   SmallVector<Value> floats;
   for (Value word : vector::ToElementsOp::create(b, words).getResults())
-    for (int number : llvm::seq(4))
-      floats.push_back(convertByte(b, word, number, scaled.exponent));
+    convertWord(b, word, scaled.exponent, floats);
   return vector::FromElementsOp::create(b, type, floats);
 }
 

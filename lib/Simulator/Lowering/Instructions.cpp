@@ -38,6 +38,13 @@ static Lowered lower(CallBuilder &builder, RcpApproxFtzF32Op op) {
   return builder.call("rcp", {op.getArg()}, op.getType());
 }
 
+static Lowered lower(CallBuilder &builder, PermuteOp op) {
+  if (op.getMode() != PermuteMode::DEFAULT)
+    return failure();
+  return builder.call("prmt", {op.getLo(), op.getHi(), op.getSelector()},
+                      op.getType());
+}
+
 static Lowered lower(CallBuilder &builder, ConvertFloatToTF32Op op) {
   bool tiesAway = op.getRnd() == FPRoundingMode::RNA;
   if ((!tiesAway && op.getRnd() != FPRoundingMode::RN) || op.getRelu() ||
@@ -354,11 +361,11 @@ static Lowered dispatch(CallBuilder &builder, Operation *op) {
                         op->getNumResults() ? builder.getI32Type() : Type());
   return TypeSwitch<Operation *, Lowered>(op)
       .Case<FenceMbarrierInitOp, PrefetchOp>([](auto) { return Value(); })
-      .Case<LLVM::CallIntrinsicOp, RcpApproxFtzF32Op, ConvertFloatToTF32Op,
-            Barrier0Op, BarrierOp, SyncWarpOp, GriddepcontrolOp, FenceProxyOp,
-            SetMaxRegisterOp, MBarrierInitOp, MBarrierArriveOp,
-            MBarrierArriveExpectTxOp, MBarrierTryWaitParityOp, MapaOp,
-            CpAsyncOp, CpAsyncWaitGroupOp, CpAsyncBulkPrefetchOp,
+      .Case<LLVM::CallIntrinsicOp, RcpApproxFtzF32Op, PermuteOp,
+            ConvertFloatToTF32Op, Barrier0Op, BarrierOp, SyncWarpOp,
+            GriddepcontrolOp, FenceProxyOp, SetMaxRegisterOp, MBarrierInitOp,
+            MBarrierArriveOp, MBarrierArriveExpectTxOp, MBarrierTryWaitParityOp,
+            MapaOp, CpAsyncOp, CpAsyncWaitGroupOp, CpAsyncBulkPrefetchOp,
             CpAsyncBulkTensorGlobalToSharedClusterOp, ShflOp, LdMatrixOp,
             StMatrixOp, MmaOp, WgmmaMmaAsyncOp, WgmmaWaitGroupSyncOp,
             LLVM::InlineAsmOp>(

@@ -29,11 +29,27 @@ static uint32_t convertToTf32(float x, uint32_t tiesAway) {
   return roundToTf32(std::bit_cast<uint32_t>(x), tiesAway);
 }
 
+/// Each digit of `selector` picks a byte, or with its top bit that byte's sign.
+static uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
+  uint64_t bytes = uint64_t(high) << 32 | low;
+  uint32_t result = 0;
+  for (int shift = 0; shift < 32; shift += 8, selector >>= 4) {
+    auto byte = int8_t(bytes >> (selector & 7) * 8);
+    result |= uint32_t(uint8_t(selector & 8 ? byte >> 7 : byte)) << shift;
+  }
+  return result;
+}
+
 static void trap() { fault("the kernel traps"); }
 
 SymbolTable hidet::sim::getScalarInstructions() {
-  return {{"tid", getThreadIndex},        {"ctaid", getBlockIndex},
-          {"nctaid", getGridSize},        {"ex2", approximateExp2},
-          {"rcp", approximateReciprocal}, {"rsqrt", approximateRsqrt},
-          {"cvt.tf32", convertToTf32},    {"trap", trap}};
+  return {{"tid", getThreadIndex},
+          {"ctaid", getBlockIndex},
+          {"nctaid", getGridSize},
+          {"ex2", approximateExp2},
+          {"rcp", approximateReciprocal},
+          {"rsqrt", approximateRsqrt},
+          {"cvt.tf32", convertToTf32},
+          {"prmt", permute},
+          {"trap", trap}};
 }
