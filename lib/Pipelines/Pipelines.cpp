@@ -115,6 +115,7 @@ void hidet::buildKernelPipeline(OpPassManager &passes, StringRef target) {
   task.addPass(createCSEPass());
   task.addPass(task::createHoistLoads());
   task.addPass(task::createPrefetchWeights());
+  task.addPass(task::createStreamWeights());
   task.addPass(task::createBatchStores());
   passes.addPass(createConvertTaskToGPU());
 

@@ -78,10 +78,12 @@ static FailureOr<std::string> generate(Operation *op, const Machine &machine) {
     return emitError(op->getLoc(), llvm::toString(std::move(error)));
 
   bool isPtx = machine.triple.isNVPTX();
-  if (isPtx)
+  if (isPtx) {
     separateExtrema(*module);
-  else
+    spellStreamingLoads(*module);
+  } else {
     pinDivisions(*module);
+  }
   for (llvm::Function &function : *module)
     if (isPtx && function.isDeclaration() && !function.isIntrinsic())
       return emitError(op->getLoc(), "unsupported: the PTX would call '")

@@ -3,9 +3,11 @@
 #include "Target/Workarounds.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 
@@ -62,4 +64,37 @@ void hidet::separateExtrema(Module &module) {
     extremum->replaceUsesWithIf(sum,
                                 [&](Use &use) { return use.getUser() != sum; });
   }
+}
+
+static void spellStreamingLoad(LoadInst *load) {
+  uint64_t bytes = load->getType()->getPrimitiveSizeInBits() / 8;
+  if ((bytes != 8 && bytes != 16) || load->getAlign() < bytes ||
+      load->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return;
+  IRBuilder<> builder(load);
+  SmallVector<Type *> words(bytes / 4, builder.getInt32Ty());
+  auto *type = FunctionType::get(StructType::get(load->getContext(), words),
+                                 load->getPointerOperandType(), false);
+  auto [text, constraints] =
+      bytes == 8 ? std::pair("ld.global.cs.v2.b32 {$0, $1}, [$2];", "=r,=r,l")
+                 : std::pair("ld.global.cs.v4.b32 {$0, $1, $2, $3}, [$4];",
+                             "=r,=r,=r,=r,l");
+  Value *results = builder.CreateCall(
+      InlineAsm::get(type, text, constraints, /*hasSideEffects=*/true),
+      load->getPointerOperand());
+  Value *vector =
+      PoisonValue::get(FixedVectorType::get(words.front(), words.size()));
+  for (unsigned word : seq(words.size()))
+    vector = builder.CreateInsertElement(
+        vector, builder.CreateExtractValue(results, word), word);
+  load->replaceAllUsesWith(builder.CreateBitCast(vector, load->getType()));
+  load->eraseFromParent();
+}
+
+void hidet::spellStreamingLoads(Module &module) {
+  for (Function &function : module)
+    for (Instruction &each : make_early_inc_range(instructions(function)))
+      if (auto *load = dyn_cast<LoadInst>(&each);
+          load && load->hasMetadata(LLVMContext::MD_nontemporal))
+        spellStreamingLoad(load);
 }

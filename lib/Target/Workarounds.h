@@ -24,6 +24,10 @@ void pinDivisions(llvm::Module &module);
 /// two.
 void separateExtrema(llvm::Module &module);
 
+/// The PTX back end ignores that a load is `nontemporal`. Those of 8 or 16
+/// bytes become `ld.global.cs`.
+void spellStreamingLoads(llvm::Module &module);
+
 } // namespace hidet
 
 #endif // HIDET_TARGET_WORKAROUNDS_H

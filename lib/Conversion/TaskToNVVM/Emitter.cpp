@@ -219,7 +219,7 @@ static Type getStoredType(Type type) {
 }
 
 Value Emitter::emitLoad(Value memory, ArrayRef<Expr> index, Type type,
-                        Value block) {
+                        Value block, bool isStreaming) {
   Expr offset = getOffset(memory, index);
   int64_t lanes = getLanes(type);
   auto [width, alignment] =
@@ -232,7 +232,7 @@ Value Emitter::emitLoad(Value memory, ArrayRef<Expr> index, Type type,
     Value address = emitAddress(memory, offset.substituteLane(first));
     pieces.push_back(LLVM::LoadOp::create(
         *this, pieceType, block ? mapToBlock(address, block) : address,
-        alignment));
+        alignment, /*isVolatile=*/false, /*isNonTemporal=*/isStreaming));
   }
   Value value = pieces.front();
   if (pieceType != stored) {

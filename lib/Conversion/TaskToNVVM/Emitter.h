@@ -65,7 +65,8 @@ public:
 
   /// Accesses with as few instructions as alignment allows.
   mlir::Value emitLoad(mlir::Value memory, llvm::ArrayRef<Expr> index,
-                       mlir::Type type, mlir::Value block = {});
+                       mlir::Type type, mlir::Value block = {},
+                       bool isStreaming = false);
   void emitStore(mlir::Value value, mlir::Value memory,
                  llvm::ArrayRef<Expr> index);
 

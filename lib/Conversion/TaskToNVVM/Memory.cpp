@@ -17,7 +17,8 @@ static Value lowerIndex(Emitter &b, IndexOp op) {
 
 static Value lowerLoad(Emitter &b, LoadOp op) {
   return b.emitLoad(op.getSource(),
-                    b.getExprs(op.getVariables(), op.getIndex()), op.getType());
+                    b.getExprs(op.getVariables(), op.getIndex()), op.getType(),
+                    /*block=*/Value(), op.getStreaming());
 }
 
 static Value lowerLoadRemote(Emitter &b, LoadRemoteOp op) {

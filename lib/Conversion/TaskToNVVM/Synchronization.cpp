@@ -126,10 +126,12 @@ static void lowerSync(Emitter &b, SyncOp op) {
   }
 }
 
-static void lowerAwaitEarlierKernels(Emitter &b, AwaitEarlierKernelsOp) {
-  // The next kernel may start once this one has waited: it then overlaps only
-  // this one, and its own wait covers all that came before.
+static void lowerAwaitEarlierKernels(Emitter &b, AwaitEarlierKernelsOp op) {
+  // No kernel ends before its wait, so a wait covers all that came before.
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+  OpBuilder::InsertionGuard guard(b);
+  if (op.getRunAhead())
+    b.setInsertionPointToStart(b.getInsertionBlock());
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
 }
 

@@ -351,7 +351,7 @@ void Kernel::attendWithCache(Value isLastTile) {
                               : b.let(sequence->past * (1 - isLast))};
   Step firstOld = loadStep(old, part * perStep, knobs.unroll);
   if (isEarly)
-    AwaitEarlierKernelsOp::create(b);
+    AwaitEarlierKernelsOp::create(b, /*run_ahead=*/true);
 
   loadQueries();
   Source added{problem.op.getKey(), problem.op.getValue(), batch,

@@ -43,9 +43,13 @@ public:
 
   void build() {
     output.begin(b);
-    AwaitEarlierKernelsOp::create(b)->setAttr(
-        kEarlyBytesAttr,
-        b.getI64IntegerAttr(layout.getStepBytes() + kOtherEarlyBytes));
+    // With more rows, kernels that wait take the registers of those that work.
+    auto await = AwaitEarlierKernelsOp::create(
+        b, /*run_ahead=*/layout.isShort() && layout.m == 1);
+    await->setAttr(kEarlyBytesAttr, b.getI64IntegerAttr(layout.getStepBytes() +
+                                                        kOtherEarlyBytes));
+    if (product(problem.batch) == 1)
+      await->getParentOp()->setAttr(kReadsOnceAttr, b.getUnitAttr());
     SmallVector<Turn> first = loadStep(0);
     if (layout.staged)
       stage = layout.getStage().build(b, tile);

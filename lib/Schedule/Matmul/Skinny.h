@@ -57,6 +57,14 @@ struct SkinnyLayout : SkinnyKnobs {
   int64_t getSumsPitch() const {
     return kThreads + (nLanes == 1 && kThreads % 4 == 0 ? 4 : 1);
   }
+  /// Whether B is a weight so small that the registers of a GPU hold several.
+  bool isShort() const {
+    constexpr int64_t kMaxElements = 4 << 20;
+    const Problem &problem = tiling.problem;
+    Expr elements = product(problem.batch) * problem.n * problem.k;
+    return problem.b.isWeight() &&
+           elements.getConstant().value_or(INT64_MAX) <= kMaxElements;
+  }
   RowStage getStage() const { return {tiling, getThreads()}; }
 
   int64_t kLanes, nLanes, storedBytes;

@@ -7,6 +7,7 @@ hidet_add_library(HidetTaskTransforms USES_MLIR
   InlineVirtualBuffers.cpp
   MarkWeights.cpp
   PrefetchWeights.cpp
+  StreamWeights.cpp
   UnrollMappings.cpp
   Widening.cpp
   LINK HidetTaskIR MLIRFuncDialect MLIRPass MLIRTransformUtils MLIRVectorDialect)

@@ -15,6 +15,9 @@ using namespace hidet;
 using namespace hidet::task;
 using namespace mlir;
 
+/// More than the L2 cache of an A100 or an H100.
+constexpr int64_t kColdBytes = 64 << 20;
+
 static bool usesSymbols(TaskOp task) {
   auto visit = [](ArrayRef<Expr> exprs) {
     return WalkResult(failure(llvm::any_of(exprs, [](const Expr &expr) {
@@ -46,6 +49,17 @@ static bool findsCacheAsGiven(task::CallOp call, AttentionOp op) {
   return op && !op.getCache().empty() && llvm::all_of(op.getCache(), isGiven);
 }
 
+/// Of the products alone, since a run reads little of a table. A weight that
+/// several of them share counts for each.
+static int64_t countWeightBytes(ArrayRef<TaskOp> tasks) {
+  int64_t bytes = 0;
+  for (TaskOp task : tasks)
+    if (isa<MatmulOp>(*task.getAnchor()))
+      for (Value input : task.getInputs())
+        bytes += isWeight(input) ? getStaticBytes(input) : 0;
+  return bytes;
+}
+
 namespace {
 struct MarkWeightsPass : task::impl::MarkWeightsBase<MarkWeightsPass> {
   /// Counts as weights no more than `runtime::splitPhases` does.
@@ -59,6 +73,7 @@ struct MarkWeightsPass : task::impl::MarkWeightsBase<MarkWeightsPass> {
       return isa_and_present<graph::ParameterOp, graph::ConstantOp>(op) ||
              doneAtLoad.contains(op);
     };
+    SmallVector<TaskOp> readers;
     for (task::CallOp call : callees.calls) {
       SmallVector<int32_t> weights;
       for (auto [position, input] : llvm::enumerate(call.getInputs()))
@@ -71,12 +86,16 @@ struct MarkWeightsPass : task::impl::MarkWeightsBase<MarkWeightsPass> {
       } else if (task && !weights.empty()) {
         task->setAttr(kWeightsAttr,
                       DenseI32ArrayAttr::get(&getContext(), weights));
+        readers.push_back(task);
       }
       // Only a run of several steps begins after all earlier work has ended.
       if (llvm::hasNItemsOrMore(call->getBlock()->getOps<task::CallOp>(), 2) &&
           findsCacheAsGiven(call, callees.findAnchor<AttentionOp>(call)))
         task->setAttr(kEarlyCacheAttr, UnitAttr::get(&getContext()));
     }
+    if (countWeightBytes(readers) > kColdBytes)
+      for (TaskOp task : readers)
+        task->setAttr(kColdWeightsAttr, UnitAttr::get(&getContext()));
   }
 };
 } // namespace

@@ -18,40 +18,33 @@ using namespace hidet;
 using namespace hidet::task;
 using namespace mlir;
 
-/// A larger weight that threads load may be a table, of which they need little.
-constexpr int64_t kMaxLoadedBytes = 32 << 10;
 /// A block's share of a weight is a multiple of this.
 constexpr int64_t kShareUnit = 1 << 10;
-
-static int64_t getBytes(Value buffer) {
-  auto type = cast<BufferType>(buffer.getType());
-  return product(type.getShape()).getConstant().value_or(0) *
-         getElementBytes(type.getElementType());
-}
 
 static void prefetchWeights(KernelOp kernel) {
   auto awaits = kernel.getOps<AwaitEarlierKernelsOp>();
   Block::iterator await = awaits.empty() ? kernel.getBody()->begin()
                                          : (*awaits.begin())->getIterator();
+  // A large weight may be a table, of which threads need little.
   SetVector<Value> weights;
   for (Operation &op : llvm::make_range(await, kernel.getBody()->end()))
     op.walk([&](Operation *reader) {
       if (auto load = dyn_cast<LoadOp>(reader);
           load && isWeight(load.getSource()) &&
-          getBytes(load.getSource()) <= kMaxLoadedBytes)
+          getStaticBytes(load.getSource()) <= kLargeWeightBytes)
         weights.insert(load.getSource());
     });
-  weights.remove_if([](Value weight) { return getBytes(weight) == 0; });
+  weights.remove_if([](Value weight) { return getStaticBytes(weight) == 0; });
   if (weights.empty())
     return;
 
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getBody(), await);
   // A symbolic grid is taken to have a block for each unit.
   int64_t blocks = std::max<int64_t>(
-      kernel.getBlocks().getConstant().value_or(kMaxLoadedBytes / kShareUnit),
+      kernel.getBlocks().getConstant().value_or(kLargeWeightBytes / kShareUnit),
       1);
   for (Value weight : weights) {
-    int64_t units = llvm::divideCeilSigned(getBytes(weight), kShareUnit);
+    int64_t units = llvm::divideCeilSigned(getStaticBytes(weight), kShareUnit);
     PrefetchOp::create(b, weight,
                        llvm::divideCeilSigned(units, blocks) * kShareUnit);
   }

@@ -238,6 +238,7 @@ def Task_LoadOp : Task_Op<"load"> {
   let description = [{
     Lane `l` of a vector is the element at the index with `l` for `lane`. Any
     index is allowed; the lowering finds out which lanes are adjacent.
+    `streaming` is a hint that caches should give these elements up first.
 
     ```mlir
     %0 = htask.load %x[%i, %j * 8 + lane]
@@ -245,7 +246,8 @@ def Task_LoadOp : Task_Op<"load"> {
     ```
   }];
   let arguments = (ins Arg<Task_Memory, "", [MemRead]>:$source,
-                       Variadic<Index>:$variables, Task_ExprsAttr:$index);
+                       Variadic<Index>:$variables, Task_ExprsAttr:$index,
+                       UnitAttr:$streaming);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{
     $source `` custom<Index>($variables, $index) attr-dict

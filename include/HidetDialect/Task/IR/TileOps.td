@@ -64,7 +64,12 @@ def Task_AwaitEarlierKernelsOp : Task_Op<"await_earlier_kernels"> {
     Where the target allows, the code before this op overlaps earlier kernels.
     It may read only the global memory that they do not write, and write none.
     A kernel without this op behaves as if it began with it.
+
+    The next kernel may start once all blocks have passed this op. With
+    `run_ahead` it may once they have started, so that several short kernels in
+    a row load their weights at the same time.
   }];
+  let arguments = (ins UnitAttr:$run_ahead);
   let assemblyFormat = "attr-dict";
 }
 

@@ -22,6 +22,7 @@ def MarkWeights : Pass<"hidet-mark-weights", "mlir::ModuleOp"> {
   let description = [{
     `htask.weights` lists the inputs that no kernel of a run writes.
     `htask.early_cache` marks attention whose cache is an argument of the graph.
+    `htask.cold_weights` says that the model's weights outgrow the L2 cache.
   }];
 }
 
@@ -35,6 +36,14 @@ def HoistLoads : Pass<"hidet-hoist-loads", "hidet::task::TaskOp"> {
 
 def PrefetchWeights : Pass<"hidet-prefetch-weights", "hidet::task::TaskOp"> {
   let summary = "Have kernels prefetch weights before they wait for earlier ones";
+}
+
+def StreamWeights : Pass<"hidet-stream-weights", "hidet::task::TaskOp"> {
+  let summary = "Keep weights that are read once from filling the L2 cache";
+  let description = [{
+    In a task with `htask.cold_weights` and a kernel with `htask.reads_once`,
+    the loads of large weights become `streaming`.
+  }];
 }
 
 def InlineVirtualBuffers
