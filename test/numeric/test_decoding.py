@@ -42,3 +42,25 @@ class LeadingNorms(NumericTest):
         weights = g.softmax(g.slice(table, [0, 0], [g.dim("n", 24), 64]), 1)
         y = g.matmul(g.input(F16, (1, 64)), weights, transpose_b=True)
         self.check(g, [g.add(y, g.input(F16, y.shape))])
+
+
+class LongProducts(NumericTest):
+    devices = ("sim", "cuda")
+
+    @for_each(
+        {"rows": 3, "depth": 2040, "width": 2990, "block": "k_threads=64 m=3 n_threads=8"},
+        {"rows": 1, "depth": 1528, "width": 12500, "block": "k_threads=32 m=1 n_threads=32"},
+    )
+    def test_a_large_block_for_each_multiprocessor(self, rows, depth, width, block):
+        g = DecodingGraph(tensor_cores=True)
+        y = g.linear(g.layer_norm(g.input(F16, (rows, depth))), width)
+        self.check(g, [y], f"--schedule={block}")
+
+
+class StreamedWeights(NumericTest):
+    # The simulator runs the loads as LLVM has them, before they become `ld.global.cs`.
+    devices = ("cuda",)
+
+    def test_weights_that_outgrow_the_cache(self):
+        g = DecodingGraph(tensor_cores=True)
+        self.check(g, [g.linear(g.linear(g.input(F16, (1, 520)), 1032), 33000)])

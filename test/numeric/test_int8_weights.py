@@ -85,6 +85,11 @@ class OnGpus(NumericTest):
         flags = ["--space=2", "--check-candidates", "--schedule=staged=1"]
         self.assertEqual(self.check(g, [y], FLAG, *flags).report["kernels"], 1)
 
+    def test_a_long_product_has_large_blocks(self):
+        g = DecodingGraph(tensor_cores=True)
+        y = product(g, g.layer_norm(g.input(BF16, (1, 2040))), g.parameter(BF16, (2990, 2040)))
+        self.check(g, [y], FLAG, "--schedule=k_threads=64 m=1 n_threads=8")
+
     def test_each_byte_is_converted_exactly(self):
         g = DecodingGraph()
         x = g.input(I8, (4, 257), np.resize(np.arange(-128, 128), (4, 257)))
@@ -104,7 +109,7 @@ class Assembled(NumericTest):
         self.call(self.tool("hidet-run"), model, FLAG, *flags)
         kernels = ptx.read_text().split(".entry ")
         (skinny,) = (text for text in kernels if text.count("fma.rn.f32") >= 16)
-        self.assertRegex(skinny, r"(and|xor|lop3)\.b32")
+        self.assertRegex(skinny, r"prmt\.b32")
         self.assertNotRegex(skinny, r"cvt\.\S*f(16|32)\.s\d")
         log = self.call(self.settings.ptxas, "-v", "-arch=sm_90a", ptx, "-o", f"{ptx}.cubin")
         self.assertEqual(set(re.findall(r"(\d+) bytes spill", log)), {"0"})

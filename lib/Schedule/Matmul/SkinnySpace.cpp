@@ -15,6 +15,8 @@ using namespace mlir;
 
 /// The cycles that a load from memory takes.
 constexpr int64_t kLatency = 470;
+/// Fewer threads than these leave a multiprocessor idle in a long kernel.
+constexpr int64_t kBusyThreads = 512;
 
 /// About how many instructions an element of A takes beside its load.
 static int64_t countPrologue(const Problem &problem) {
@@ -36,16 +38,48 @@ static int64_t getSharedBytes(const SkinnyLayout &layout) {
          Output::getSharedBytes(layout.tiling);
 }
 
+/// Two steps need no loop, and then the loads of both come first.
+static int64_t getLoadRegisters(const SkinnyLayout &layout) {
+  return (layout.tiling.getNumSteps() == 2 ? 2 : 1) * layout.getStepBytes() / 4;
+}
+
 /// The threads that a multiprocessor holds at once.
 static int64_t getResidentThreads(const SkinnyLayout &layout) {
   int64_t rows = layout.staged ? layout.getStage().slots * 12
                                : layout.unroll * layout.m * layout.kLanes / 4;
   int64_t registers =
-      16 + layout.getStepBytes() / 4 + rows + layout.m * layout.getWidth();
+      16 + getLoadRegisters(layout) + rows + layout.m * layout.getWidth();
   int64_t blocks = std::min({1024 / layout.getThreads(),
                              65536 / registers / layout.getThreads(),
                              220'000 / getSharedBytes(layout)});
   return std::max<int64_t>(blocks, 1) * layout.getThreads();
+}
+
+/// A block of many threads is meant to have a multiprocessor to itself, and
+/// must make do with few registers.
+static bool suitsLargeBlock(const SkinnyLayout &layout,
+                            const Architecture &architecture) {
+  if (layout.isShort() || layout.tiling.getNumSteps() == 2)
+    return false;
+  int64_t registers = 16 + getLoadRegisters(layout) +
+                      layout.m * (layout.getWidth() + layout.kLanes);
+  const Problem &problem = layout.tiling.problem;
+  Expr blocks = product(problem.batch) * layout.tiling.parts *
+                ceilDiv(problem.n, layout.tiling.n);
+  return registers * layout.getThreads() <= 65536 &&
+         blocks.getConstant().value_or(INT64_MAX) <=
+             architecture.typicalProcessors;
+}
+
+/// The blocks of the busiest multiprocessor. A kernel that starts early puts
+/// its blocks wherever there is room first, so if they do not fill the GPU,
+/// they crowd together. Short kernels all find room at once.
+static Expr getBusiestBlocks(const SkinnyLayout &layout) {
+  Expr even = layout.tiling.getNumWaves();
+  if (layout.isShort() || !layout.tiling.problem.b.isWeight())
+    return even;
+  return max(even,
+             (even + getResidentThreads(layout) / layout.getThreads()) / 2);
 }
 
 /// Adds the ways in which a thread may load, for one shape of block.
@@ -63,8 +97,8 @@ static void addLoads(const Problem &problem, SkinnyKnobs knobs,
                       .tiling.getNumSteps()
                       .getConstant()
                       .value_or(INT64_MAX);
-  for (knobs.columns = least; knobs.columns <= most; knobs.columns *= 2) {
-    int64_t fewer = knobs.m > 2 || (knobs.columns > 2 && !isNarrow) ? 2 : 4;
+  for (knobs.columns = least; knobs.columns <= most; ++knobs.columns) {
+    int64_t fewer = knobs.m > 2 || knobs.columns > 2 ? 2 : 4;
     for (int64_t unroll : {fewer, 2 * fewer}) {
       knobs.unroll = std::min(unroll, turns);
       space.push_back(knobs);
@@ -81,7 +115,7 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
   StringRef getName() const override { return "skinny"; }
 
   SmallVector<Knobs> getSpace(const Problem &problem, const CommonKnobs &common,
-                              const Architecture &) const override {
+                              const Architecture &architecture) const override {
     SmallVector<int64_t> rows = {1, 4, kFewRows};
     if (std::optional<int64_t> m = problem.m.getConstant())
       rows = {*m};
@@ -91,18 +125,24 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
     SmallVector<std::pair<int64_t, int64_t>> blocks = {
         {32, 4}, {32, 8}, {64, 4}, {128, 2}};
     if (problem.b.isKMajor)
-      blocks.append({{128, 1}, {8, 16}});
+      blocks.append({{128, 1}, {64, 8}, {64, 16}, {32, 32}});
     else
       blocks.push_back({128, 4});
+    // Memory is slower if a warp reads pieces of several long rows.
+    if (problem.b.isKMajor && problem.k.getConstant().value_or(0) <= 512)
+      blocks.push_back({8, 16});
     bool computesRows = problem.norm || countPrologue(problem) > 0;
     SmallVector<Knobs> space;
     for (int64_t m : rows)
       for (auto [kThreads, nThreads] : blocks)
         for (int64_t staged : {0, 1})
-          if (!staged ||
-              ((computesRows || m > 4) && kThreads * nThreads <= 256))
+          if (!staged || computesRows || m > 4)
             addLoads(problem, {m, kThreads, nThreads, 0, 0, staged, common},
                      space);
+    llvm::erase_if(space, [&](const Knobs &knobs) {
+      return problem.b.isKMajor && knobs.kThreads * knobs.nThreads > 256 &&
+             !suitsLargeBlock(SkinnyLayout(problem, knobs), architecture);
+    });
     return space;
   }
 
@@ -136,7 +176,7 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
     SkinnyLayout layout(problem, knobs);
     const Tiling &tiling = layout.tiling;
     int64_t threads = layout.getThreads();
-    Expr blocks = tiling.getNumWaves(), steps = tiling.getNumSteps();
+    Expr blocks = getBusiestBlocks(layout), steps = tiling.getNumSteps();
     Expr rounds = ceilDiv(blocks * threads, getResidentThreads(layout));
 
     // A step waits for memory once, and issues a few instructions per element.
@@ -146,10 +186,11 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
         knobs.columns * (layout.getLanes() * (widening + knobs.m) + 8) +
         knobs.m *
             (layout.getLanes() + (knobs.staged ? 0 : layout.kLanes * prologue));
-    Expr issue = steps * blocks * (threads * knobs.unroll * perVector / 210);
+    Expr busy = max(blocks * threads, layout.isShort() ? 0 : kBusyThreads);
+    Expr issue = steps * busy * knobs.unroll * perVector / 210;
     Expr waits =
         steps * rounds * kLatency - (problem.b.isWeight() ? kLatency / 2 : 0);
-    Expr cycles = max(issue, waits) + knobs.kThreads * 4 + 1540;
+    Expr cycles = max(issue, waits) + steps * 16 + knobs.kThreads * 4 + 1540;
     if (knobs.staged) {
       RowStage stage = layout.getStage();
       int64_t work = threads * stage.slots * stage.lanes *
