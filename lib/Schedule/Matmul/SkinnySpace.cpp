@@ -82,6 +82,23 @@ static Expr getBusiestBlocks(const SkinnyLayout &layout) {
              (even + getResidentThreads(layout) / layout.getThreads()) / 2);
 }
 
+/// The threads along K and along N.
+static SmallVector<std::pair<int64_t, int64_t>>
+getBlocks(const Problem &problem, int64_t m) {
+  SmallVector<std::pair<int64_t, int64_t>> blocks = {
+      {32, 4}, {32, 8}, {64, 4}, {128, 2}};
+  if (!problem.b.isKMajor) {
+    blocks.push_back({128, 4});
+    return blocks;
+  }
+  blocks.append({{128, 1}, {64, 8}, {64, 16}, {32, 32}});
+  // Memory is slower if a warp reads pieces of several rows of B. That pays
+  // only where the rows are short beside the work of adding up a thread's sums.
+  if (problem.k.getConstant().value_or(0) <= 512 * m)
+    blocks.push_back({8, 16});
+  return blocks;
+}
+
 /// Adds the ways in which a thread may load, for one shape of block.
 static void addLoads(const Problem &problem, SkinnyKnobs knobs,
                      SmallVectorImpl<SkinnyKnobs> &space) {
@@ -122,19 +139,10 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
     llvm::erase_if(rows, [&](int64_t m) {
       return m > kFewRows || !mayBeFew(problem.m, m);
     });
-    SmallVector<std::pair<int64_t, int64_t>> blocks = {
-        {32, 4}, {32, 8}, {64, 4}, {128, 2}};
-    if (problem.b.isKMajor)
-      blocks.append({{128, 1}, {64, 8}, {64, 16}, {32, 32}});
-    else
-      blocks.push_back({128, 4});
-    // Memory is slower if a warp reads pieces of several long rows.
-    if (problem.b.isKMajor && problem.k.getConstant().value_or(0) <= 512)
-      blocks.push_back({8, 16});
     bool computesRows = problem.norm || countPrologue(problem) > 0;
     SmallVector<Knobs> space;
     for (int64_t m : rows)
-      for (auto [kThreads, nThreads] : blocks)
+      for (auto [kThreads, nThreads] : getBlocks(problem, m))
         for (int64_t staged : {0, 1})
           if (!staged || computesRows || m > 4)
             addLoads(problem, {m, kThreads, nThreads, 0, 0, staged, common},
