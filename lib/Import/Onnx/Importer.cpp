@@ -239,8 +239,10 @@ void Importer::importNode(const proto::Node &message, Scope &scope) {
     importOperator(node, message.domain, hasInputs);
   }
 
+  // An output without a name is left out, and may have no value.
   for (auto [output, value] : llvm::zip(node.outputNames, node.outputs))
-    scope.values.insert_or_assign(output, node.hasFailed() ? builder : value);
+    if (!output.empty())
+      scope.values.insert_or_assign(output, node.hasFailed() ? builder : value);
   report(node.type + " node '" + name + "'", node.type);
 }
 
