@@ -102,7 +102,7 @@ void Group::addConsumer(RewriterBase &rewriter, Operation *consumer,
 }
 
 void Group::addAll(RewriterBase &rewriter, Group &later) {
-  accesses.insert_range(later.accesses);
+  accesses.insert(later.accesses.begin(), later.accesses.end());
   rewriter.mergeBlocks(&later.getBody(), &getBody());
   rewriter.eraseOp(later.op);
 }

@@ -13,6 +13,8 @@
 
 #include "mlir/IR/PatternMatch.h"
 
+#include <map>
+
 namespace hidet::graph {
 
 /// One way in which a group evaluates a tensor. A group loops over its domain,
@@ -81,7 +83,8 @@ private:
   Exprs domain;
   /// Of the anchor's operands.
   llvm::SmallVector<View, 2> views;
-  llvm::DenseMap<mlir::Operation *, Accesses> accesses;
+  /// Most groups have a few members, and a `DenseMap` at least 64 buckets.
+  std::map<mlir::Operation *, Accesses> accesses;
 };
 
 /// The open groups of a block, and the order of its ops.
