@@ -59,7 +59,7 @@ class LongProducts(NumericTest):
 
 class StreamedWeights(NumericTest):
     # The simulator runs the loads as LLVM has them, before they become `ld.global.cs`.
-    devices = ("cuda",)
+    devices = ("sim", "cuda")
 
     def test_weights_that_outgrow_the_cache(self):
         g = DecodingGraph(tensor_cores=True)
