@@ -38,20 +38,23 @@ static int64_t getSharedBytes(const SkinnyLayout &layout) {
          Output::getSharedBytes(layout.tiling);
 }
 
-/// Two steps need no loop, and then the loads of both come first.
-static int64_t getLoadRegisters(const SkinnyLayout &layout) {
-  return (layout.tiling.getNumSteps() == 2 ? 2 : 1) * layout.getStepBytes() / 4;
+/// The threads that a multiprocessor has registers for, if each of them uses
+/// `rowRegisters` for A.
+static int64_t getFittingThreads(const SkinnyLayout &layout,
+                                 int64_t rowRegisters) {
+  // Two steps need no loop, and then the loads of both come first.
+  int64_t steps = layout.tiling.getNumSteps() == 2 ? 2 : 1;
+  return 65536 / (16 + steps * layout.getStepBytes() / 4 + rowRegisters +
+                  layout.m * layout.getWidth());
 }
 
 /// The threads that a multiprocessor holds at once.
 static int64_t getResidentThreads(const SkinnyLayout &layout) {
   int64_t rows = layout.staged ? layout.getStage().slots * 12
                                : layout.unroll * layout.m * layout.kLanes / 4;
-  int64_t registers =
-      16 + getLoadRegisters(layout) + rows + layout.m * layout.getWidth();
-  int64_t blocks = std::min({1024 / layout.getThreads(),
-                             65536 / registers / layout.getThreads(),
-                             220'000 / getSharedBytes(layout)});
+  int64_t threads = std::min<int64_t>(getFittingThreads(layout, rows), 1024);
+  int64_t blocks =
+      std::min(threads / layout.getThreads(), 220'000 / getSharedBytes(layout));
   return std::max<int64_t>(blocks, 1) * layout.getThreads();
 }
 
@@ -61,12 +64,11 @@ static bool suitsLargeBlock(const SkinnyLayout &layout,
                             const Architecture &architecture) {
   if (layout.isShort() || layout.tiling.getNumSteps() == 2)
     return false;
-  int64_t registers = 16 + getLoadRegisters(layout) +
-                      layout.m * (layout.getWidth() + layout.kLanes);
   const Problem &problem = layout.tiling.problem;
   Expr blocks = product(problem.batch) * layout.tiling.parts *
                 ceilDiv(problem.n, layout.tiling.n);
-  return registers * layout.getThreads() <= 65536 &&
+  return layout.getThreads() <=
+             getFittingThreads(layout, layout.m * layout.kLanes) &&
          blocks.getConstant().value_or(INT64_MAX) <=
              architecture.typicalProcessors;
 }
@@ -148,8 +150,11 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
             addLoads(problem, {m, kThreads, nThreads, 0, 0, staged, common},
                      space);
     llvm::erase_if(space, [&](const Knobs &knobs) {
-      return problem.b.isKMajor && knobs.kThreads * knobs.nThreads > 256 &&
-             !suitsLargeBlock(SkinnyLayout(problem, knobs), architecture);
+      if (knobs.kThreads * knobs.nThreads <= 256)
+        return false;
+      if (!problem.b.isKMajor)
+        return bool(knobs.staged);
+      return !suitsLargeBlock(SkinnyLayout(problem, knobs), architecture);
     });
     return space;
   }
