@@ -1,6 +1,7 @@
 //===- Memory.cpp - Lowerings of accesses and copies ----------------------===//
 
 #include "Conversion/TaskToNVVM/Emitter.h"
+#include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -109,8 +110,7 @@ static void lowerPrefetchMap(Emitter &b, PrefetchMapOp op) {
 static void lowerPrefetch(Emitter &b, PrefetchOp op) {
   BufferType type = op.getSource().getType();
   int64_t share = op.getShare(),
-          bytes = product(type.getShape()).getConstantTerm() *
-                  getElementBytes(type.getElementType()) / 16 * 16;
+          bytes = getStaticBytes(op.getSource()) / 16 * 16;
   Expr block = b.getExpr(gpu::BlockIdOp::create(b, gpu::Dimension::x));
   auto less = [&](const Expr &lhs, int64_t rhs) -> Value {
     Value left = b.emitIndex(lhs), right = b.emitIndex(rhs);
