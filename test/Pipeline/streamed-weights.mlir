@@ -7,6 +7,12 @@
 // SMALL: .entry hidet_matmul
 // SMALL-NOT: ld.global.cs
 
+// In 8 bits, it takes twice as many, and a load has half the bytes.
+// RUN: sed 's/65536/131072/' %s > %t.large.mlir
+// RUN: hidet-run %t.large.mlir --int8-weights --target=sm_90a --cache-dir=%t.cache --emit-ptx=%t.ptx
+// RUN: FileCheck %s --check-prefix=NARROW < %t.ptx
+// NARROW: ld.global.cs.v2.b32
+
 // A short product lets the next kernel start at once. Its row is no weight.
 // CHECK-LABEL: .entry hidet_matmul_c0
 // CHECK:         griddepcontrol.launch_dependents

@@ -90,6 +90,11 @@ class OnGpus(NumericTest):
         y = product(g, g.layer_norm(g.input(BF16, (1, 2040))), g.parameter(BF16, (2990, 2040)))
         self.check(g, [y], FLAG, "--schedule=k_threads=64 m=1 n_threads=8")
 
+    def test_weights_that_outgrow_the_cache(self):
+        g = DecodingGraph(tensor_cores=True)
+        y = product(g, g.input(F16, (1, 2040)), g.parameter(F16, (33000, 2040)))
+        self.check(g, [y], FLAG)
+
     def test_each_byte_is_converted_exactly(self):
         g = DecodingGraph()
         x = g.input(I8, (4, 257), np.resize(np.arange(-128, 128), (4, 257)))
