@@ -8,11 +8,13 @@ import argparse
 import os
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import fmean
 
 from layout import TOOLS
 from report import table_line
@@ -42,6 +44,7 @@ STAGES = {
 }
 
 Cost = tuple[float, float]
+Costs = list[Cost]
 
 
 def write_model(path: Path, block: str, ops: int) -> None:
@@ -57,7 +60,8 @@ def write_model(path: Path, block: str, ops: int) -> None:
 
 
 def measure(command: list[str], folder: Path) -> Cost:
-    """The seconds of CPU time and the peak megabytes of one process."""
+    """The seconds of CPU time and the peak megabytes of one process, with an empty cache."""
+    shutil.rmtree(folder / "cache", ignore_errors=True)
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
@@ -68,14 +72,31 @@ def measure(command: list[str], folder: Path) -> Cost:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def measure_stages(arguments: argparse.Namespace, graph: str, ops: int) -> dict[str, Cost]:
+def compare(command: list[str], small: Path, large: Path, arguments: argparse.Namespace) -> Costs:
+    """The mean costs in the two folders.
+
+    A shared machine's speed drifts, and the best of several runs would favour the short ones. So
+    the sizes take turns, and each turn has the same number of ops.
+    """
+    few, many = arguments.ops
+    runs: tuple[list[Cost], list[Cost]] = ([], [])
+    for _ in range(arguments.repeat):
+        runs[0].extend(measure(command, small) for _ in range(max(many // few, 1)))
+        runs[1].append(measure(command, large))
+    return [(fmean(run[0] for run in size), fmean(run[1] for run in size)) for size in runs]
+
+
+def measure_stages(arguments: argparse.Namespace, graph: str) -> dict[str, Costs]:
     costs = {}
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
-        writer.submit(write_model, Path(folder) / "model.onnx", BLOCKS[graph], ops).result()
+    with tempfile.TemporaryDirectory() as root, ProcessPoolExecutor(1) as writer:
+        small, large = Path(root, "small"), Path(root, "large")
+        for folder, ops in zip((small, large), arguments.ops, strict=True):
+            folder.mkdir()
+            writer.submit(write_model, folder / "model.onnx", BLOCKS[graph], ops).result()
         for stage, line in STAGES.items():
             tool, *flags = line.split()
             command = [str(arguments.bin.resolve() / tool), *flags]
-            costs[stage] = min(measure(command, Path(folder)) for _ in range(arguments.repeat))
+            costs[stage] = compare(command, small, large, arguments)
             if stage == arguments.until:
                 break
     return costs
@@ -86,7 +107,7 @@ def main() -> int:
     parser.add_argument("--graphs", nargs="+", choices=BLOCKS, default=list(BLOCKS))
     parser.add_argument("--ops", type=int, nargs=2, default=[5000, 50000], metavar=("FEW", "MANY"))
     parser.add_argument("--until", choices=STAGES, default="run", help="the last stage")
-    parser.add_argument("--repeat", type=int, default=1, help="runs, of which the fastest counts")
+    parser.add_argument("--repeat", type=int, default=1, help="turns of each size")
     parser.add_argument("--bin", type=Path, default=TOOLS)
     arguments = parser.parse_args()
     if min(arguments.ops) < 10 or arguments.repeat < 1:
@@ -98,10 +119,9 @@ def main() -> int:
     print(table_line(header), table_line(["---"] * len(header)), sep="\n")
     worst = 0.0
     for graph in arguments.graphs:
-        small, large = (measure_stages(arguments, graph, ops) for ops in arguments.ops)
-        for stage in small:
+        for stage, (small, large) in measure_stages(arguments, graph).items():
             cells = [graph, stage]
-            for before, after, digits in zip(small[stage], large[stage], (2, 0), strict=True):
+            for before, after, digits in zip(small, large, (2, 0), strict=True):
                 cells += [f"{before:.{digits}f}; {after:.{digits}f}", f"{after / before:.1f}"]
                 if stage == "graph":
                     worst = max(worst, after / before)
