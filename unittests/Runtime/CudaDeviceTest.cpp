@@ -210,6 +210,17 @@ TEST_F(CudaDeviceTest, RefusesAPlanForAnotherChipBeforeLoadingIt) {
                         "target sm_86"));
 }
 
+TEST_F(CudaDeviceTest, OpensTheAssemblerBeforeAnyLoad) {
+  auto device = take(open());
+  EXPECT_TRUE(mock.isAssemblerOpen);
+}
+
+TEST_F(CudaDeviceTest, LoadsCachedCodeWithoutAnAssembler) {
+  mock = {.failing = "cuLinkCreate_v2", .failure = 221};
+  take(useEverything());
+  EXPECT_EQ(mock.launches.size(), 2U);
+}
+
 TEST_F(CudaDeviceTest, LoadsOnAnyThreadAndShowsTheLog) {
   auto device = take(open());
   std::thread([&] {

@@ -155,6 +155,13 @@ ENTRY(cuMemsetD8Async, (void *to, uint8_t value, size_t bytes, void *),
 /// A function is the dynamic shared memory that it may use.
 static std::deque<int> functions;
 
+ENTRY(cuLinkCreate_v2, (unsigned, int *, void **, void **linker), {
+  if (!hasContext)
+    return kInvalidContext;
+  state.isAssemblerOpen = true;
+  acquire(linker);
+})
+ENTRY(cuLinkDestroy, (void *), --state.resources)
 ENTRY(cuLibraryLoadData,
       (void **library, const char *ptx, int *options, void **values, unsigned,
        int *, void **, unsigned),

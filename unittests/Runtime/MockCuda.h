@@ -26,9 +26,10 @@ struct MockCuda {
   void *destroyedByCaller = nullptr;
 
   unsigned calls = 0;
-  /// Contexts, streams, events, modules, graphs and allocations not yet freed.
+  /// Contexts, streams, events, modules and the like that are not yet freed.
   int resources = 0;
   bool isCapturing = false, isCaptureRuined = false;
+  bool isAssemblerOpen = false;
   int pushedContexts = 0;
   std::vector<MockLaunch> launches;
   /// That of the last launch.

@@ -72,6 +72,7 @@ public:
   Error initialize() {
     HIDET_TRY(driver.cuDevicePrimaryCtxRetain(&context, handle));
     HIDET_TRY(enter());
+    openAssembler(driver);
     HIDET_TRY(streams.initialize());
     HIDET_TRY(driver.cuEventCreate(&start, 0U));
     return driver.cuEventCreate(&stop, 0U);

@@ -4,6 +4,8 @@
 
 #include "Support/Errors.h"
 
+#include <mutex>
+
 using namespace hidet;
 using namespace hidet::runtime;
 using namespace hidet::runtime::cuda;
@@ -63,6 +65,19 @@ private:
   void *values[2] = {log, reinterpret_cast<void *>(sizeof(log) - 1)};
 };
 } // namespace
+
+// The driver opens that library at the first PTX that its cache lacks, and
+// without a lock: a thread that comes while another looks up the entry point
+// crashes (seen with release 580). Making a linker opens it too, in 2 ms.
+void cuda::openAssembler(const Driver &driver) {
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  Linker linker = nullptr;
+  // Cached code loads without it, and other code reports what is wrong.
+  llvm::consumeError(driver.cuLinkCreate(0U, nullptr, nullptr, &linker));
+  if (linker)
+    llvm::consumeError(driver.cuLinkDestroy(linker));
+}
 
 Expected<std::unique_ptr<Module>> cuda::loadPtx(const Driver &driver,
                                                 const std::string &ptx) {

@@ -8,6 +8,10 @@
 
 namespace hidet::runtime::cuda {
 
+/// Has the driver open its assembler. It needs a current context, and must
+/// come before `loadPtx` runs on several threads.
+void openAssembler(const Driver &driver);
+
 /// Has the driver assemble `ptx` for the current context.
 llvm::Expected<std::unique_ptr<Module>> loadPtx(const Driver &driver,
                                                 const std::string &ptx);

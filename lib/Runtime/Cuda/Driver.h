@@ -23,6 +23,7 @@ using Function = struct OpaqueFunction *;
 using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
 using Library = struct OpaqueLibrary *;
+using Linker = struct OpaqueLinker *;
 using ModuleHandle = struct OpaqueModule *;
 using Stream = struct OpaqueStream *;
 
@@ -112,6 +113,8 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
   X(cuMemcpyDtoHAsync, "_v2", void *, Pointer, size_t, Stream)                 \
   X(cuMemcpyDtoDAsync, "_v2", Pointer, Pointer, size_t, Stream)                \
   X(cuMemsetD8Async, "", Pointer, unsigned char, size_t, Stream)               \
+  X(cuLinkCreate, "_v2", unsigned, JitOption *, void **, Linker *)             \
+  X(cuLinkDestroy, "", Linker)                                                 \
   X(cuLibraryLoadData, "", Library *, const void *, JitOption *, void **,      \
     unsigned, int *, void **, unsigned)                                        \
   X(cuLibraryGetModule, "", ModuleHandle *, Library)                           \
