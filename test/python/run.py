@@ -68,6 +68,7 @@ def main():
             HIDET_TEST_DEVICE=settings.device,
             HIDET_TEST_EXHAUSTIVE=str(int(settings.exhaustive)),
             OMP_NUM_THREADS="1",
+            PYTHONFAULTHANDLER="1",
             XDG_CACHE_HOME=cache,
         )
         with ProcessPoolExecutor(settings.jobs, context, share, (context.Value("i"),)) as pool:
