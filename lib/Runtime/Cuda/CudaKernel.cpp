@@ -66,7 +66,7 @@ private:
 };
 } // namespace
 
-// The driver opens that library at the first PTX that its cache lacks, and
+// The driver opens its assembler at the first PTX that its cache lacks, and
 // without a lock: a thread that comes while another looks up the entry point
 // crashes (seen with release 580). Making a linker opens it too, in 2 ms.
 void cuda::openAssembler(const Driver &driver) {
