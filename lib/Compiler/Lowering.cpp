@@ -15,6 +15,7 @@
 #include "mlir/IR/Threading.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <mutex>
 
@@ -52,12 +53,19 @@ LogicalResult hidet::lowerWhole(ModuleOp module, const CompileOptions &options,
   PassManager passes(module.getContext());
   addFrontStages(passes, module, options, environment);
   addBackStages(passes, options, environment);
-  if (!environment.dumpDirectory.empty())
+  if (StringRef folder = environment.dumpDirectory; !folder.empty()) {
+    // MLIR makes no parents, and goes on if it cannot write. With the dot, a
+    // file of that name is an error.
+    if (std::error_code code = llvm::sys::fs::create_directories(folder + "/."))
+      return emitError(UnknownLoc::get(module.getContext()))
+             << "cannot dump the IR into '" << folder
+             << "': " << code.message();
     passes.enableIRPrintingToFileTree(
         /*shouldPrintBeforePass=*/nullptr,
         [](Pass *, Operation *) { return true; }, /*printModuleScope=*/false,
         /*printAfterOnlyOnChange=*/true, /*printAfterOnlyOnFailure=*/false,
-        environment.dumpDirectory);
+        folder);
+  }
   return passes.run(module);
 }
 

@@ -34,7 +34,7 @@ class Options(TorchCase):
 
     def dump(self, function, *inputs, **options):
         """The IR after all passes, joined."""
-        folder = self.make_folder()
+        folder = self.make_folder() / "new"
         self.run_anew(function, *inputs, dump_graph_ir=folder, **options)
         return "".join(path.read_text() for path in folder.glob("graph_*/**/*.mlir"))
 
