@@ -62,10 +62,8 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
   function.addPass(graph::createResolveConvolutions(
       {.padChannels = true, .fp16 = options.fp16}));
   function.addPass(graph::createResolveMma({options.mma}));
-  function.addPass(
-      graph::createOrientProducts({.remarks = remarks,
-                                   .kMajor = isGpu && !options.fp16,
-                                   .fewRows = isGpu}));
+  function.addPass(graph::createOrientProducts(
+      {.remarks = remarks, .kMajor = isGpu, .fp16 = options.fp16}));
   addCleanup(function);
   function.addPass(graph::createMergeProducts({remarks}));
   if (options.fp16)

@@ -22,7 +22,7 @@ func.func @main(%x: !m, %rows: tensor<125xi64>) -> (!m, tensor<125x512xf16>) {
   // 2 * 512^3 flops and three matrices.
   // CHECK-NEXT: 0 31.25 50.0% 8.590 50.3 matmul at profile.mlir:[[@LINE+2]]:
   %w = hgraph.parameter "w" : !m
-  %0 = hgraph.matmul %x, %w : !m
+  %0 = hgraph.matmul %x, %w {transpose_b} : !m
   // Only the rows that are picked count.
   // CHECK-NEXT: 1 31.25 50.0% 0.000 8.2 gather
   %1 = hgraph.gather %x, %rows {axis = 0} : (!m, tensor<125xi64>) -> tensor<125x512xf16>

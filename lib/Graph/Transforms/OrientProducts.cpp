@@ -33,15 +33,25 @@ static void absorb(Value &operand, bool &flag) {
   flag = !flag;
 }
 
-/// With few rows, a warp that reads along K sums whole columns by itself.
-static bool mayStreamWeights(MatmulOp op, Value weights) {
-  return shapeOf(weights).size() == 2 && !isShared(weights) &&
-         getElementTypeOrSelf(weights).isFloat() &&
+/// Whether a GPU reads `weights` better as [N, K]. `fp16` says that f32 will
+/// become f16.
+static bool prefersKMajor(MatmulOp op, Value weights, bool fp16) {
+  Type element = getElementTypeOrSelf(weights);
+  bool usesTensorCores =
+      op.getMma() != MmaMode::Simt && element.isFloat() && !element.isF64();
+  // For tf32 this is worth a second copy: wgmma cannot transpose it.
+  if (usesTensorCores && element.isF32() && !fp16)
+    return true;
+  if (shapeOf(weights).size() != 2 || isShared(weights) || !element.isFloat())
+    return false;
+  // A tile of any width is then one TMA box. With few rows, a warp that reads
+  // along K sums whole columns by itself.
+  return usesTensorCores ||
          mayBeFew(op.getCanonicalForm().result.shape.end()[-2]);
 }
 
 static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor,
-                   bool fewRows) {
+                   bool fp16) {
   Value a = op.getA(), b = op.getB();
   bool transposeA = op.getTransposeA(), transposeB = op.getTransposeB();
   // With `transpose_a`, products that share `b` would not be one taller one.
@@ -51,10 +61,8 @@ static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor,
   if (a != op.getA() || b != op.getB())
     rewriter.decide(op, "absorbed a transpose");
 
-  bool isTf32 = getElementTypeOrSelf(b).isF32() && op.getMma() != MmaMode::Simt;
-  if (!transposeB && shapeOf(b).size() >= 2 && rewriter.isWeight(b) &&
-      !rewriter.isWeight(a) &&
-      ((kMajor && isTf32) || (fewRows && mayStreamWeights(op, b)))) {
+  if (kMajor && !transposeB && shapeOf(b).size() >= 2 && rewriter.isWeight(b) &&
+      !rewriter.isWeight(a) && prefersKMajor(op, b, fp16)) {
     rewriter.decide(op, "has its weights transposed at load");
     b = TransposeOp::create(rewriter, b, getSwap(b));
     transposeB = true;
@@ -72,7 +80,7 @@ struct OrientProductsPass
     GraphRewriter::sweep(getOperation(), remarks,
                          [&](GraphRewriter &rewriter, Operation *op) {
                            if (auto matmul = dyn_cast<MatmulOp>(op))
-                             orient(rewriter, matmul, kMajor, fewRows);
+                             orient(rewriter, matmul, kMajor, fp16);
                          });
   }
 };

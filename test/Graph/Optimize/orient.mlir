@@ -1,6 +1,8 @@
 // RUN: hidet-opt %s --hidet-orient-products=k-major | FileCheck %s
+// RUN: hidet-opt %s --hidet-orient-products="k-major fp16" | FileCheck %s --check-prefix=FP16
 
 !T = tensor<8x8xf32>
+!Half = tensor<64x64xf16>
 !Batch = tensor<8x8x8xf32>
 
 // CHECK-LABEL: @transposes_toggle_flags(
@@ -26,9 +28,27 @@ func.func @batch_dims_move_too(%x: !Batch) -> !Batch {
 // CHECK-NEXT: %[[T:.*]] = hgraph.transpose %[[W]]
 // CHECK-NEXT: hgraph.matmul %arg0, %[[T]] {transpose_b}
 // CHECK-NEXT: hgraph.matmul %arg0, %[[W]] {mma = #hgraph.mma<simt>}
+// FP16-LABEL: @f32_weights_become_k_major(
+// FP16-NOT: transpose
+// FP16: return
 func.func @f32_weights_become_k_major(%x: !T) -> (!T, !T) {
   %w = hgraph.parameter "w" : !T
   %0 = hgraph.matmul %x, %w : !T
   %1 = hgraph.matmul %x, %w {mma = #hgraph.mma<simt>} : !T
   return %0, %1 : !T, !T
+}
+
+// CHECK-LABEL: @f16_weights_too_unless_shared(
+// CHECK-DAG: %[[OWN:.*]] = hgraph.parameter "own"
+// CHECK-DAG: %[[SHARED:.*]] = hgraph.parameter "shared"
+// CHECK-DAG: %[[T:.*]] = hgraph.transpose %[[OWN]]
+// CHECK: hgraph.matmul %arg0, %[[T]] {transpose_b}
+// CHECK-COUNT-2: hgraph.matmul %{{.*}}, %[[SHARED]] :
+func.func @f16_weights_too_unless_shared(%x: !Half) -> !Half {
+  %own = hgraph.parameter "own" : !Half
+  %shared = hgraph.parameter "shared" : !Half
+  %0 = hgraph.matmul %x, %own : !Half
+  %1 = hgraph.matmul %0, %shared : !Half
+  %2 = hgraph.matmul %1, %shared : !Half
+  return %2 : !Half
 }

@@ -132,9 +132,9 @@ def OrientProducts : RewritePass<"hidet-orient-products"> {
   let summary = "Absorb transposes into the flags of matmuls";
   let options = [remarks,
     Option<"kMajor", "k-major", "bool", "false",
-           "Transpose f32 weights to [N, K], as tensor cores read them">,
-    Option<"fewRows", "few-rows", "bool", "false",
-           "Transpose the weights of products that may have few rows too">];
+           "Transpose weights to [N, K] if a GPU reads that faster">,
+    Option<"fp16", "fp16", "bool", "false",
+           "Count on f32 weights becoming f16 later">];
 }
 
 def MergeProducts : RewritePass<"hidet-merge-products"> {
