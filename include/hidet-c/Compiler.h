@@ -90,6 +90,11 @@ HidetError *hidetBuilderDescribe(const HidetBuilder *builder, HidetValue value,
 HidetError *hidetBuilderFinish(const HidetBuilder *builder,
                                const HidetValue *outputs, size_t numOutputs,
                                HidetModel **result);
+/// The same, with a name for each output.
+HidetError *hidetBuilderFinishNamed(const HidetBuilder *builder,
+                                    const HidetValue *outputs,
+                                    const char *const *names, size_t numOutputs,
+                                    HidetModel **result);
 
 #ifdef __cplusplus
 }

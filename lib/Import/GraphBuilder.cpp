@@ -436,11 +436,16 @@ void GraphBuilder::checkAssumptions() {
                     "` must not be negative");
 }
 
-OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs) {
+OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs,
+                                           ArrayRef<StringRef> names) {
   auto values = llvm::map_to_vector(outputs, std::mem_fn(&Tensor::getValue));
   func::ReturnOp::create(*this, function.getLoc(), values);
   function.setType(
       getFunctionType(function.getArgumentTypes(), ValueRange(values)));
+  for (auto [position, name] : llvm::enumerate(names))
+    if (!name.empty())
+      function.setResultAttr(position, GraphDialect::kNameAttrName,
+                             getStringAttr(name));
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front()))) {
     if (op.getNumResults() == 0 || !op.use_empty())

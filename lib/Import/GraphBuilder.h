@@ -118,8 +118,10 @@ public:
   /// Lets building go on, to find more faults.
   std::optional<std::string> takeFault() { return std::exchange(fault, {}); }
 
-  /// Returns `outputs` from the function and drops what they do not need.
-  mlir::OwningOpRef<mlir::ModuleOp> finish(ArrayRef<Tensor> outputs);
+  /// Returns `outputs` from the function and drops what they do not need. The
+  /// `names` are theirs; one that is empty or absent gives none.
+  mlir::OwningOpRef<mlir::ModuleOp> finish(ArrayRef<Tensor> outputs,
+                                           ArrayRef<StringRef> names);
   /// The values of the parameters that `finish` has left.
   Weights takeWeights() { return std::move(weights); }
 

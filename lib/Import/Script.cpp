@@ -170,6 +170,7 @@ Expected<runtime::TensorType> Script::getType(Value value) const {
 }
 
 Expected<ImportedModel> Script::finish(ArrayRef<Value> outputs,
+                                       ArrayRef<StringRef> names,
                                        mlir::MLIRContext &target) const {
   if (outputs.empty())
     return makeError("the graph has no output");
@@ -179,6 +180,6 @@ Expected<ImportedModel> Script::finish(ArrayRef<Value> outputs,
     HIDET_TRY(check(output));
     tensors.push_back(run->values[output]);
   }
-  return ImportedModel{run->builder.finish(tensors),
+  return ImportedModel{run->builder.finish(tensors, names),
                        run->builder.takeWeights()};
 }

@@ -37,7 +37,9 @@ public:
                               std::vector<Value> inputs, size_t numOutputs);
 
   llvm::Expected<runtime::TensorType> getType(Value value) const;
+  /// `names` has one for each output, or is empty.
   llvm::Expected<ImportedModel> finish(ArrayRef<Value> outputs,
+                                       ArrayRef<StringRef> names,
                                        mlir::MLIRContext &target) const;
 
 private:

@@ -140,13 +140,18 @@ public:
   }
 
   LogicalResult addEntry(func::FuncOp entry) {
+    constexpr StringLiteral kName = graph::GraphDialect::kNameAttrName;
     for (BlockArgument input : entry.getArguments()) {
       if (auto fault = graph::findTypeFault(input.getType()))
         return emitError(input.getLoc(), *fault);
-      auto name = entry.getArgAttrOfType<StringAttr>(input.getArgNumber(),
-                                                     "hgraph.name");
+      auto name =
+          entry.getArgAttrOfType<StringAttr>(input.getArgNumber(), kName);
       plan.inputs.push_back(plan.buffers.size());
       addBuffer(input, Buffer::Kind::Input).name = name ? name.str() : "";
+    }
+    for (unsigned position = 0; position < entry.getNumResults(); ++position) {
+      auto name = entry.getResultAttrOfType<StringAttr>(position, kName);
+      plan.outputNames.push_back(name ? name.str() : "");
     }
     return success(llvm::all_of(
         entry.front(), [&](Operation &op) { return succeeded(addOp(&op)); }));

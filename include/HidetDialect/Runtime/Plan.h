@@ -49,6 +49,8 @@ struct Buffer {
   Kind kind;
   TensorType type;
   /// Of an input (empty if it has none), or of a parameter in a weights file.
+  /// A computed weight has one if it is stored, and is then given as a
+  /// parameter is.
   std::string name;
   /// The elements of a constant.
   std::string bytes;
@@ -209,6 +211,13 @@ struct Plan {
   /// sampler. Each has a name, which says what it does.
   std::list<Plan> helpers;
   std::string name;
+  /// One for each output, which may be empty or repeat; or none at all.
+  std::vector<std::string> outputNames;
+
+  /// Empty if the output has no name.
+  llvm::StringRef getOutputName(size_t position) const {
+    return outputNames.empty() ? llvm::StringRef() : outputNames[position];
+  }
 };
 
 } // namespace hidet::runtime

@@ -71,10 +71,18 @@ HidetError *hidetBuilderDescribe(const HidetBuilder *builder, HidetValue value,
 HidetError *hidetBuilderFinish(const HidetBuilder *builder,
                                const HidetValue *outputs, size_t numOutputs,
                                HidetModel **result) {
+  return hidetBuilderFinishNamed(builder, outputs, nullptr, numOutputs, result);
+}
+
+HidetError *hidetBuilderFinishNamed(const HidetBuilder *builder,
+                                    const HidetValue *outputs,
+                                    const char *const *names, size_t numOutputs,
+                                    HidetModel **result) {
   return guard([&]() -> Error {
+    llvm::SmallVector<StringRef> given(ArrayRef(names, names ? numOutputs : 0));
     HIDET_TRY_ASSIGN(Model model, Model::build([&](mlir::MLIRContext &context) {
                        return builder->script.finish(
-                           ArrayRef(outputs, numOutputs), context);
+                           ArrayRef(outputs, numOutputs), given, context);
                      }));
     *result = new HidetModel{std::move(model)};
     return Error::success();

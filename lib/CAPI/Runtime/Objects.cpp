@@ -107,21 +107,21 @@ HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
     const Plan &plan = program->source->plan;
     SymbolSet symbols = collectSymbols(plan);
     HIDET_TRY_ASSIGN(Bindings bindings, readDims(symbols, dims));
-    auto describe = [&](ArrayRef<unsigned> buffers) {
-      json::Array list;
-      for (unsigned position : buffers) {
-        const Buffer &buffer = plan.buffers[position];
-        list.push_back(json::Object{
-            {"name", json::isUTF8(buffer.name) ? buffer.name
-                                               : json::fixUTF8(buffer.name)},
-            {"dtype", int(buffer.type.dtype)},
-            {"shape", toJson(buffer.type.shape, bindings)}});
-      }
-      return list;
+    auto describe = [&](unsigned buffer, StringRef name) {
+      const TensorType &type = plan.buffers[buffer].type;
+      return json::Object{
+          {"name", json::isUTF8(name) ? name.str() : json::fixUTF8(name)},
+          {"dtype", int(type.dtype)},
+          {"shape", toJson(type.shape, bindings)}};
     };
+    json::Array inputs, outputs;
+    for (unsigned buffer : plan.inputs)
+      inputs.push_back(describe(buffer, plan.buffers[buffer].name));
+    for (auto [position, buffer] : llvm::enumerate(plan.outputs))
+      outputs.push_back(describe(buffer, plan.getOutputName(position)));
     *result =
-        printJson(json::Object{{"inputs", describe(plan.inputs)},
-                               {"outputs", describe(plan.outputs)},
+        printJson(json::Object{{"inputs", std::move(inputs)},
+                               {"outputs", std::move(outputs)},
                                {"symbols", json::Array(symbols)},
                                {"space", plan.space},
                                {"candidates_compiled", program->numCompiled}});

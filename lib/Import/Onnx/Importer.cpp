@@ -389,6 +389,8 @@ llvm::Expected<ImportedModel> hidet::importOnnx(StringRef path,
       continue;
     }
     HIDET_TRY(importer.takeFaults(path));
-    return ImportedModel{builder.finish(outputs), builder.takeWeights()};
+    auto names = llvm::map_to_vector(file.getModel().graph->outputs,
+                                     std::mem_fn(&proto::Value::name));
+    return ImportedModel{builder.finish(outputs, names), builder.takeWeights()};
   }
 }

@@ -80,7 +80,8 @@ static auto getFields(Is<IndexCheck> auto &x) {
 static auto getFields(Is<Image> auto &x) { return std::tie(x.kind, x.bytes); }
 static auto getFields(Is<Plan> auto &x) {
   return std::tie(x.target, x.space, x.buffers, x.inputs, x.outputs, x.tasks,
-                  x.steps, x.indexChecks, x.images, x.helpers, x.name);
+                  x.steps, x.indexChecks, x.images, x.helpers, x.name,
+                  x.outputNames);
 }
 
 static int64_t getLast(bool) { return 1; }

@@ -120,6 +120,10 @@ Error runtime::validatePlan(const Plan &plan) {
   }
   for (const Plan &helper : plan.helpers)
     HIDET_TRY(withPlace("helper '" + helper.name + "'", validatePlan(helper)));
+  if (!plan.outputNames.empty() &&
+      plan.outputNames.size() != plan.outputs.size())
+    return makeError("there are {0} outputs, but names for {1}",
+                     plan.outputs.size(), plan.outputNames.size());
   return withPlace("outputs",
                    checkPositions("buffer", plan.outputs, plan.buffers.size()));
 }
