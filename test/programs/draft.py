@@ -180,7 +180,7 @@ class Draft(random.Random):
         )
         return self.choice(forms.split(";")).format(self.size(depth - 1), self.size(depth - 1))
 
-    def scalar(self, dtype):
+    def scalar(self, dtype, within_f32=False):
         """A Python number: plain, at an edge of some type, a size, or an argument."""
         if self.chance(0.1):
             return self.size()
@@ -193,6 +193,8 @@ class Draft(random.Random):
         else:
             pool = [65504, 65520.0, 70000, -1e5, -1e9, 1e-8, 2049, 257, 2**24 + 1, 3.4e38, 1e39]
             pool += [-1e300, 1e-46, 2**40, math.inf, -math.inf, math.nan]
+        if within_f32:
+            pool = [each for each in pool if not (2**24 < abs(each) < math.inf or each == 1e-46)]
         first = self.choice(pool)
         if not self.chance(0.1):
             return f"({first})"

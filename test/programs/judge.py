@@ -28,7 +28,7 @@ def is_same(x, y):
 
 def compare(what, ours, theirs, allow=None):
     if not isinstance(theirs, torch.Tensor):
-        if type(ours) is not type(theirs) or ours != theirs:
+        if type(ours) is not type(theirs) or repr(ours) != repr(theirs):
             raise Mismatch(f"{what} is {ours!r}, and in eager mode {theirs!r}")
         return
     forms = [f"{x.dtype}{list(x.shape)} on {x.device}" for x in (ours, theirs)]

@@ -39,6 +39,8 @@ class Blanks(dict):
             "e": lambda: d.input(x.dtype, x.shape, tame=self.tame),
             # Any scalars; moderate ones; positive ones; small counts; arithmetic on sizes.
             "st": lambda: d.scalar(x.dtype),
+            # Eager mode holds an exponent or a divisor in f32 or in f64, as the loop happens to be.
+            "u": lambda: d.scalar(x.dtype, within_f32=True),
             "ab": lambda: f"({d.choice([0, 1, -1, 2, 3, 0.1, -0.7, 1 / 64, 1000])})",
             "p": lambda: d.choice([0.1, 0.3, 0.5, 1, 1.7, 2, 3]),
             "kl": lambda: d.randint(1, 3),
@@ -81,7 +83,7 @@ templates(
     {x} - {s}
     {s} - {x}
     {x} * {s}
-    {x} / {s} ~ 0
+    {x} / {u} ~ 0
     {s} / {x} ~~ 0
     -{x}
     {x}.abs()
@@ -148,7 +150,7 @@ templates(
     {x}.nan_to_num({s}, {t})
     {x}.nan_to_num()
     torch.isin({x}, {s})
-    {x} ** {s} ~ 0
+    {x} ** {u} ~ 0
     {x} ** {k} ~~ 0
     {s} ** {x} ~ 0
     torch.add({x}, {z}, alpha={s}) ~ {x}.abs() + ({z} * {s}).abs()
@@ -346,7 +348,7 @@ def divide(d):
         torch.div({0}, {1}, rounding_mode="floor") ~ 0
         torch.div({0}, {1}, rounding_mode="trunc") ~~ 1
     """
-    y = d.scalar(x.dtype) if d.chance(0.5) else d.pick_like(x, NUMBERS, tame=True)
+    y = d.scalar(x.dtype, True) if d.chance(0.5) else d.pick_like(x, NUMBERS, tame=True)
     # The least integer over -1 traps in eager mode, whose remainders of huge quotients are NaN.
     require(x.is_tame() or (x.dtype.itemsize < 4 and x.dtype in INTEGERS))
     add_line(d, choose_line(d, line).format(x, y))
@@ -367,6 +369,7 @@ def update(d):
         {x}.clamp_({s}, {t}) ~ 0
         {x}.masked_fill_({m}, {s})
         {x}.tanh_() ~ 0
+        {x}.addcmul_({z}, {w}, value={k}) ~ {x}.abs() + ({z} * {w} * {k}).abs()
         {x}.tril_({i})
         {x}[{i}].fill_({s})
         {x}[..., {i}:].add_({k})
@@ -381,7 +384,7 @@ def update(d):
     line = choose_line(d, lines).format_map(blanks)
     # What an op leaves in memory that it writes twice, or reads as it writes, is unspecified.
     require(x.holds(is_free_of_overlap))
-    others = [y for key, y in blanks.items() if key in "yzme"]
+    others = [y for key, y in blanks.items() if key in "yzwme"]
     require(not any(map(x.shares_memory, others)))
     add_line(d, line)
 

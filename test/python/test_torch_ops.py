@@ -7,7 +7,7 @@ import collections
 import random
 
 import torch
-from hidet_mlir.torch.aten import RULES, get_table
+from hidet_mlir.torch.aten import RULES, get_table, without_stand_ins
 from hidet_mlir.torch.config import Options
 from hidet_mlir.torch.partition import Partition
 from support import DEVICE, EXHAUSTIVE, FULL_F32, TorchCase
@@ -24,7 +24,7 @@ NAMES = {
         bitwise_not logical_not bitwise_and bitwise_or bitwise_xor logical_and logical_or maximum
         minimum remainder fmod eq ge gt le lt ne add sub mul div.no_rounding_mode
         div.trunc_rounding div.floor_rounding pow __rpow__ where clamp clone to float mish relu
-        hardswish silu hardtanh gelu leaky_relu
+        hardswish silu hardtanh gelu leaky_relu threshold
     """,
     "layout": """
         view reshape unsqueeze squeeze squeeze.multiple permute expand repeat slice select
@@ -98,7 +98,7 @@ def get_family(op):
 
 
 def trace(function, tensors):
-    with torch._dispatch.python.enable_python_dispatcher():
+    with torch._dispatch.python.enable_python_dispatcher(), without_stand_ins():
         functional = torch.func.functionalize(function, remove="mutations")
         module = make_fx(functional, get_table(), "fake", _allow_non_fake_inputs=True)(*tensors)
     module.graph.eliminate_dead_code()

@@ -14,11 +14,12 @@ from torch.fx.experimental.symbolic_shapes import free_symbols, free_unbacked_sy
 from torch.utils import _pytree as pytree
 
 from .._native import Error
-from .aten import get_table
+from .aten import get_table, without_stand_ins
 from .attention import keep_attention_whole
 from .config import Options, dynamo_config
 from .lowering import get_fake
 from .partition import Partition
+from .repairs import repair
 from .report import with_report
 
 _warned: set[str] = set()
@@ -96,6 +97,7 @@ def backend(
     if chosen.print_input_graph:
         module.print_readable()
     _specialize_floats(module)
+    repair(module)
     keep_attention_whole(module)
     shortcuts: list[Callable[..., Any]] = []
 
@@ -114,12 +116,13 @@ def backend(
         run_boxed._boxed_call = True  # type: ignore[attr-defined]
         return run_boxed
 
-    wrapped = aot_module_simplified(
-        module,
-        inputs,
-        fw_compiler=boxed_nop,
-        inference_compiler=compile_aten,
-        decompositions=get_table(),
-    )
+    with without_stand_ins():
+        wrapped = aot_module_simplified(
+            module,
+            inputs,
+            fw_compiler=boxed_nop,
+            inference_compiler=compile_aten,
+            decompositions=get_table(),
+        )
     compiled: Callable[..., Any] = shortcuts[0] if shortcuts else wrapped
     return with_report(compiled, module.forward) if chosen.correctness_report else compiled

@@ -5,6 +5,7 @@ What it gives is cast to the type that PyTorch has inferred, and reshaped if its
 """
 
 import inspect
+import math
 import operator
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from .symbols import Unsupported, find_dense_order, invert, to_dim
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[Any, Callable[..., Any]] = {}
+# Kernels compute with these in f32.
+NARROW = (torch.float16, torch.bfloat16)
 
 
 def lowers(*ops: Any) -> Callable[[Rule], Rule]:
@@ -67,7 +70,6 @@ class Lowering:
         self, inside: Container[fx.Node], device: torch.device, constants: dict[fx.Node, Any]
     ) -> None:
         self.builder = Builder()
-        self.op = self.builder.op
         # With the order of their axes in memory; None for one that must be copied to be dense.
         self.inputs: dict[fx.Node, list[int] | None] = {}
         self.symbols: set[str] = set()
@@ -75,6 +77,12 @@ class Lowering:
         self.result: Any = None
         self._inside, self._device, self._constants = inside, device, constants
         self._values: dict[fx.Node, Any] = {}
+
+    def op(self, op: str, /, *inputs: Value | None, **attributes: object) -> Value:
+        for name, value in attributes.items():
+            if isinstance(value, float) and not math.isfinite(value):
+                raise Unsupported(f"{value} for {name}")
+        return self.builder.op(op, *inputs, **attributes)
 
     def spell(self, sizes: Iterable[Any]) -> list[Dim]:
         found = [to_dim(size) for size in sizes]
@@ -110,7 +118,7 @@ class Lowering:
             raise Unsupported("a complex number")
         # PyTorch specializes a symbolic float or bool when it is read.
         number = float(x) if isinstance(x, torch.SymFloat | float) else int(x)
-        name = _arrays.dtype_name(torch.float32 if dtype == torch.bfloat16 else dtype)
+        name = _arrays.dtype_name(torch.float32 if dtype in NARROW else dtype)
         with np.errstate(all="ignore"):
             return self.cast(self.builder.constant(np.array(number).astype(name)), dtype)
 

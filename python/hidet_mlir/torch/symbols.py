@@ -11,6 +11,8 @@ from torch.utils._sympy import functions
 
 from .._builder import Dim
 
+SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+
 _INFIX = (
     (sympy.Add, " + "),
     (sympy.Mul, " * "),
@@ -18,10 +20,32 @@ _INFIX = (
     ((functions.Mod, functions.PythonMod, sympy.Mod), " mod "),
 )
 _PREFIX = (((functions.Max, sympy.Max), "max"), ((functions.Min, sympy.Min), "min"))
+_ROUNDINGS = (functions.FloorToInt, functions.CeilToInt, functions.TruncToInt)
+# A size times a float of so few digits is exact.
+_MAX_DENOMINATOR = 1024
 
 
 class Unsupported(Exception):
     """Why PyTorch must run an op."""
+
+
+def _as_fraction(expr: Any) -> tuple[Any, Any] | None:
+    """The integers whose quotient a float is, if no rounding of it crosses an integer."""
+    if isinstance(expr, functions.IntTrueDiv):
+        return expr.args[0], expr.args[1]
+    factor, rest = expr.as_coeff_Mul()
+    if isinstance(rest, functions.ToFloat) and factor.is_finite:
+        above, below = float(factor).as_integer_ratio()
+        if below <= _MAX_DENOMINATOR:
+            return above * rest.args[0], sympy.Integer(below)
+    return None
+
+
+def _spell_rounded(kind: type, above: str, below: str) -> str:
+    floor, ceiling = f"({above} floordiv {below})", f"(0 - ((0 - {above}) floordiv {below}))"
+    if kind is functions.TruncToInt:
+        return f"(max({floor}, 0) + min({ceiling}, 0))"
+    return floor if kind is functions.FloorToInt else ceiling
 
 
 def _spell(expr: Any) -> str:
@@ -31,16 +55,26 @@ def _spell(expr: Any) -> str:
         base, power = expr.args
         if power.is_Integer and power > 0:
             return f"({' * '.join([_spell(base)] * int(power))})"
-    for kind, operator in _INFIX:
-        # The compiler takes a divisor to be positive.
-        if isinstance(expr, kind) and (
-            kind in (sympy.Add, sympy.Mul) or not expr.args[1].is_negative
-        ):
-            return f"({operator.join(map(_spell, expr.args))})"
+    if isinstance(expr, sympy.Abs):
+        return f"max({_spell(expr.args[0])}, {_spell(-expr.args[0])})"
+    if isinstance(expr, _ROUNDINGS) and (fraction := _as_fraction(expr.args[0])):
+        is_floor = isinstance(expr, functions.TruncToInt) and all(
+            x.is_nonnegative for x in fraction
+        )
+        kind = functions.FloorToInt if is_floor else type(expr)
+        return _spell_rounded(kind, *map(_spell, fraction))
+    for kind, sign in _INFIX:
+        if isinstance(expr, kind):
+            return f"({sign.join(map(_spell, expr.args))})"
     for kind, name in _PREFIX:
         if isinstance(expr, kind):
             return functools.reduce(f"{name}({{}}, {{}})".format, map(_spell, expr.args))
     raise Unsupported(f"the size {expr}")
+
+
+def get_hint(number: Any) -> Any:
+    """Its value in the call that is being compiled."""
+    return number.node.hint if isinstance(number, SYMBOLIC) else number
 
 
 def to_dim(size: Any) -> tuple[Dim, set[str]]:
@@ -75,7 +109,7 @@ def find_dense_order(tensor: torch.Tensor) -> list[int] | None:
     order = list(range(tensor.dim()))
     if tensor.numel() == 0 or _is_dense_in(tensor, order):
         return order
-    hints = [x.node.hint if isinstance(x, torch.SymInt) else x for x in tensor.stride()]
+    hints = list(map(get_hint, tensor.stride()))
     order.sort(key=lambda axis: -hints[axis])
     return order if _is_dense_in(tensor, order) else None
 

@@ -1,14 +1,16 @@
 """The ATen ops that have rules, and the decompositions of the others into them."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 
 from ..lowering import RULES
-from . import attention, composites, elementwise, indexing, layers, layout, reductions
+from . import attention, composites, elementwise, indexing, layers, layout, reductions, resampling
+from .eager import list_scalars, with_scalar_check
 
 __all__ = [
     "RULES",
@@ -19,6 +21,7 @@ __all__ = [
     "layers",
     "layout",
     "reductions",
+    "without_stand_ins",
 ]
 
 # Core ops, and some others, that PyTorch can also decompose.
@@ -26,13 +29,43 @@ _FURTHER = """
     _adaptive_avg_pool2d _native_batch_norm_legit _native_batch_norm_legit_functional
     _batch_norm_no_update addmv clamp_max clamp_min cudnn_batch_norm dot elu floor_divide
     linalg_vector_norm log10 log2 logical_xor masked_fill mv native_batch_norm reflection_pad1d
-    reflection_pad2d replication_pad1d replication_pad2d select_scatter upsample_bicubic2d
-    upsample_bilinear2d upsample_nearest1d upsample_nearest2d upsample_nearest3d
+    reflection_pad2d replication_pad1d replication_pad2d select_scatter
 """.split()
+
+
+_STAND_IN_KEYS = (torch._C.DispatchKey.Autograd, torch._C.DispatchKey.CompositeImplicitAutograd)
 
 
 @functools.cache
 def get_table() -> dict[Any, Callable[..., Any]]:
     further = get_decompositions([getattr(torch.ops.aten, name) for name in _FURTHER])
-    table = {**core_aten_decompositions(), **further, **composites.TABLE}
-    return {op: each for op, each in table.items() if op not in RULES}
+    theirs = {**core_aten_decompositions(), **further}
+    table = theirs | composites.correct(theirs) | composites.TABLE | resampling.TABLE
+    return {
+        **{op: with_scalar_check(op, each) for op, each in table.items() if op not in RULES},
+        **{op: with_scalar_check(op, None) for op in RULES if list_scalars(op)},
+    }
+
+
+@contextlib.contextmanager
+def without_stand_ins() -> Iterator[None]:
+    """While it traces, PyTorch runs formulas in place of some ops, before any table is asked.
+
+    This replaces or removes those that differ from the kernels, as `torch.export` does for its own
+    ends. Dynamo lets only one thread compile at a time.
+    """
+    changes = {**resampling.STAND_INS, torch.ops.aten.hardshrink.default: None}
+    saved = {op: dict(op.py_kernels) for op in changes}
+    try:
+        for op, ours in changes.items():
+            for key in _STAND_IN_KEYS:
+                op.py_kernels.pop(key, None)
+                if ours:
+                    op.py_kernels[key] = ours
+            op._dispatch_cache.clear()
+        yield
+    finally:
+        for op, kernels in saved.items():
+            op.py_kernels.clear()
+            op.py_kernels.update(kernels)
+            op._dispatch_cache.clear()

@@ -1,12 +1,18 @@
-"""Decompositions that PyTorch lacks. One that returns `NotImplemented` leaves its op as it is."""
+"""Decompositions that PyTorch lacks, or in which it differs from its own kernels.
 
-from collections.abc import Callable, Sequence
+One that returns `NotImplemented` leaves its op as it is.
+"""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch.nn import functional
+from torch.utils import _pytree as pytree
 
 from ..attention import OP
+from ..lowering import NARROW
 
 aten = torch.ops.aten
 # Batch, position, head, element, from batch, head, position, element; and back.
@@ -43,6 +49,46 @@ def _encoder_layer(x: torch.Tensor, width: int, heads: int, *arguments: Any) -> 
     for branch, norm in zip((attend, feed), norms, strict=True):
         x = x + branch(normalize(x, norm)) if norms_first else normalize(x + branch(x), norm)
     return x.contiguous()
+
+
+def _in_f32(decompose: Callable[..., Any], x: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    """For a kernel that rounds only its results."""
+
+    def widen(tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.float() if tensor.dtype in NARROW else tensor
+
+    wide, args, kwargs = pytree.tree_map_only(torch.Tensor, widen, (x, args, kwargs))
+    return pytree.tree_map(lambda y: y.to(x.dtype), decompose(wide, *args, **kwargs))
+
+
+def _weight_norm(
+    decompose: Callable[..., Any], v: torch.Tensor, g: torch.Tensor, dim: int = 0
+) -> Any:
+    dtype = torch.promote_types(g.dtype, torch.float32)
+    weight, norm = decompose(v.to(dtype), g.to(dtype), dim)
+    return weight.to(v.dtype), norm
+
+
+def _linspace(
+    decompose: Callable[..., Any], start: Any, end: Any, steps: Any, **kwargs: Any
+) -> Any:
+    """For a result of integers, the kernels truncate the ends first. The CPU's steps in f64."""
+    dtype = kwargs.get("dtype")
+    if dtype is None or dtype.is_floating_point or dtype.is_complex:
+        return decompose(start, end, steps, **kwargs)
+    is_cpu = torch.device(kwargs.get("device") or "cpu").type == "cpu"
+    wide = kwargs | {"dtype": torch.float64 if is_cpu else torch.float32}
+    return decompose(torch.sym_int(start), torch.sym_int(end), steps, **wide).to(dtype)
+
+
+def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[..., Any]]:
+    corrections: dict[Any, Callable[..., Any]] = {
+        aten._weight_norm_interface.default: _weight_norm,
+        aten.linspace.default: _linspace,
+        aten.nll_loss_forward.default: _in_f32,
+        aten.nll_loss2d_forward.default: _in_f32,
+    }
+    return {op: functools.partial(each, theirs[op]) for op, each in corrections.items()}
 
 
 TABLE: dict[Any, Callable[..., Any]] = {aten._transformer_encoder_layer_fwd.default: _encoder_layer}

@@ -1,12 +1,15 @@
 """Elementwise ops, with PyTorch's promotion of types."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
+from ..._arrays import dtype_name, numpy_dtype
 from ..._builder import Value
-from ..lowering import Lowering, Operand, lowers
+from ..lowering import NARROW, Lowering, Operand, lowers
 from ..symbols import Unsupported
 
 aten, prims = torch.ops.aten, torch.ops.prims
@@ -48,17 +51,43 @@ def _overloads(name: str) -> list[Any]:
     return [getattr(packet, kind) for kind in kinds or ["default"]]
 
 
-def _choose_precision(g: Lowering, *operands: Any) -> torch.dtype:
-    """PyTorch does not round a scalar to 16 bits before it computes with it."""
+def _is_scalar(x: Any) -> bool:
+    """Whether a kernel takes `x` by value."""
+    if not isinstance(x, Operand):
+        return True
+    return x.fake.is_cpu and all(isinstance(size, int) and size == 1 for size in x.shape)
+
+
+def _use_all(g: Lowering, rounded: Sequence[Any], scalars: Sequence[Any] = ()) -> list[Value]:
+    """The operands in one type, for a kernel that keeps f32 in those of `scalars` that are such.
+
+    All else is rounded to the result's type first.
+    """
     dtype: torch.dtype = g.result.dtype
 
-    def would_round(x: Any) -> bool:
+    def stays_wide(x: Any) -> bool:
+        if dtype not in NARROW or not _is_scalar(x):
+            return False
         if isinstance(x, Operand):
-            return x.rank == 0 and x.dtype.itemsize > dtype.itemsize
-        return not isinstance(x, int | float) or x not in (0, 0.125, 0.25, 0.5, 1, -1, 2, 3)
+            return x.dtype not in (dtype, torch.bool)
+        return not isinstance(x, int | float) or not _holds(dtype, x)
 
-    is_narrow = dtype in (torch.float16, torch.bfloat16)
-    return torch.float32 if is_narrow and any(map(would_round, operands)) else dtype
+    operands = [(x, False) for x in rounded] + [(x, stays_wide(x)) for x in scalars]
+    values = [g.use(x, torch.float32 if is_wide else dtype) for x, is_wide in operands]
+    is_wide = any(is_wide for _, is_wide in operands)
+    return [g.cast(value, torch.float32) for value in values] if is_wide else values
+
+
+def _holds(dtype: torch.dtype, number: float) -> bool:
+    with np.errstate(all="ignore"):
+        return bool(float(np.array(float(number)).astype(numpy_dtype(dtype_name(dtype)))) == number)
+
+
+def _use_pair(g: Lowering, x: Any, y: Any, on_cpu: bool) -> list[Value]:
+    """A GPU keeps f32 in a scalar on either side. The CPU does so on the right, if `on_cpu`."""
+    if g.result.is_cuda:
+        return _use_all(g, [], [x, y])
+    return _use_all(g, [x], [y]) if on_cpu else _use_all(g, [x, y])
 
 
 def _unary(op: str, g: Lowering, x: Operand) -> Value:
@@ -81,9 +110,6 @@ def _compare(op: str, g: Lowering, x: Operand, y: Any) -> Value:
             float if isinstance(y, float | torch.SymFloat) else bool if isinstance(y, bool) else int
         )
         dtype = torch.result_type(x.fake, kind())
-        is_narrow = not dtype.is_floating_point and dtype not in (torch.bool, torch.int64)
-        if is_narrow and not torch.iinfo(dtype).min <= y <= torch.iinfo(dtype).max:
-            raise Unsupported(f"a number beyond {dtype}")
     return g.op(op, g.use(x, dtype), g.use(y, dtype))
 
 
@@ -96,11 +122,15 @@ for _name, _op in _ROUNDINGS.items():
 
 
 def _add_or_subtract(op: str, g: Lowering, x: Any, y: Any, alpha: Any = 1) -> Value:
-    dtype = _choose_precision(g, x, y, alpha)
-    left, right = g.use(x, dtype), g.use(y, dtype)
-    if alpha != 1:
-        right = g.op("And" if dtype == torch.bool else "Mul", right, g.use(alpha, dtype))
-    return g.op("Or" if dtype == torch.bool else op, left, right)
+    if g.result.dtype == torch.bool:
+        return g.op("Or", g.use(x), g.op("And", g.use(y), g.use(alpha)))
+    if isinstance(alpha, int | float) and alpha == 1:
+        return g.op(op, *_use_pair(g, x, y, on_cpu=False))
+    operands = [x, y, alpha]
+    values = _use_all(g, [], operands) if g.result.is_cuda else _use_all(g, operands)
+    if g.result.dtype in NARROW:
+        values = [g.cast(value, torch.float32) for value in values]
+    return g.op(op, values[0], g.op("Mul", *values[1:]))
 
 
 lowers(*_overloads("add"))(functools.partial(_add_or_subtract, "Add"))
@@ -109,18 +139,18 @@ lowers(*_overloads("sub"))(functools.partial(_add_or_subtract, "Sub"))
 
 @lowers(*_overloads("mul"))
 def _mul(g: Lowering, x: Any, y: Any) -> Value:
-    dtype = _choose_precision(g, x, y)
-    return g.op("And" if dtype == torch.bool else "Mul", g.use(x, dtype), g.use(y, dtype))
+    return g.op("And" if g.result.dtype == torch.bool else "Mul", *_use_pair(g, x, y, on_cpu=True))
 
 
 @lowers(*_overloads("div"), aten.div.Tensor_mode, aten.div.Scalar_mode)
 def _div(g: Lowering, x: Any, y: Any, rounding_mode: str | None = None) -> Value:
-    dtype = _choose_precision(g, x, y)
+    dtype = g.result.dtype
     if dtype.is_floating_point and rounding_mode == "floor":
         raise Unsupported("floor division of floats")
-    quotient = g.op(
-        "FloorDiv" if rounding_mode == "floor" else "Div", g.use(x, dtype), g.use(y, dtype)
-    )
+    operands = _use_pair(g, x, y, on_cpu=True)
+    if rounding_mode and dtype in NARROW and _is_scalar(y):
+        operands = [g.cast(value, torch.float32) for value in operands]
+    quotient = g.op("FloorDiv" if rounding_mode == "floor" else "Div", *operands)
     return g.op("Trunc", quotient) if rounding_mode and dtype.is_floating_point else quotient
 
 
@@ -133,8 +163,7 @@ def _fmod(g: Lowering, x: Any, y: Any) -> Value:
 def _pow(g: Lowering, x: Any, y: Any) -> Value:
     if isinstance(y, float) and y in (0.5, -0.5):
         return g.op("Sqrt" if y > 0 else "Rsqrt", g.use(x))
-    dtype = _choose_precision(g, x, y)
-    return g.op("Pow", g.use(x, dtype), g.use(y, dtype))
+    return g.op("Pow", g.use(x), g.use(y))
 
 
 @lowers(aten.sign.default)
@@ -159,6 +188,11 @@ def _where(g: Lowering, condition: Operand, x: Operand, y: Operand) -> Value:
 
 @lowers(aten.clamp.default)
 def _clamp(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
+    dtype = g.result.dtype
+    if not dtype.is_floating_point and dtype not in (torch.bool, torch.int64):
+        # A bound that lies beyond the type's own has no effect.
+        min = None if min is None or min < torch.iinfo(dtype).min else min
+        max = None if max is None or max > torch.iinfo(dtype).max else max
     return g.op("Clip", g.use(x), g.use_optional(min), g.use_optional(max))
 
 
@@ -170,9 +204,16 @@ def _clamp_to_tensors(g: Lowering, x: Operand, min: Any = None, max: Any = None)
 
 @lowers(aten.hardtanh.default)
 def _hardtanh(g: Lowering, x: Operand, min_val: Any = -1, max_val: Any = 1) -> Value:
-    if not x.dtype.is_signed and min_val < 0:
-        raise Unsupported("a negative bound of an unsigned type")
+    if not x.dtype.is_floating_point:
+        min_val, max_val = torch.sym_int(min_val), torch.sym_int(max_val)
     return _clamp(g, x, min_val, max_val)
+
+
+@lowers(aten.threshold.default)
+def _threshold(g: Lowering, x: Operand, threshold: Any, value: Any) -> Value:
+    dtype = torch.float32 if x.dtype in NARROW and x.fake.is_cpu else x.dtype
+    is_low = g.op("LessOrEqual", g.use(x, dtype), g.use(threshold, dtype))
+    return g.op("Where", is_low, g.use(value), x.value)
 
 
 @lowers(aten.gelu.default)

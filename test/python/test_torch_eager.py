@@ -1,0 +1,206 @@
+"""Where PyTorch's formulas for its ops, or the obvious ones, differ from its kernels."""
+
+import itertools
+import logging
+import math
+
+import torch
+from hidet_mlir.torch import FallbackWarning, collect_statistics
+from support import DEVICE, TorchCase, compile_strictly, randn
+from torch.nn import functional
+
+
+def tensor(values, dtype):
+    return torch.tensor(values, dtype=dtype, device=DEVICE)
+
+
+class EagerCase(TorchCase):
+    def assert_equal(self, actual, expected):
+        torch.testing.assert_close(actual, expected, rtol=0, atol=0, equal_nan=True)
+
+    def check(self, function, *inputs, **options):
+        torch.compiler.reset()
+        self.assert_equal(compile_strictly(function, **options)(*inputs), function(*inputs))
+
+
+class Scalars(EagerCase):
+    OPS = (
+        lambda x, s: x.clamp(s, 1000),
+        lambda x, s: x.clamp_max(s),
+        lambda x, s: functional.hardtanh(x, s, 100_000),
+        lambda x, s: functional.threshold(x, s, 9),
+        lambda x, s: functional.threshold(x, 0, s),
+        lambda x, s: x < s,
+        lambda x, s: x.masked_fill(x > 0, s),
+        lambda x, s: torch.where(x > 0, x, s),
+        lambda x, s: x.new_full([2], s),
+        lambda x, s: functional.pad(x, (1, 0), value=s),
+        lambda x, s: x.index_fill(0, torch.arange(1, device=DEVICE), s),
+        lambda x, s: x + s,
+        lambda x, s: x * s,
+        lambda x, s: x % s,
+        lambda x, s: x.nan_to_num(s),
+    )
+
+    def check_all(self, x, scalars, ops=OPS):
+        """What has a value goes into one graph."""
+        # PyTorch logs the errors that it finds while it traces.
+        logging.disable(logging.ERROR)
+        self.addCleanup(logging.disable, logging.NOTSET)
+        fine = []
+        for op, scalar in itertools.product(ops, scalars):
+            try:
+                op(x, scalar)
+                fine.append((op, scalar))
+            except (RuntimeError, ValueError) as error:
+                torch.compiler.reset()
+                with self.assertRaises(RuntimeError) as raised:
+                    compile_strictly(op)(x, scalar)
+                self.assertIn(str(error)[:20], str(raised.exception))
+        self.check(lambda x: [op(x, scalar) for op, scalar in fine], x)
+
+    def test_int8(self):
+        self.check_all(tensor([-128, -3, 0, 127], torch.int8), [-1000, -0.5, 1000])
+
+    def test_uint8(self):
+        self.check_all(tensor([0, 3, 255], torch.uint8), [-1, 2.5])
+
+    def test_f16(self):
+        x = tensor([0.3, -2048, -60000, math.nan], torch.float16)
+        self.check_all(x, [0.3, 2049, 70000.0], (*self.OPS, functional.hardshrink))
+
+    def test_exponent_is_rounded(self):
+        self.check(lambda x: x**2049, tensor([-1, 1], torch.float16))
+
+    def test_slope_that_is_not_finite(self):
+        x = tensor([-1, 2], torch.float32)
+        with self.assertWarnsRegex(FallbackWarning, "leaky_relu"):
+            self.check(lambda x: functional.leaky_relu(x, math.inf), x, strict=False)
+
+    def test_bound_that_is_a_size(self):
+        x = tensor([-128, -3, 0, 127], torch.int8)
+
+        def function(x, y):
+            return x.clamp(-len(y), 100), functional.threshold(x, -len(y) // 4, 9)
+
+        compiled = compile_strictly(function, dynamic=True)
+        self.assert_equal(compiled(x, randn(7)), function(x, randn(7)))
+        with self.assertRaisesRegex(RuntimeError, "overflow"):
+            compiled(x, randn(1000))
+
+
+class Sizes(EagerCase):
+    LENGTHS = ((7, 9), (9, 7), (3, 5), (12, 2), (2, 11))
+
+    def check_lengths(self, function):
+        """Gives the number of graphs that this took."""
+        before = collect_statistics()["graphs"]
+        compiled = compile_strictly(function, dynamic=True)
+        for lengths in self.LENGTHS:
+            x, y = map(randn, lengths)
+            self.assert_equal(compiled(x, y), function(x, y))
+        return collect_statistics()["graphs"] - before
+
+    def test_divisor_of_either_sign(self):
+        def function(x, y):
+            n, d = len(x), len(x) - len(y)
+            rounded = [each(n / d) for each in (math.floor, math.ceil, int)]
+            sizes = [n // d, n % d, -n // d, d // -2, d % -3, abs(d), d**3, min(d, 1), *rounded]
+            return [x + each for each in sizes]
+
+        self.assertEqual(self.check_lengths(function), 1)
+
+    def test_quotient_of_a_quotient(self):
+        self.check_lengths(lambda x, y: [x + len(x) // 2 // -3, x + len(x) // 2 // (len(y) - 8)])
+
+    def test_length(self):
+        self.check_lengths(lambda x, y: x.new_ones(abs(12 // (len(x) - len(y)))))
+
+        def function(x, y):
+            return x.new_ones(-(12 // (len(x) - len(y))))
+
+        self.check(function, randn(3), randn(5), dynamic=True)
+
+    def test_divisor_of_zero(self):
+        compiled = compile_strictly(lambda x, y: x + 12 // (len(x) - len(y) + 1), dynamic=True)
+        compiled(randn(5), randn(3))
+        with self.assertRaisesRegex(Exception, "by zero"):
+            compiled(randn(5), randn(6))
+
+
+class Roundings(EagerCase):
+    """Each has a term that f16 cannot hold, or loses bits in bf16."""
+
+    def test_add_with_alpha(self):
+        # Only whole vectors are free of a rounding in the CPU's kernel.
+        x, y = tensor([-60000] * 64, torch.float16), tensor([40000] * 64, torch.float16)
+        self.check(lambda x, y: [torch.add(x, y, alpha=2), torch.sub(y, x, alpha=-3)], x, y)
+
+    def test_elementwise_composites(self):
+        x, y = tensor([-60000] * 64, torch.float16), tensor([300] * 64, torch.float16)
+        self.check(lambda x, y: [x.addcmul(y, y), x.lerp(-x, 0.25), x.addcdiv(y, y / 512)], x, y)
+
+    def test_ops_that_dynamo_splits(self):
+        def function(x, y):
+            quotient = torch.addcdiv(x, y, y / 131072, value=0.5)
+            return quotient, x.clone().addcmul_(y, y, value=0.5)
+
+        x, y = tensor([-60000] * 64, torch.float16), tensor([300] * 64, torch.float16)
+        self.check(function, x, y)
+        self.check(lambda x, y: x.clone().addcdiv_(y, y / 131072, value=0.5), x, y)
+
+    def test_means(self):
+        def function(x):
+            return [x.mean(), functional.avg_pool2d(x, 2), functional.adaptive_avg_pool2d(x, 3)]
+
+        self.check(function, torch.full((1, 2, 4, 4), 60000.0, device=DEVICE).half())
+
+    def test_weight_norm(self):
+        v, g = torch.full((2, 16), 30000.0, device=DEVICE).half(), tensor([[2], [4]], torch.float16)
+        self.check(lambda v, g: torch._weight_norm(v, g, 0), v, g)
+
+    def test_mean_loss_of_many_tokens(self):
+        # The CPU's kernel overflows, and a GPU's sums in f32.
+        x, target = -torch.ones(70_000, 2, device=DEVICE), tensor([1] * 70_000, torch.int64)
+        self.assertEqual(compile_strictly(functional.nll_loss)(x.half(), target).item(), 1)
+
+
+class Decompositions(EagerCase):
+    SCALES = (0.7, 1.1, 1.3, 2, 2.1, 3.3)
+
+    def test_nearest(self):
+        def function(x):
+            targets = [{"scale_factor": each} for each in self.SCALES] + [{"size": 41}]
+            modes = itertools.product(("nearest", "nearest-exact"), targets)
+            return [functional.interpolate(x, mode=mode, **target) for mode, target in modes]
+
+        for shape in [(1, 1, 5), (1, 1, 5, 5), (1, 2, 4, 130), (1, 1, 2, 5, 10)]:
+            self.check(function, randn(*shape))
+
+    def test_nearest_stays_symbolic(self):
+        def function(x, y):
+            scaled = functional.interpolate(x, scale_factor=3)
+            return scaled, functional.interpolate(x, y.shape)
+
+        before = collect_statistics()["graphs"]
+        compiled = compile_strictly(function, dynamic=True)
+        for old, new in [((4, 5), (9, 7)), ((14, 6), (46, 3)), ((3, 26), (5, 22))]:
+            x, y = randn(2, 2, *old), randn(*new)
+            self.assert_equal(compiled(x, y), function(x, y))
+        self.assertEqual(collect_statistics()["graphs"] - before, 1)
+
+    def test_blends(self):
+        def function(x, mode):
+            return [functional.interpolate(x, None, each, mode) for each in self.SCALES[:3]]
+
+        shapes = {"linear": [5], "bilinear": [5, 12], "bicubic": [5, 4], "trilinear": [2, 5, 10]}
+        for mode, shape in shapes.items():
+            x = randn(1, 2, *shape)
+            self.assert_same(compile_strictly(function)(x, mode), function(x, mode))
+
+    def test_blend_of_infinities(self):
+        x = torch.full((1, 1, 3, 3), -math.inf, device=DEVICE)
+        self.check(lambda x: functional.interpolate(x, size=2, mode="bilinear"), x)
+
+    def test_linspace_of_integers(self):
+        self.check(lambda: torch.linspace(-2.9, 7.9, 4, dtype=torch.int64, device=DEVICE))
