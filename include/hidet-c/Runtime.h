@@ -8,6 +8,11 @@
 // thread may use any object; those on one device take turns. Options are the
 // text of a JSON object, or null for the defaults.
 //
+// No function changes the thread's current CUDA context or a signal's handler.
+// Any object may be destroyed while a CUDA graph is being captured, and a graph
+// keeps alive what it has captured. A fork waits for the calls in progress; the
+// child can then use all objects but those on a GPU.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef HIDET_C_RUNTIME_H
@@ -27,9 +32,20 @@ typedef struct HidetExecutable HidetExecutable;
 typedef struct HidetCall HidetCall;
 
 const char *hidetErrorGetMessage(const HidetError *error);
+/// Whether the call ended because its cancel check said so.
+int hidetErrorIsCancellation(const HidetError *error);
 void hidetErrorDestroy(HidetError *error);
 /// For the texts that functions give through a `char **`.
 void hidetTextDestroy(char *text);
+
+/// Gives 0 to go on. It cannot use the device of the call that asks.
+typedef int (*HidetCancelCheck)(void *user);
+
+/// From now on, this thread's calls that compile, tune, run, generate or wait
+/// ask `check` ten times a second, on this thread. A short call never asks. One
+/// that is cancelled fails, and leaves all objects usable, but its outputs
+/// undefined. Work that a GPU has been given still runs. Null ends the asking.
+void hidetSetCancelCheck(HidetCancelCheck check, void *user);
 
 //===----------------------------------------------------------------------===//
 // Tensors and devices
@@ -67,10 +83,12 @@ typedef struct HidetTensor {
 /// Where the caller's tensors are. On the CPU both mean the same.
 enum { HidetOnHost, HidetOnDevice };
 
-/// `name` is `cpu`, `cuda` or `cuda:N`. Opening a GPU makes its primary context
-/// the thread's current one; no other function changes that.
+/// `name` is `cpu`, `cuda` or `cuda:N`. A GPU is used in its primary context.
 HidetError *hidetDeviceOpen(const char *name, HidetDevice **result);
 void hidetDeviceDestroy(HidetDevice *device);
+/// Sets how many threads later runs on the CPU use. The default, 0, stands for
+/// one on each core.
+HidetError *hidetDeviceSetThreads(HidetDevice *device, int32_t threads);
 /// The target whose code suits the device best, such as `sm_90a` or `cpu`.
 const char *hidetDeviceGetTarget(const HidetDevice *device);
 
@@ -110,8 +128,8 @@ const HidetType *hidetCallGetOutputs(const HidetCall *call);
 
 /// `tensors` has the address of each input and then of each output. No output
 /// may overlap another tensor. `stream` is a `CUstream`, or null for the
-/// default one, and must live until the device is given another. With tensors
-/// on a GPU, this may return before the run has ended.
+/// default one. With tensors on a GPU, this may return before the run has
+/// ended.
 HidetError *hidetCallRun(HidetCall *call, void *const *tensors, void *stream);
 
 /// A group of fused ops. All that it points to lives until the hook returns.

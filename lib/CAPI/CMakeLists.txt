@@ -4,6 +4,7 @@ hidet_add_library(HidetCRuntime
   Runtime/Call.cpp
   Runtime/Objects.cpp
   Runtime/Sequences.cpp
+  Runtime/Turns.cpp
   LINK HidetHostRuntime HidetTuner)
 
 # hidet-c/Compiler.h

@@ -4,6 +4,8 @@ hidet_add_library(HidetRuntime
   Cuda/CudaDevice.cpp
   Cuda/CudaKernel.cpp
   Cuda/Driver.cpp
+  Cuda/GraphOwners.cpp
+  Cuda/PrimaryContext.cpp
   Cuda/StreamOrder.cpp
   Device.cpp
   Elements.cpp

@@ -31,6 +31,10 @@ Error Device::checkTarget(llvm::StringRef target) const {
                    info.target, target);
 }
 
+Error Device::setThreads(unsigned) {
+  return makeError("device {0} has no number of threads to set", info.name);
+}
+
 Error Device::launchAll(llvm::ArrayRef<KernelCall> calls) {
   for (const KernelCall &call : calls)
     HIDET_TRY(launch(call));

@@ -76,7 +76,7 @@ Error Executor::loadWeights(ParameterSource source, Instruments instruments) {
 static Expected<unsigned> chooseByDefault(const Task &task,
                                           const DeviceInfo &device,
                                           const Bindings &bindings) {
-  HIDET_TRY_ASSIGN(auto ranking, rankByCost(task, bindings));
+  HIDET_TRY_ASSIGN(auto ranking, rankByCost(task, device, bindings));
   if (task.choices.empty())
     return ranking.front();
   auto found = task.choices.find(describeSetting(task, device, bindings));
@@ -252,9 +252,15 @@ Executor::findInstance(ArrayRef<const StaticType *> inputs,
     HIDET_TRY(loadWeights([](const Buffer &parameter) -> Expected<HostTensor> {
       return makeError("parameter '{0}' has no value", parameter.name);
     }));
+  // The CPU's threads may have changed since an instance was made.
+  int64_t processors = device.getInfo().processors;
+  auto isPlacedAlike = [&](const Instance &instance) {
+    return instance.loans == loans &&
+           instance.bindings.processors == processors;
+  };
   // A steady run does not even solve for the symbols.
   auto found = llvm::find_if(instances, [&](const Instance &instance) {
-    return instance.given == given.symbols && instance.loans == loans &&
+    return instance.given == given.symbols && isPlacedAlike(instance) &&
            llvm::equal(plan.inputs, inputs,
                        [&](unsigned buffer, const StaticType *input) {
                          return instance.types[buffer] == *input;
@@ -262,10 +268,10 @@ Executor::findInstance(ArrayRef<const StaticType *> inputs,
   });
   if (found == instances.end()) {
     HIDET_TRY_ASSIGN(Bindings bindings, bindSymbols(plan, inputs, given));
-    bindings.processors = device.getInfo().processors;
+    bindings.processors = processors;
     found = llvm::find_if(instances, [&](const Instance &instance) {
       return instance.bindings.symbols == bindings.symbols &&
-             instance.loans == loans;
+             isPlacedAlike(instance);
     });
     if (found == instances.end()) {
       HIDET_TRY_ASSIGN(Instance instance,

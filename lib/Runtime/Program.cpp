@@ -3,33 +3,62 @@
 #include "HidetDialect/Runtime/Program.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
+#include "HidetDialect/Support/Cancellation.h"
 #include "Support/Errors.h"
+#include "Support/Parallel.h"
 #include "Support/Stopwatch.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/Parallel.h"
+
+#include <mutex>
 
 using namespace hidet;
 using namespace hidet::runtime;
 using llvm::ArrayRef;
 using llvm::Expected;
 
-static bool mayRun(const Candidate &candidate, const Bindings &bindings) {
+static bool guardsHold(const Candidate &candidate, const Bindings &bindings) {
   return llvm::all_of(candidate.guards, [&](const Guard &guard) {
     return holds(guard, bindings);
   });
 }
 
+static uint64_t getSharedBytes(const Candidate &candidate) {
+  unsigned most = 0;
+  for (const Launch &launch : candidate.launches)
+    most = std::max(most, launch.sharedBytes);
+  return most;
+}
+
+static bool mayRun(const Candidate &candidate, const DeviceInfo &device,
+                   const Bindings &bindings) {
+  return getSharedBytes(candidate) <= device.sharedBytes &&
+         guardsHold(candidate, bindings);
+}
+
+static llvm::Error explainLackOfCandidates(const Task &task,
+                                           const DeviceInfo &device,
+                                           const Bindings &bindings) {
+  for (const Candidate &candidate : task.candidates)
+    if (guardsHold(candidate, bindings))
+      return makeError("task '{0}' needs {1} bytes of shared memory, but {2} "
+                       "({3}) has {4}; compile the model for the target {5}",
+                       task.name, getSharedBytes(candidate), device.name,
+                       device.model, device.sharedBytes, device.target);
+  return makeError("no candidate of task '{0}' supports these sizes",
+                   task.name);
+}
+
 Expected<std::vector<unsigned>> runtime::rankByCost(const Task &task,
+                                                    const DeviceInfo &device,
                                                     const Bindings &bindings) {
   std::vector<std::pair<int64_t, unsigned>> costs;
   for (auto [position, candidate] : llvm::enumerate(task.candidates))
-    if (mayRun(candidate, bindings))
+    if (mayRun(candidate, device, bindings))
       costs.emplace_back(candidate.cost.evaluate(bindings).value_or(INT64_MAX),
                          position);
   if (costs.empty())
-    return makeError("no candidate of task '{0}' supports these sizes",
-                     task.name);
+    return explainLackOfCandidates(task, device, bindings);
   llvm::sort(costs);
   auto positions = llvm::make_second_range(costs);
   return std::vector<unsigned>(positions.begin(), positions.end());
@@ -46,7 +75,7 @@ std::string runtime::describeSetting(const Task &task, const DeviceInfo &device,
                                llvm::Log2_64_Ceil(std::max<int64_t>(value, 1)));
   setting += ' ';
   for (const Candidate &candidate : task.candidates)
-    setting += mayRun(candidate, bindings) ? '+' : '-';
+    setting += mayRun(candidate, device, bindings) ? '+' : '-';
   return setting;
 }
 
@@ -92,6 +121,7 @@ Phases runtime::splitPhases(const Plan &plan) {
 //===----------------------------------------------------------------------===//
 
 llvm::Error Program::load(unsigned image) {
+  HIDET_TRY(checkCancelled());
   return device.load(plan.images[image]).moveInto(images[image].module);
 }
 
@@ -106,8 +136,8 @@ void Program::preload(ArrayRef<const Candidate *> candidates,
   Stopwatch stopwatch;
   std::mutex mutex;
   unsigned done = 0;
-  llvm::parallelForEach(pending, [&](unsigned image) {
-    llvm::consumeError(load(image));
+  parallelFor(pending.size(), [&](size_t position) {
+    llvm::consumeError(load(pending[position]));
     std::scoped_lock lock(mutex);
     if (onProgress)
       onProgress(++done, pending.size());

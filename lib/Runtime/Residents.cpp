@@ -114,7 +114,8 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
   std::map<unsigned, const Step *> lastUsers;
   for (const Step *step : phases.once) {
     const Task &task = plan.tasks[step->task];
-    HIDET_TRY_ASSIGN(auto ranking, rankByCost(task, bindings));
+    HIDET_TRY_ASSIGN(auto ranking,
+                     rankByCost(task, program.getDevice().getInfo(), bindings));
     candidates.push_back(&task.candidates[ranking.front()]);
     for (unsigned buffer :
          llvm::concat<const unsigned>(step->inputs, step->outputs))

@@ -1,9 +1,12 @@
 hidet_add_library(HidetSupport
+  Cancellation.cpp
   DiskCache.cpp
   Expr.cpp
   ExprPrinter.cpp
+  Fork.cpp
   Indexing.cpp
   Options.cpp
+  Parallel.cpp
   LINK LLVMSupport)
 
 hidet_add_library(HidetExprSyntax USES_MLIR

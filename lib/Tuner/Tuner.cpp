@@ -3,6 +3,7 @@
 #include "HidetDialect/Tuner/Tuner.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
+#include "HidetDialect/Support/Cancellation.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "Runtime/Sequences/Helpers.h"
 #include "Support/Errors.h"
@@ -47,7 +48,9 @@ Tuner::Tuner(Program &program, TunerOptions options)
 
 Expected<std::vector<unsigned>>
 Tuner::getEligible(unsigned task, const Bindings &bindings) const {
-  HIDET_TRY_ASSIGN(auto all, rankByCost(plan.tasks[task], bindings));
+  HIDET_TRY_ASSIGN(
+      auto all,
+      rankByCost(plan.tasks[task], program.getDevice().getInfo(), bindings));
   std::vector<unsigned> matching;
   for (unsigned candidate : all)
     if (StringRef(plan.tasks[task].candidates[candidate].schedule)
@@ -77,6 +80,8 @@ Expected<unsigned> Tuner::getCheapest(const Job &job) const {
 /// Goes on without the candidate, unless it has taken the device down with it.
 Error Tuner::reject(unsigned task, unsigned candidate, Error reason) {
   std::string message = toString(std::move(reason));
+  // A trial that was cut short says nothing of the candidate.
+  HIDET_TRY(checkCancelled());
   const std::string &schedule = plan.tasks[task].candidates[candidate].schedule;
   if (Error fault = program.getDevice().synchronize()) {
     llvm::consumeError(std::move(fault));

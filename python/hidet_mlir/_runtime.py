@@ -21,6 +21,13 @@ class Device:
         else:
             self.handle = _native.create("Device", "DeviceOpen", name)
         self.target = _native.function("DeviceGetTarget", c_char_p)(self.handle).decode()
+        self._threads = 0
+
+    def set_threads(self, threads: int) -> None:
+        """For later runs on the CPU; 0 stands for all cores. To repeat a number costs nothing."""
+        if threads != self._threads:
+            _native.call("DeviceSetThreads", self.handle, threads)
+            self._threads = threads
 
     def get_compile_options(self, options: Mapping[str, object]) -> dict[str, object]:
         given = {name: value for name, value in options.items() if name not in _RUN_OPTIONS}

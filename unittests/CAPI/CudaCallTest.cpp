@@ -5,6 +5,8 @@
 #include "CAPI/Runtime/Call.h"
 #include "HidetDialect/Runtime/CudaDevice.h"
 
+#include <thread>
+
 using namespace hidet;
 using namespace hidet::runtime;
 using namespace hidet::runtime::test;
@@ -38,9 +40,17 @@ struct CudaCallTest : testing::Test {
 
   void TearDown() override {
     hidetCallDestroy(call);
+    mock.keptByCallersGraph.clear();
+    // Another thread frees what that graph has kept.
+    while (countResources() != 0)
+      std::this_thread::yield();
     EXPECT_FALSE(mock.isCaptureRuined);
-    EXPECT_EQ(mock.resources, 0);
-    EXPECT_EQ(mock.pushedContexts, 0);
+    EXPECT_EQ(getMockThread(), MockThread());
+  }
+
+  int countResources() const {
+    std::scoped_lock lock(getMockMutex());
+    return mock.resources;
   }
 
   /// Gives the address at which the kernel reads its input.
@@ -48,7 +58,7 @@ struct CudaCallTest : testing::Test {
     void *tensors[] = {input, memory[0]};
     EXPECT_FALSE(hidetCallRun(call, tensors, stream));
     EXPECT_EQ(mock.lastStream, stream);
-    EXPECT_EQ(mock.pushedContexts, 0);
+    EXPECT_EQ(getMockThread(), MockThread());
     return reinterpret_cast<void *>(mock.launches.back().firstArgument);
   }
 
@@ -116,15 +126,50 @@ TEST_F(CudaCallTest, CapturedRunsAndOthersEachKeepTheirOrder) {
             (MockCuda::Waits{{streams, streams + 1}, {streams + 2, streams}}));
 }
 
-TEST_F(CudaCallTest, ACapturedCopyOutlivesItsCall) {
+TEST_F(CudaCallTest, ACallersGraphKeepsAllThatItHasCaptured) {
   run(streams, memory[1] + 1);
   mock.capturedByCaller = {streams};
-  run(streams, memory[1] + 1);
-  std::shared_ptr<capi::Executable> executable = call->executable;
-  int resources = mock.resources;
+  for (int capture = 0; capture < 2; ++capture, ++mock.captureId)
+    for (int round = 0; round < 2; ++round)
+      run(streams, memory[1] + 1);
+  EXPECT_EQ(mock.keptByCallersGraph.size(), 2U);
+  int resources = countResources();
   hidetCallDestroy(std::exchange(call, nullptr));
-  EXPECT_EQ(mock.resources, resources);
-  hidetExecutableDestroy(new HidetExecutable{std::move(executable)});
+  mock.keptByCallersGraph.pop_back();
+  EXPECT_EQ(countResources(), resources);
+}
+
+TEST_F(CudaCallTest, IsFreedDuringACaptureOnAnyThread) {
+  for (bool isOnAnotherThread : {false, true}) {
+    for (char *last : {streams + 0, static_cast<char *>(nullptr)}) {
+      for (int round = 0; round < 2; ++round)
+        run(last, memory[1] + 1);
+      mock.capturedByCaller = {streams};
+      mock.isCaptureBlocking = true;
+      if (isOnAnotherThread)
+        std::thread(hidetCallDestroy, call).join();
+      else
+        hidetCallDestroy(call);
+      EXPECT_FALSE(mock.isCaptureRuined);
+      EXPECT_EQ(mock.resources, 0);
+      SetUp();
+    }
+  }
+}
+
+TEST_F(CudaCallTest, RefusesToWaitInACaptureAndLeavesItValid) {
+  HidetExecutable executable{call->executable};
+  HidetType input = capi::toC(call->tensors[0].type);
+  HidetCall *onHost = nullptr;
+  ASSERT_FALSE(hidetCallCreate(&executable, &input, 1, HidetOnHost, &onHost));
+  mock.capturedByCaller = {streams};
+  void *tensors[] = {memory[1], memory[0]};
+  HidetError *error = hidetCallRun(onHost, tensors, streams);
+  ASSERT_TRUE(error);
+  EXPECT_TRUE(
+      llvm::StringRef(hidetErrorGetMessage(error)).contains("being captured"));
+  hidetErrorDestroy(error);
+  hidetCallDestroy(onHost);
 }
 
 TEST_F(CudaCallTest, CopiesAMisalignedTensor) {

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Runtime/CudaDevice.h"
 #include "HidetDialect/Runtime/Executor.h"
+#include "HidetDialect/Support/Cancellation.h"
 #include "MockCuda.h"
 #include "Support/Errors.h"
 #include "Testing.h"
@@ -16,7 +17,10 @@ using namespace hidet::runtime::test;
 
 namespace {
 struct CudaDeviceTest : testing::Test {
-  void SetUp() override { mock = {}; }
+  void SetUp() override {
+    mock = {};
+    getMockThread() = {};
+  }
   void TearDown() override { EXPECT_EQ(mock.resources, 0); }
 
   static auto open(int ordinal = 0) {
@@ -70,10 +74,15 @@ TEST_F(CudaDeviceTest, SaysWhyThereIsNone) {
 }
 
 TEST_F(CudaDeviceTest, KnowsItsTargets) {
-  for (auto [capability, best, refused] :
-       {std::tuple(80, "sm_80", "sm_86"), std::tuple(86, "sm_86", "sm_89"),
-        std::tuple(89, "sm_89", "sm_90a"), std::tuple(90, "sm_90a", "cpu"),
-        std::tuple(120, "sm_80", "sm_90a")}) {
+  for (auto [capability, kibibytes, best, refused] :
+       {std::tuple(80, 163, "sm_80", "sm_86"),
+        std::tuple(86, 99, "sm_86", "sm_89"),
+        std::tuple(87, 163, "sm_80", "sm_89"),
+        std::tuple(89, 99, "sm_89", "sm_90a"),
+        std::tuple(90, 227, "sm_90a", "cpu"),
+        std::tuple(100, 227, "sm_80", "sm_90a"),
+        std::tuple(120, 99, "sm_89", "sm_90a")}) {
+    mock.sharedBytes = kibibytes << 10;
     mock.major = capability / 10;
     mock.minor = capability % 10;
     auto device = take(open());
@@ -152,7 +161,7 @@ TEST_F(CudaDeviceTest, NamesEachCallThatFailsAndLeaksNothing) {
   take(useEverything());
   for (llvm::StringRef name : llvm::split(
            "cuInit cuDeviceGetCount cuDeviceGet cuDeviceGetName "
-           "cuDeviceGetAttribute cuDevicePrimaryCtxRetain cuCtxSetCurrent "
+           "cuDeviceGetAttribute cuDevicePrimaryCtxRetain cuCtxPushCurrent_v2 "
            "cuStreamCreate cuStreamSynchronize cuStreamBeginCapture_v2 "
            "cuStreamEndCapture cuGraphInstantiateWithFlags cuGraphUpload "
            "cuGraphLaunch cuEventCreate cuEventRecord cuEventElapsedTime "
@@ -167,6 +176,7 @@ TEST_F(CudaDeviceTest, NamesEachCallThatFailsAndLeaksNothing) {
                           name.split('_').first.str() +
                               " failed: mock failure (CUDA_ERROR_MOCK)"));
     EXPECT_EQ(mock.resources, 0) << name.str();
+    EXPECT_EQ(getMockThread(), MockThread()) << name.str();
     EXPECT_EQ(mock.isCapturing, name == "cuStreamEndCapture");
   }
 }
@@ -204,7 +214,11 @@ TEST_F(CudaDeviceTest, SaysThatTheDriverIsTooOldForThePtx) {
 }
 
 TEST_F(CudaDeviceTest, RefusesAPlanForAnotherChipBeforeLoadingIt) {
-  mock = {.major = 8, .minor = 6, .failing = "cuLibraryLoadData", .failure = 1};
+  mock = {.major = 8,
+          .minor = 6,
+          .failing = "cuLibraryLoadData",
+          .failure = 1,
+          .sharedBytes = 99 << 10};
   EXPECT_TRUE(failsWith(useEverything(),
                         "cannot run code for sm_90a; compile the model for the "
                         "target sm_86"));
@@ -228,4 +242,77 @@ TEST_F(CudaDeviceTest, LoadsOnAnyThreadAndShowsTheLog) {
     EXPECT_TRUE(failsWith(device->load({Image::Kind::Ptx, "nonsense"}),
                           "line 1: missing .version"));
   }).join();
+}
+
+TEST_F(CudaDeviceTest, LeavesTheThreadAsItFindsIt) {
+  char another = 0;
+  for (const MockThread &found : {MockThread(), MockThread{{&another}, 1}}) {
+    getMockThread() = found;
+    take(useEverything());
+    EXPECT_EQ(getMockThread(), found);
+  }
+}
+
+TEST_F(CudaDeviceTest, WorksBesideACaptureOfAnotherStream) {
+  char stream = 0;
+  mock.capturedByCaller = {&stream};
+  take(useEverything());
+  EXPECT_FALSE(mock.isCaptureRuined);
+}
+
+TEST_F(CudaDeviceTest, TakesACandidateThatFitsTheSharedMemory) {
+  mock = {.major = 12, .sharedBytes = 99 << 10};
+  plan.target = "sm_80";
+  plan.tasks[0].name = "matmul";
+  EXPECT_TRUE(failsWith(
+      useEverything(),
+      "task 'matmul' needs 200000 bytes of shared memory, but cuda:0 (Mock "
+      "GPU) has 101376; compile the model for the target sm_89"));
+
+  Candidate slower = plan.tasks[0].candidates[0];
+  slower.cost = 1000;
+  slower.launches[0].sharedBytes = 99 << 10;
+  plan.tasks[0].candidates.push_back(slower);
+  take(useEverything());
+  EXPECT_EQ(mock.launches.back().sharedBytes, 99U << 10);
+}
+
+TEST_F(CudaDeviceTest, AWaitCanBeCancelled) {
+  auto device = take(open());
+  Program program(plan, *device);
+  Executor executor(program);
+  take(executor.run(input));
+  mock.isBusy = true;
+  auto always = [] { return true; };
+  auto expectCancelled = [&](llvm::function_ref<llvm::Error()> wait) {
+    CancelScope scope(always);
+    EXPECT_TRUE(failsWith(wait(), "cancelled"));
+  };
+  expectCancelled([&] { return executor.finish(); });
+  expectCancelled(
+      [&] { return device->download(data, executor.getAddresses()[0], 4); });
+  expectCancelled([&] {
+    return device->time([&] { return executor.launch(); }).takeError();
+  });
+  mock.isBusy = false;
+  take(executor.run(input));
+}
+
+TEST_F(CudaDeviceTest, AForkedChildIsToldWhyAndNeverCallsTheDriver) {
+  auto device = take(open());
+  auto program = std::make_unique<Program>(plan, *device);
+  auto executor = std::make_unique<Executor>(*program);
+  take(executor->run(input));
+  auto child = [&] {
+    mock.calls = 0;
+    llvm::errs() << toString(executor->launch());
+    executor.reset();
+    program.reset();
+    device.reset();
+    std::_Exit(mock.calls != 0);
+  };
+  EXPECT_EXIT(child(), testing::ExitedWithCode(0), "forked process .* 'spawn'");
+  mock.failing = "cuInit";
+  mock.failure = 3;
+  EXPECT_TRUE(failsWith(open(), "a forked process cannot use a GPU"));
 }

@@ -11,15 +11,21 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <string_view>
 
 static MockCuda state;
 static std::vector<MockLaunch> captured;
-static thread_local bool hasContext = false;
-static thread_local int captureMode = 0;
+static std::recursive_mutex mutex;
+static thread_local MockThread thread;
+/// Its address is the primary context.
+static char primary;
 static constexpr int kInvalidValue = 1, kOutOfMemory = 2, kInvalidContext = 201,
-                     kInvalidPtx = 218, kCaptureUnsupported = 900;
+                     kInvalidPtx = 218, kNotReady = 600,
+                     kCaptureUnsupported = 900;
 
 MockCuda &getMockCuda() { return state; }
+std::recursive_mutex &getMockMutex() { return mutex; }
+MockThread &getMockThread() { return thread; }
 
 namespace {
 /// Where it was last recorded.
@@ -38,14 +44,49 @@ static int ruinCapture() {
   return kCaptureUnsupported;
 }
 
-static int enter(const char *name) {
+static bool startsWithAny(std::string_view name,
+                          std::initializer_list<std::string_view> prefixes) {
+  for (std::string_view prefix : prefixes)
+    if (name.starts_with(prefix))
+      return true;
+  return false;
+}
+
+/// Whether a capture in the global mode goes on past this call. The driver does
+/// not list the others, so all that queue no work count among them.
+static bool suitsAnyCapture(std::string_view name) {
+  return startsWithAny(name,
+                       {"cuLaunch", "cuGraphLaunch", "cuMemcpy", "cuMemset",
+                        "cuEventRecord", "cuStreamWaitEvent",
+                        "cuStreamGetCaptureInfo", "cuInit", "cuDeviceGet"});
+}
+
+static int enter(std::string_view name) {
+  if (state.failing == name)
+    return state.failure;
+  if (startsWithAny(name, {"cuCtx", "cuThread"}))
+    return 0;
   ++state.calls;
-  return state.failing == name ? state.failure : 0;
+  if (!startsWithAny(name, {"cuInit", "cuDevice"}) &&
+      (thread.contexts.empty() || thread.contexts.back() != &primary))
+    return kInvalidContext;
+  constexpr int kRelaxed = 2;
+  if (!state.capturedByCaller.empty() && thread.captureMode != kRelaxed &&
+      !suitsAnyCapture(name))
+    return ruinCapture();
+  return 0;
+}
+
+/// Whether the stream may neither be queried nor waited for.
+static bool isTiedToCapture(void *stream) {
+  return state.isCapturing || isCapturedByCaller(stream) ||
+         (!stream && state.isCaptureBlocking);
 }
 
 /// Defines an entry point that does `...` unless it is meant to fail.
 #define ENTRY(name, parameters, ...)                                           \
   extern "C" int name parameters {                                             \
+    std::scoped_lock lock(mutex);                                              \
     if (int failure = enter(#name))                                            \
       return failure;                                                          \
     __VA_ARGS__;                                                               \
@@ -77,6 +118,8 @@ static int getAttribute(int attribute) {
     return state.major;
   case 76:
     return state.minor;
+  case 97:
+    return state.sharedBytes;
   default:
     return -1;
   }
@@ -89,17 +132,27 @@ ENTRY(cuDeviceGetName, (char *name, int size, int),
       std::snprintf(name, size, "Mock GPU"))
 ENTRY(cuDeviceGetAttribute, (int *value, int attribute, int),
       *value = getAttribute(attribute))
-ENTRY(cuDevicePrimaryCtxRetain, (void **context, int), acquire(context))
+ENTRY(cuDevicePrimaryCtxRetain, (void **context, int),
+      acquire(context, &primary))
 ENTRY(cuDevicePrimaryCtxRelease_v2, (int), --state.resources)
-ENTRY(cuCtxSetCurrent, (void *context), hasContext = context)
-ENTRY(cuCtxPushCurrent_v2, (void *context), hasContext = context,
-      ++state.pushedContexts)
-ENTRY(cuCtxPopCurrent_v2, (void **), --state.pushedContexts)
+ENTRY(cuCtxGetCurrent, (void **context),
+      *context = thread.contexts.empty() ? nullptr : thread.contexts.back())
+ENTRY(cuCtxSetCurrent, (void *context), {
+  if (thread.contexts.empty())
+    thread.contexts.emplace_back();
+  thread.contexts.back() = context;
+})
+ENTRY(cuCtxPushCurrent_v2, (void *context), thread.contexts.push_back(context))
+ENTRY(cuCtxPopCurrent_v2, (void **), thread.contexts.pop_back())
 ENTRY(cuThreadExchangeStreamCaptureMode, (int *mode),
-      std::swap(*mode, captureMode))
+      std::swap(*mode, thread.captureMode))
 ENTRY(cuStreamGetCaptureInfo_v2,
-      (void *stream, int *status, uint64_t *id, void *, void *, void *),
-      *status = isCapturedByCaller(stream), *id = 7)
+      (void *stream, int *status, uint64_t *id, void **graph, void *, void *), {
+        *status = isCapturedByCaller(stream);
+        *id = state.captureId;
+        if (graph)
+          *graph = &state.keptByCallersGraph;
+      })
 ENTRY(cuStreamWaitEvent, (void *stream, Event *event, unsigned), {
   if (event->isCaptured != isCapturedByCaller(stream))
     return kCaptureUnsupported;
@@ -108,15 +161,21 @@ ENTRY(cuStreamWaitEvent, (void *stream, Event *event, unsigned), {
 })
 ENTRY(cuStreamCreate, (void **stream, unsigned), acquire(stream))
 ENTRY(cuStreamDestroy_v2, (void *), --state.resources)
-ENTRY(cuStreamSynchronize, (void *stream), {
-  if (state.isCapturing || isCapturedByCaller(stream))
+ENTRY(cuStreamSynchronize, (void *stream),
+      if (isTiedToCapture(stream)) return ruinCapture())
+ENTRY(cuStreamQuery, (void *stream), {
+  if (isTiedToCapture(stream))
     return ruinCapture();
+  if (state.isBusy)
+    return kNotReady;
 })
 ENTRY(cuEventCreate, (void **event, unsigned), acquire(event, new Event{}))
 ENTRY(cuEventDestroy_v2, (Event * event), delete event, --state.resources)
 ENTRY(cuEventRecord, (Event * event, void *stream), {
   if (stream && stream == state.destroyedByCaller)
     return kInvalidValue;
+  if (!stream && state.isCaptureBlocking)
+    return ruinCapture();
   *event = {stream, isCapturedByCaller(stream)};
 })
 ENTRY(cuEventElapsedTime, (float *time, void *, void *), *time = 0.25)
@@ -133,9 +192,6 @@ ENTRY(cuMemAlloc_v2, (void **pointer, size_t bytes), {
                       bytes));
 })
 ENTRY(cuMemFree_v2, (void *pointer), {
-  constexpr int kRelaxed = 2;
-  if (!state.capturedByCaller.empty() && captureMode != kRelaxed)
-    return ruinCapture();
   std::free(pointer);
   --state.resources;
 })
@@ -156,8 +212,6 @@ ENTRY(cuMemsetD8Async, (void *to, uint8_t value, size_t bytes, void *),
 static std::deque<int> functions;
 
 ENTRY(cuLinkCreate_v2, (unsigned, int *, void **, void **linker), {
-  if (!hasContext)
-    return kInvalidContext;
   state.isAssemblerOpen = true;
   acquire(linker);
 })
@@ -174,18 +228,18 @@ ENTRY(cuLibraryLoadData,
         }
         acquire(library);
       })
-ENTRY(cuLibraryGetModule, (void **module, void *library), {
-  if (!hasContext)
-    return kInvalidContext;
-  *module = library;
-})
+ENTRY(cuLibraryGetModule, (void **module, void *library),
+      { *module = library; })
 ENTRY(cuLibraryUnload, (void *), --state.resources)
 ENTRY(cuModuleGetFunction, (void **function, void *, const char *),
       *function = &functions.emplace_back(48 << 10))
 ENTRY(cuFuncGetAttribute, (int *value, int attribute, void *),
       *value = attribute == 4 ? 168 : 8 * (attribute == 3))
-ENTRY(cuFuncSetAttribute, (int *limit, int attribute, int value),
-      if (attribute == 8) *limit = value)
+ENTRY(cuFuncSetAttribute, (int *limit, int attribute, int value), {
+  if (attribute != 8 || value > state.sharedBytes)
+    return kInvalidValue;
+  *limit = value;
+})
 
 ENTRY(cuTensorMapEncodeTiled,
       (uint64_t *map, int type, unsigned rank, uint64_t base, uint64_t *extents,
@@ -257,4 +311,26 @@ ENTRY(cuGraphLaunch, (Graph * graph, void *stream), {
 })
 ENTRY(cuGraphDestroy, (Graph * graph), delete graph, --state.resources)
 ENTRY(cuGraphExecDestroy, (Graph * graph), delete graph, --state.resources)
+
+using UserObject = std::shared_ptr<void>;
+
+ENTRY(cuUserObjectCreate,
+      (UserObject * *object, void *held, void (*destroy)(void *),
+       unsigned count, unsigned flags),
+      {
+        if (count != 1 || flags != 1)
+          return kInvalidValue;
+        *object = new UserObject(held, [destroy](void *each) {
+          std::scoped_lock lock(mutex);
+          unsigned calls = state.calls;
+          destroy(each);
+          // The real driver may deadlock if it is called from here.
+          if (state.calls != calls)
+            std::abort();
+        });
+      })
+ENTRY(cuUserObjectRelease, (UserObject * object, unsigned), delete object)
+ENTRY(cuGraphRetainUserObject,
+      (std::vector<UserObject> * graph, UserObject *object, unsigned, unsigned),
+      graph->push_back(*object))
 // NOLINTEND(readability-identifier-naming)

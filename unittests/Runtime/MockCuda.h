@@ -4,6 +4,8 @@
 #define HIDET_UNITTESTS_RUNTIME_MOCKCUDA_H
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,13 +26,21 @@ struct MockCuda {
   /// The streams of a capture by the caller of the runtime.
   std::set<void *> capturedByCaller;
   void *destroyedByCaller = nullptr;
+  /// Whether those streams are ordered with the default one.
+  bool isCaptureBlocking = false;
+  uint64_t captureId = 7;
+  int sharedBytes = 227 << 10;
+  /// Whether the GPU has work that never ends.
+  bool isBusy = false;
 
+  /// Without those that only read or set the state of a thread.
   unsigned calls = 0;
   /// Contexts, streams, events, modules and the like that are not yet freed.
   int resources = 0;
   bool isCapturing = false, isCaptureRuined = false;
   bool isAssemblerOpen = false;
-  int pushedContexts = 0;
+  /// The user objects of the caller's graph. To clear them destroys that.
+  std::vector<std::shared_ptr<void>> keptByCallersGraph;
   std::vector<MockLaunch> launches;
   /// That of the last launch.
   void *lastStream = nullptr;
@@ -42,5 +52,17 @@ struct MockCuda {
 };
 
 MockCuda &getMockCuda();
+/// Each entry point holds it.
+std::recursive_mutex &getMockMutex();
+
+struct MockThread {
+  /// The last one is current.
+  std::vector<void *> contexts;
+  int captureMode = 0;
+
+  bool operator==(const MockThread &) const = default;
+};
+
+MockThread &getMockThread();
 
 #endif // HIDET_UNITTESTS_RUNTIME_MOCKCUDA_H

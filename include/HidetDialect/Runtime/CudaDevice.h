@@ -8,7 +8,9 @@
 namespace hidet::runtime {
 
 /// Opens the driver, `library`, and the primary context of one GPU. The device
-/// works on a stream of its own.
+/// works on a stream of its own. Nothing that it does, or that frees what it
+/// has made, changes a thread's current context or disturbs the capture of a
+/// graph.
 llvm::Expected<std::unique_ptr<Device>>
 createCudaDevice(int ordinal, llvm::StringRef library = "libcuda.so.1");
 

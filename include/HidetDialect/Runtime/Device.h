@@ -31,6 +31,8 @@ struct DeviceInfo {
   int64_t processors = 1;
   /// The size of the last-level cache, or 0 if it is not known.
   uint64_t cacheBytes = 0;
+  /// The most shared memory of a block. A candidate that needs more is not run.
+  uint64_t sharedBytes = UINT64_MAX;
   /// Whether times mean anything. If not, candidates are chosen by their costs.
   bool isTimeable = true;
   /// Whether an access beyond an allocation is reported. Each tensor then gets
@@ -108,6 +110,8 @@ public:
   const DeviceInfo &getInfo() const { return info; }
   /// Fails unless the device runs code for `target`; by default only its own.
   virtual llvm::Error checkTarget(llvm::StringRef target) const;
+  /// Sets how many threads the CPU uses from now on; 0 stands for its default.
+  virtual llvm::Error setThreads(unsigned threads);
 
   /// Uninitialized memory at a multiple of `kTensorAlignment`. Sizes, here and
   /// below, may be zero.
@@ -134,10 +138,10 @@ public:
   /// they are read from the host's clock.
   virtual llvm::Expected<double> time(llvm::function_ref<llvm::Error()> work);
 
-  /// For a thread that also uses the GPU by other means: `detach` gives it back
-  /// the context that it had. Until then, work goes to the `CUstream`, or else
-  /// to the device's own, after all earlier work. A device that has been
-  /// attached once is to be used only while it is.
+  /// For a thread that also uses the GPU by other means. Until `detach`, work
+  /// goes to the `CUstream`, or else to the device's own, after all earlier
+  /// work. A device that has been attached once is to be used only while it is,
+  /// except to free what it has made.
   virtual llvm::Error attach(std::optional<void *> stream) {
     return llvm::Error::success();
   }
@@ -145,9 +149,15 @@ public:
   /// Whether the owner of that stream is capturing it into a graph. Nothing may
   /// then be recorded, replayed or waited for.
   virtual bool isCapturing() const { return false; }
+  /// Keeps `owner` for as long as that graph can be launched. Any thread may
+  /// then be the one to let it go.
+  virtual llvm::Error keepWithCapture(std::shared_ptr<void> owner) {
+    return llvm::Error::success();
+  }
 
 protected:
   explicit Device(DeviceInfo info) : info(std::move(info)) {}
+  void setProcessors(int64_t processors) { info.processors = processors; }
 
 private:
   DeviceInfo info;

@@ -11,12 +11,14 @@
 
 namespace hidet::runtime {
 
-/// The candidates of `task` whose guards hold, by rising cost; at least one.
+/// The candidates of `task` that fit the device and whose guards hold, by
+/// rising cost; at least one.
 llvm::Expected<std::vector<unsigned>> rankByCost(const Task &task,
+                                                 const DeviceInfo &device,
                                                  const Bindings &bindings);
 
 /// All that decides which candidate of `task` is fastest: the hardware, the
-/// power of two that bounds each symbol, and the candidates whose guards hold.
+/// power of two that bounds each symbol, and the candidates that may run.
 std::string describeSetting(const Task &task, const DeviceInfo &device,
                             const Bindings &bindings);
 

@@ -2,9 +2,12 @@
 
 #include "CAPI/Runtime/Boundary.h"
 
+#include "HidetDialect/Support/Cancellation.h"
+#include "Support/Fork.h"
 #include "Support/Nesting.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace hidet;
 using namespace hidet::capi;
@@ -16,10 +19,15 @@ static_assert(HidetBool == int(DType::Bool) && HidetU8 == int(DType::U8) &&
 
 struct HidetError {
   std::string message;
+  bool isCancellation = false;
 };
 
 const char *hidetErrorGetMessage(const HidetError *error) {
   return error->message.c_str();
+}
+
+int hidetErrorIsCancellation(const HidetError *error) {
+  return error->isCancellation;
 }
 
 void hidetErrorDestroy(HidetError *error) { delete error; }
@@ -28,6 +36,43 @@ void hidetTextDestroy(char *text) { delete[] text; }
 
 HidetError *capi::toC(Error error) {
   return error ? new HidetError{toString(std::move(error))} : nullptr;
+}
+
+namespace {
+struct CancelCheck {
+  bool operator()() {
+    ForkWindow window;
+    llvm::SaveAndRestore running(isRunning, true);
+    return function && function(user);
+  }
+
+  HidetCancelCheck function = nullptr;
+  void *user = nullptr;
+  bool isRunning = false;
+};
+} // namespace
+
+static constinit thread_local CancelCheck cancelCheck;
+
+void hidetSetCancelCheck(HidetCancelCheck check, void *user) {
+  cancelCheck.function = check;
+  cancelCheck.user = user;
+}
+
+bool capi::isInCancelCheck() { return cancelCheck.isRunning; }
+
+HidetError *capi::guard(llvm::function_ref<Error()> body) {
+  ForkBarrier barrier;
+  llvm::function_ref<bool()> shouldCancel;
+  if (cancelCheck.function && !cancelCheck.isRunning)
+    shouldCancel = cancelCheck;
+  CancelScope scope(shouldCancel);
+  Error error = body();
+  if (!error || !scope.wasCancelled())
+    return toC(std::move(error));
+  // Where it stopped is of no interest.
+  llvm::consumeError(std::move(error));
+  return new HidetError{toString(checkCancelled()), true};
 }
 
 HidetType capi::toC(const StaticType &type) {

@@ -25,10 +25,11 @@ char *printJson(const llvm::json::Value &value);
 /// Each dim that `bindings` does not decide is text.
 llvm::json::Array toJson(ArrayRef<Expr> dims, const Bindings &bindings = {});
 
-/// Runs the body of a function of the API.
-inline HidetError *guard(llvm::function_ref<Error()> body) {
-  return toC(body());
-}
+/// Runs the body of a function of the API, under the thread's cancel check. A
+/// fork waits for it.
+HidetError *guard(llvm::function_ref<Error()> body);
+/// Whether this thread has been called from its cancel check.
+bool isInCancelCheck();
 
 Expected<runtime::DType> readDType(int32_t dtype);
 Expected<runtime::StaticType> readType(const HidetType &type);

@@ -57,12 +57,6 @@ Error Loan::copyOut() {
                                   copy.getAddress(), copiedBytes);
 }
 
-HidetCall::~HidetCall() {
-  for (Loan &loan : loans)
-    if (Allocation copy = loan.takeCopy(); wasCaptured && copy.getSize())
-      executable->capturedCopies.push_back(std::move(copy));
-}
-
 Error HidetCall::lend(void *const *addresses) {
   for (auto [position, loan] : llvm::enumerate(loans)) {
     HIDET_TRY(loan.place(tensors[position], addresses[position]));
@@ -84,7 +78,8 @@ Error HidetCall::lend(void *const *addresses) {
 Error HidetCall::run(void *const *addresses, void *stream,
                      llvm::function_ref<Error()> launch) {
   return withDevice(*executable->shared, stream, [&]() -> Error {
-    wasCaptured |= executable->device.isCapturing();
+    if (executable->device.isCapturing())
+      HIDET_TRY(executable->device.keepWithCapture(self));
     HIDET_TRY(lend(addresses));
     HIDET_TRY(launch());
     ++statistics.runs;
@@ -131,13 +126,14 @@ HidetError *hidetCallCreate(HidetExecutable *handle, const HidetType *inputs,
         call->outputTypes.push_back(toC(tensor.type));
     }
     *result = call.release();
+    (*result)->self = ownOn(handle->executable->shared, *result);
     return Error::success();
   });
 }
 
 void hidetCallDestroy(HidetCall *call) {
   if (call)
-    destroyOn(call->executable->shared, call);
+    call->self.reset();
 }
 
 size_t hidetCallGetNumOutputs(const HidetCall *call) {
@@ -149,12 +145,14 @@ const HidetType *hidetCallGetOutputs(const HidetCall *call) {
 }
 
 HidetError *hidetCallRun(HidetCall *call, void *const *tensors, void *stream) {
-  return toC(call->run(tensors, stream, [&]() -> Error {
-    Executor &executor = call->executable->executor;
-    HIDET_TRY(executor.launch());
-    call->statistics.replays += executor.isReplaying();
-    return Error::success();
-  }));
+  return guard([&] {
+    return call->run(tensors, stream, [&]() -> Error {
+      Executor &executor = call->executable->executor;
+      HIDET_TRY(executor.launch());
+      call->statistics.replays += executor.isReplaying();
+      return Error::success();
+    });
+  });
 }
 
 void hidetCallGetStatistics(const HidetCall *call,
@@ -182,7 +180,7 @@ struct Watcher final : Instrument {
                    ", ");
     HidetStep shown{ops.c_str(), step.candidate->schedule.c_str(),
                     step.calls.size(), outputs.data(), outputs.size()};
-    if (hook(user, &shown))
+    if (ForkWindow window; hook(user, &shown))
       return makeError("the instrument ended the run after {0}", ops);
     return Error::success();
   }
@@ -196,7 +194,9 @@ struct Watcher final : Instrument {
 HidetError *hidetCallWatch(HidetCall *call, void *const *tensors, void *stream,
                            HidetInstrument afterStep, void *user) {
   Watcher watcher(call->executable->device, afterStep, user);
-  return toC(call->run(tensors, stream, [&] {
-    return call->executable->executor.launch(&watcher);
-  }));
+  return guard([&] {
+    return call->run(tensors, stream, [&] {
+      return call->executable->executor.launch(&watcher);
+    });
+  });
 }

@@ -22,7 +22,6 @@ public:
   Error copyOut();
 
   bool isCopied() const { return copiedBytes != 0; }
-  runtime::Allocation takeCopy() { return std::move(copy); }
   /// From now on, gives a copy to a tensor that has often changed its place.
   void pinIfRestless() { isPinned |= moves > kMaxMoves; }
 
@@ -41,13 +40,13 @@ Expected<bool> readIsOnHost(int32_t memory);
 } // namespace hidet::capi
 
 struct HidetCall {
-  ~HidetCall();
-
   /// Lends the tensors to the executor, has `launch` run it, and gives them
   /// back.
   llvm::Error run(void *const *addresses, void *stream,
                   llvm::function_ref<llvm::Error()> launch);
 
+  /// The handle's reference. A graph that has captured a run has another.
+  std::shared_ptr<HidetCall> self;
   std::shared_ptr<hidet::capi::Executable> executable;
   hidet::Bindings bindings;
   size_t numInputs;
@@ -57,7 +56,6 @@ struct HidetCall {
   std::vector<HidetType> outputTypes;
   /// Rises with each run at new addresses, and falls with each other run.
   unsigned restlessness = 0;
-  bool wasCaptured = false;
   HidetCallStatistics statistics = {};
 
 private:

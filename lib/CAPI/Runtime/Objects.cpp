@@ -20,10 +20,11 @@ namespace json = llvm::json;
 
 Error capi::withDevice(SharedDevice &shared, std::optional<void *> stream,
                        llvm::function_ref<Error()> work) {
-  std::scoped_lock lock(shared.mutex);
-  HIDET_TRY(shared.device->attach(stream));
-  llvm::scope_exit detach([&] { shared.device->detach(); });
-  return work();
+  return shared.mutex.take([&]() -> Error {
+    HIDET_TRY(shared.device->attach(stream));
+    llvm::scope_exit detach([&] { shared.device->detach(); });
+    return work();
+  });
 }
 
 HidetDevice *HidetDevice::create(std::unique_ptr<Device> device) {
@@ -49,6 +50,17 @@ HidetError *hidetDeviceOpen(const char *name, HidetDevice **result) {
 }
 
 void hidetDeviceDestroy(HidetDevice *device) { delete device; }
+
+HidetError *hidetDeviceSetThreads(HidetDevice *device, int32_t threads) {
+  return guard([&]() -> Error {
+    constexpr int32_t kMaxThreads = 4096;
+    if (threads < 0 || threads > kMaxThreads)
+      return makeError("the number of threads must be from 0 to {0}, not {1}",
+                       kMaxThreads, threads);
+    return device->shared->mutex.take(
+        [&] { return device->shared->device->setThreads(threads); });
+  });
+}
 
 const char *hidetDeviceGetTarget(const HidetDevice *device) {
   return device->shared->device->getInfo().target.c_str();
@@ -81,8 +93,10 @@ HidetError *hidetProgramLoad(const char *path, HidetProgram **result) {
 }
 
 HidetError *hidetProgramSave(const HidetProgram *program, const char *path) {
-  std::scoped_lock lock(program->source->mutex);
-  return toC(saveModel(path, program->source->plan, *program));
+  return guard([&] {
+    std::scoped_lock lock(program->source->mutex);
+    return saveModel(path, program->source->plan, *program);
+  });
 }
 
 void hidetProgramDestroy(HidetProgram *program) { delete program; }
@@ -173,9 +187,9 @@ HidetError *hidetExecutableCreate(const HidetProgram *program,
                   .read("cache-dir", parsed.cacheDirectory)
                   .finish());
     std::unique_lock lock(program->source->mutex);
-    std::shared_ptr<Executable> executable(
-        new Executable(device->shared, program->source, parsed),
-        [](Executable *each) { destroyOn(each->shared, each); });
+    auto executable =
+        ownOn(device->shared,
+              new Executable(device->shared, program->source, parsed));
     lock.unlock();
     HIDET_TRY(withDevice(*device->shared, std::nullopt, [&] {
       return executable->executor.loadWeights(*program);

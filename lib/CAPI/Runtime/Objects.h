@@ -9,6 +9,7 @@
 #define HIDET_CAPI_RUNTIME_OBJECTS_H
 
 #include "CAPI/Runtime/Boundary.h"
+#include "CAPI/Runtime/Turns.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "HidetDialect/Tuner/Tuner.h"
 #include "Tuner/ProgressBar.h"
@@ -19,30 +20,29 @@ namespace hidet::capi {
 
 struct SharedDevice {
   std::unique_ptr<runtime::Device> device;
-  /// A garbage collector may destroy a handle within an instrument.
-  std::recursive_mutex mutex;
+  Turns mutex;
 };
 
 /// Runs `work` alone on the device: on `stream`, or else on the device's own.
 Error withDevice(SharedDevice &shared, std::optional<void *> stream,
                  llvm::function_ref<Error()> work);
 
-/// Destroys an object that holds resources of a device. It may be the device's
-/// last owner, so `shared` is a copy.
+/// Owns an object that holds resources of a device, and destroys it in turn.
+/// The device may have no other owner by then.
 template <typename T>
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
-void destroyOn(std::shared_ptr<SharedDevice> shared, T *object) {
-  std::scoped_lock lock(shared->mutex);
-  bool isAttached = !llvm::errorToBool(shared->device->attach(std::nullopt));
-  delete object;
-  if (isAttached)
-    shared->device->detach();
+std::shared_ptr<T> ownOn(const std::shared_ptr<SharedDevice> &shared,
+                         T *object) {
+  return {object, [shared](T *each) {
+            ForkBarrier barrier;
+            std::scoped_lock lock(shared->mutex);
+            delete each;
+          }};
 }
 
 /// Executables add tuning choices and samplers, under the mutex.
 struct SharedPlan {
   runtime::Plan plan;
-  std::mutex mutex;
+  Turns mutex;
 };
 
 /// An empty name stands for the default directory.
@@ -69,8 +69,6 @@ public:
   runtime::Executor executor;
   /// How often the executor has met new shapes or addresses.
   uint64_t numPreparations = 0;
-  /// The copies of calls that are gone, to which a caller's graph may refer.
-  std::vector<runtime::Allocation> capturedCopies;
 
 private:
   Expected<runtime::Choices> choose(ArrayRef<unsigned> tasks,

@@ -20,6 +20,8 @@ struct HidetStore {
   std::optional<HostTensor> logits;
   /// By `HidetOnHost` and `HidetOnDevice`.
   Loan loans[2] = {{executable->device, true}, {executable->device, false}};
+  /// The handle's reference. A graph that has captured an access has another.
+  std::shared_ptr<HidetStore> self;
 
   SequenceStore &getSequences() const {
     return states ? static_cast<SequenceStore &>(*states) : *cache;
@@ -36,22 +38,26 @@ static HidetError *use(HidetStore *store, Kind kind,
   if (kind == (store->states ? Kind::Decoder : Kind::States))
     return toC(makeError("this is unsupported for a store of {0}",
                          store->states ? "states" : "keys and values"));
-  return toC(withDevice(*store->executable->shared, stream, work));
+  return guard(
+      [&] { return withDevice(*store->executable->shared, stream, work); });
 }
 
 static HidetError *create(HidetExecutable *handle, HidetStore **result,
                           llvm::function_ref<Error(HidetStore &)> fill) {
-  return toC(withDevice(*handle->executable->shared, {}, [&]() -> Error {
-    auto store = std::make_unique<HidetStore>(handle->executable);
-    HIDET_TRY(fill(*store));
-    *result = store.release();
-    return Error::success();
-  }));
+  return guard([&] {
+    return withDevice(*handle->executable->shared, {}, [&]() -> Error {
+      auto store = std::make_unique<HidetStore>(handle->executable);
+      HIDET_TRY(fill(*store));
+      *result = store.release();
+      (*result)->self = ownOn(handle->executable->shared, *result);
+      return Error::success();
+    });
+  });
 }
 
 void hidetStoreDestroy(HidetStore *store) {
   if (store)
-    destroyOn(store->executable->shared, store);
+    store->self.reset();
 }
 
 HidetError *hidetStoreClear(HidetStore *store) {
@@ -181,6 +187,8 @@ access(HidetStore *store, const HidetTensor &values, int32_t memory,
        llvm::function_ref<Error(Loan &, const DeviceTensor &)> move) {
   auto work = [&]() -> Error {
     HIDET_TRY(readIsOnHost(memory).takeError());
+    if (Device &device = store->executable->device; device.isCapturing())
+      HIDET_TRY(device.keepWithCapture(store->self));
     HIDET_TRY_ASSIGN(StaticType type, readType(values.type));
     DeviceTensor tensor{type};
     HIDET_TRY(store->loans[memory].place(tensor, values.data));

@@ -21,10 +21,10 @@ struct CudaKernel final : Kernel {
 
 class CudaModule final : public Module {
 public:
-  explicit CudaModule(const Driver &driver) : driver(driver) {}
+  explicit CudaModule(const PrimaryContext &context) : context(context) {}
   ~CudaModule() override {
     if (library)
-      llvm::consumeError(driver.cuLibraryUnload(library));
+      context.free([&] { return driver.cuLibraryUnload(library); });
   }
 
   // The driver assembles libraries on many threads at once, but the modules of
@@ -33,29 +33,34 @@ public:
   // `setmaxnreg` is ignored. The driver keeps its own cache of what it
   // assembles here.
   Error load(const std::string &ptx) {
-    HIDET_TRY(driver.cuLibraryLoadData(&library, ptx.c_str(), options, values,
-                                       2U, nullptr, nullptr, 0U));
-    return driver.cuLibraryGetModule(&module, library);
+    return context.run([&]() -> Error {
+      HIDET_TRY(driver.cuLibraryLoadData(&library, ptx.c_str(), options, values,
+                                         2U, nullptr, nullptr, 0U));
+      return driver.cuLibraryGetModule(&module, library);
+    });
   }
   llvm::StringRef getLog() const { return llvm::StringRef(log).rtrim(); }
 
   Expected<std::unique_ptr<Kernel>> findKernel(llvm::StringRef name) override {
     auto kernel = std::make_unique<CudaKernel>();
     kernel->name = name;
-    HIDET_TRY(driver.cuModuleGetFunction(&kernel->function, module,
-                                         kernel->name.c_str()));
     int registers = 0, localBytes = 0;
-    HIDET_TRY(driver.cuFuncGetAttribute(
-        &registers, FunctionAttribute::Registers, kernel->function));
-    HIDET_TRY(driver.cuFuncGetAttribute(
-        &localBytes, FunctionAttribute::LocalBytes, kernel->function));
+    HIDET_TRY(context.run([&]() -> Error {
+      HIDET_TRY(driver.cuModuleGetFunction(&kernel->function, module,
+                                           kernel->name.c_str()));
+      HIDET_TRY(driver.cuFuncGetAttribute(
+          &registers, FunctionAttribute::Registers, kernel->function));
+      return driver.cuFuncGetAttribute(
+          &localBytes, FunctionAttribute::LocalBytes, kernel->function);
+    }));
     kernel->registers = registers;
     kernel->localBytes = localBytes;
     return kernel;
   }
 
 private:
-  const Driver &driver;
+  const PrimaryContext &context;
+  const Driver &driver = context.driver;
   Library library = nullptr;
   ModuleHandle module = nullptr;
   /// A library is assembled when it is used, so its options live as long as it.
@@ -79,9 +84,9 @@ void cuda::openAssembler(const Driver &driver) {
     llvm::consumeError(driver.cuLinkDestroy(linker));
 }
 
-Expected<std::unique_ptr<Module>> cuda::loadPtx(const Driver &driver,
+Expected<std::unique_ptr<Module>> cuda::loadPtx(const PrimaryContext &context,
                                                 const std::string &ptx) {
-  auto module = std::make_unique<CudaModule>(driver);
+  auto module = std::make_unique<CudaModule>(context);
   if (Error error = module->load(ptx))
     return makeError("{0}{1}{2}", toString(std::move(error)),
                      module->getLog().empty() ? "" : "\n", module->getLog());

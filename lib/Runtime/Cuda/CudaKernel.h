@@ -4,7 +4,7 @@
 #define HIDET_RUNTIME_CUDA_CUDAKERNEL_H
 
 #include "HidetDialect/Runtime/Device.h"
-#include "Runtime/Cuda/Driver.h"
+#include "Runtime/Cuda/PrimaryContext.h"
 
 namespace hidet::runtime::cuda {
 
@@ -12,8 +12,8 @@ namespace hidet::runtime::cuda {
 /// come before `loadPtx` runs on several threads.
 void openAssembler(const Driver &driver);
 
-/// Has the driver assemble `ptx` for the current context.
-llvm::Expected<std::unique_ptr<Module>> loadPtx(const Driver &driver,
+/// Has the driver assemble `ptx`.
+llvm::Expected<std::unique_ptr<Module>> loadPtx(const PrimaryContext &context,
                                                 const std::string &ptx);
 
 /// The kernel of `call` comes from a module of `loadPtx`.

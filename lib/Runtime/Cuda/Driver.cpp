@@ -34,17 +34,28 @@ llvm::Expected<Driver> Driver::open(llvm::StringRef library) {
 }
 
 /// What the user can do about a failure, if anything.
-static llvm::StringRef getAdvice(Result result) {
-  constexpr Result kOutOfMemory = 2, kUnsupportedPtxVersion = 222;
+static std::string getAdvice(Result result) {
+  constexpr Result kOutOfMemory = 2, kNotInitialized = 3,
+                   kUnsupportedPtxVersion = 222;
   switch (result) {
   case kOutOfMemory:
     return "; free memory on the GPU, or use smaller inputs or narrower types";
+  case kNotInitialized:
+    return "; " + kForkAdvice.str();
   case kUnsupportedPtxVersion:
     return "; the driver is too old for this code: install one for CUDA 12.4 "
            "or later, or compile for the target sm_80";
   default:
     return "";
   }
+}
+
+llvm::Expected<bool> Driver::isIdle(Stream stream) const {
+  Result result = entries.cuStreamQuery(stream);
+  if (result == kNotReady)
+    return false;
+  HIDET_TRY(check("cuStreamQuery", result));
+  return true;
 }
 
 llvm::Error Driver::check(llvm::StringRef call, Result result) const {

@@ -26,13 +26,27 @@ using Library = struct OpaqueLibrary *;
 using Linker = struct OpaqueLinker *;
 using ModuleHandle = struct OpaqueModule *;
 using Stream = struct OpaqueStream *;
+using UserObject = struct OpaqueUserObject *;
 
-inline constexpr Result kSuccess = 0;
+inline constexpr Result kSuccess = 0, kNotReady = 600;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventWithoutTime = 2;
 inline constexpr int kCaptureThreadLocal = 1, kCaptureRelaxed = 2;
+inline constexpr int kCaptureActive = 1;
+inline constexpr unsigned kUserObjectWithoutSync = 1;
 
-enum class DeviceAttribute { Processors = 16, L2Bytes = 38, Major = 75, Minor };
+inline constexpr llvm::StringLiteral kForkAdvice =
+    "a forked process cannot use a GPU if its parent has used CUDA; start it "
+    "afresh, as multiprocessing's 'spawn' does, or use the device cpu";
+
+enum class DeviceAttribute {
+  Processors = 16,
+  L2Bytes = 38,
+  Major = 75,
+  Minor = 76,
+  /// The most that a block can be allowed.
+  SharedBytes = 97,
+};
 enum class FunctionAttribute {
   LocalBytes = 3,
   Registers = 4,
@@ -86,7 +100,7 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
   X(cuDeviceGetAttribute, "", int *, DeviceAttribute, int)                     \
   X(cuDevicePrimaryCtxRetain, "", Context *, int)                              \
   X(cuDevicePrimaryCtxRelease, "_v2", int)                                     \
-  X(cuCtxSetCurrent, "", Context)                                              \
+  X(cuCtxGetCurrent, "", Context *)                                            \
   X(cuCtxPushCurrent, "_v2", Context)                                          \
   X(cuCtxPopCurrent, "_v2", Context *)                                         \
   X(cuThreadExchangeStreamCaptureMode, "", int *)                              \
@@ -95,6 +109,7 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
   X(cuStreamWaitEvent, "", Stream, Event, unsigned)                            \
   X(cuStreamCreate, "", Stream *, unsigned)                                    \
   X(cuStreamDestroy, "_v2", Stream)                                            \
+  X(cuStreamQuery, "", Stream)                                                 \
   X(cuStreamSynchronize, "", Stream)                                           \
   X(cuStreamBeginCapture, "_v2", Stream, int)                                  \
   X(cuStreamEndCapture, "", Stream, Graph *)                                   \
@@ -103,6 +118,10 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
   X(cuGraphLaunch, "", GraphExec, Stream)                                      \
   X(cuGraphDestroy, "", Graph)                                                 \
   X(cuGraphExecDestroy, "", GraphExec)                                         \
+  X(cuUserObjectCreate, "", UserObject *, void *, void (*)(void *), unsigned,  \
+    unsigned)                                                                  \
+  X(cuUserObjectRelease, "", UserObject, unsigned)                             \
+  X(cuGraphRetainUserObject, "", Graph, UserObject, unsigned, unsigned)        \
   X(cuEventCreate, "", Event *, unsigned)                                      \
   X(cuEventDestroy, "_v2", Event)                                              \
   X(cuEventRecord, "", Event, Stream)                                          \
@@ -140,6 +159,9 @@ public:
   }
   HIDET_CUDA_ENTRY_POINTS(HIDET_CUDA_DECLARE)
 #undef HIDET_CUDA_DECLARE
+
+  /// Whether all work on the stream has ended.
+  llvm::Expected<bool> isIdle(Stream stream) const;
 
 private:
   llvm::Error check(llvm::StringRef call, Result result) const;

@@ -2,7 +2,9 @@
 
 #include "Runtime/Cuda/StreamOrder.h"
 
+#include "HidetDialect/Support/Cancellation.h"
 #include "Support/Errors.h"
+#include "Support/Stopwatch.h"
 
 #include <utility>
 
@@ -54,4 +56,23 @@ Error StreamOrder::leave() {
   if (isLasting(current))
     return Error::success();
   return driver.cuEventRecord(capturing ? capturedEnd : eagerEnd, current);
+}
+
+Error StreamOrder::wait() const {
+  if (capturing)
+    return makeError("this needs to wait for the GPU, which a stream that is "
+                     "being captured does not allow; run the model once before "
+                     "the capture, at the same shapes, on tensors of the GPU");
+  if (!CancelScope::getCurrent())
+    return driver.cuStreamSynchronize(current);
+  // The driver spins too. A nap costs a wait that is this long very little.
+  constexpr double kSpinSeconds = 0.05;
+  for (Stopwatch stopwatch;;) {
+    HIDET_TRY_ASSIGN(bool isIdle, driver.isIdle(current));
+    if (isIdle)
+      return Error::success();
+    HIDET_TRY(checkCancelled());
+    if (stopwatch.getSeconds() > kSpinSeconds)
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
 }

@@ -24,11 +24,10 @@ class StreamOrder {
 public:
   explicit StreamOrder(const Driver &driver) : driver(driver) {}
   StreamOrder(const StreamOrder &) = delete;
-  ~StreamOrder() { destroy(); }
 
   /// Starts on a stream of its own.
   llvm::Error initialize();
-  /// Frees its stream and events, which must happen before the context goes.
+  /// Frees its stream and events.
   void destroy();
 
   Stream getOwn() const { return own; }
@@ -39,6 +38,8 @@ public:
   llvm::Error enter(Stream next);
   /// Marks the end of the work, before the stream goes back to its owner.
   llvm::Error leave();
+  /// Waits for all work so far, or until it is cancelled.
+  llvm::Error wait() const;
 
 private:
   bool isLasting(Stream stream) const { return !stream || stream == own; }

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Runtime/HostDevice.h"
 
+#include "HidetDialect/Support/Cancellation.h"
 #include "Runtime/Host/ObjectLoader.h"
 #include "Runtime/Host/ThreadPool.h"
 #include "Runtime/HostMemoryDevice.h"
@@ -16,6 +17,14 @@ using namespace hidet;
 using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
+
+/// 0 stands for one on each core. Two threads of one core share its vector
+/// units, and gain nothing.
+static unsigned resolveThreads(unsigned threads) {
+  static const unsigned cores =
+      llvm::heavyweight_hardware_concurrency().compute_thread_count();
+  return threads ? threads : cores;
+}
 
 namespace {
 struct HostKernel final : Kernel {
@@ -48,6 +57,12 @@ public:
                           .readsHostMemory = true}),
         pool(threads) {}
 
+  Error setThreads(unsigned threads) override {
+    pool.resize(resolveThreads(threads));
+    setProcessors(resolveThreads(threads));
+    return Error::success();
+  }
+
   /// Weights stream through the caches faster from huge pages.
   Expected<Address> allocate(uint64_t bytes) override {
     HIDET_TRY_ASSIGN(Address address, HostMemoryDevice::allocate(bytes));
@@ -78,7 +93,7 @@ public:
     auto *function = static_cast<const HostKernel *>(call.kernel)->function;
     pool.run(call.blocks,
              [&](int64_t block) { function(arguments.data(), block); });
-    return Error::success();
+    return checkCancelled();
   }
 
 private:
@@ -88,8 +103,5 @@ private:
 
 std::unique_ptr<Device> runtime::createHostDevice(llvm::StringRef name,
                                                   unsigned threads) {
-  // Two threads of one core share its vector units, and gain nothing.
-  static const unsigned cores =
-      llvm::heavyweight_hardware_concurrency().compute_thread_count();
-  return std::make_unique<HostDevice>(name, threads ? threads : cores);
+  return std::make_unique<HostDevice>(name, resolveThreads(threads));
 }

@@ -2,6 +2,8 @@
 
 #include "Runtime/Host/ThreadPool.h"
 
+#include "HidetDialect/Support/Cancellation.h"
+
 #include <chrono>
 #include <thread>
 
@@ -28,11 +30,27 @@ static bool spinUntil(llvm::function_ref<bool()> isDone) {
   return false;
 }
 
-ThreadPool::~ThreadPool() {
+void ThreadPool::resize(unsigned threads) {
+  if (threads <= workers.size())
+    stopWorkers();
+  missing = threads - 1 - workers.size();
+}
+
+void ThreadPool::stopWorkers() {
   isStopping = true;
   wake();
   for (pthread_t worker : workers)
     pthread_join(worker, nullptr);
+  workers.clear();
+  isStopping = false;
+}
+
+/// The next run starts others.
+void ThreadPool::forgetWorkers() {
+  missing += workers.size();
+  workers.clear();
+  unclaimed = 0;
+  unfinished = 0;
 }
 
 void ThreadPool::startWorkers() {
@@ -60,19 +78,22 @@ void ThreadPool::serve() {
     int seen = generation;
     if (isStopping)
       return;
-    work();
+    while (runOne()) {
+    }
     if (!spinUntil([&] { return generation != seen; }))
       generation.wait(seen);
   }
 }
 
-void ThreadPool::work() {
+bool ThreadPool::runOne() {
   // A run lasts until each claimed number is done, so a claim is always one of
   // the current run.
-  for (int64_t left = unclaimed--; left > 0; left = unclaimed--) {
-    job(count - left);
-    --unfinished;
-  }
+  int64_t left = unclaimed--;
+  if (left <= 0)
+    return false;
+  job(count - left);
+  --unfinished;
+  return true;
 }
 
 void ThreadPool::run(int64_t newCount,
@@ -80,7 +101,7 @@ void ThreadPool::run(int64_t newCount,
   if (newCount > 1 && missing > 0)
     startWorkers();
   if (newCount <= 1 || workers.empty()) {
-    for (int64_t number = 0; number < newCount; ++number)
+    for (int64_t number = 0; number < newCount && !isCancelled(); ++number)
       newJob(number);
     return;
   }
@@ -89,7 +110,9 @@ void ThreadPool::run(int64_t newCount,
   unfinished = count;
   unclaimed = count;
   wake();
-  work();
+  while (runOne())
+    if (isCancelled())
+      unfinished -= std::max<int64_t>(unclaimed.exchange(0), 0);
   while (!spinUntil([&] { return unfinished == 0; })) {
   }
 }

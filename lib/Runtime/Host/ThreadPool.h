@@ -3,6 +3,8 @@
 #ifndef HIDET_RUNTIME_HOST_THREADPOOL_H
 #define HIDET_RUNTIME_HOST_THREADPOOL_H
 
+#include "Support/Fork.h"
+
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <atomic>
@@ -19,15 +21,20 @@ class ThreadPool {
 public:
   /// The caller counts as one. The others start when there is work for them.
   explicit ThreadPool(unsigned threads) : missing(threads - 1) {}
-  ~ThreadPool();
+  ~ThreadPool() { stopWorkers(); }
+
+  void resize(unsigned threads);
 
   /// Calls `job` with each number below `count`, and returns when all are done.
+  /// Once the caller's work is cancelled, it leaves out those not yet begun.
   void run(int64_t count, llvm::function_ref<void(int64_t)> job);
 
 private:
   void startWorkers();
+  void stopWorkers();
+  void forgetWorkers();
   void serve();
-  void work();
+  bool runOne();
   void wake();
 
   unsigned missing;
@@ -42,6 +49,7 @@ private:
   /// Changes with each run, and at the end.
   alignas(64) std::atomic<int> generation = 0;
   std::atomic<bool> isStopping = false;
+  AfterFork forget{[this] { forgetWorkers(); }};
 };
 
 } // namespace hidet::runtime
