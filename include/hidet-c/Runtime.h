@@ -44,7 +44,8 @@ typedef int (*HidetCancelCheck)(void *user);
 /// From now on, this thread's calls that compile, tune, run, generate or wait
 /// ask `check` ten times a second, on this thread. A short call never asks. One
 /// that is cancelled fails, and leaves all objects usable, but its outputs
-/// undefined. Work that a GPU has been given still runs. Null ends the asking.
+/// undefined. Work that a GPU has been given still runs, and a call that is
+/// nearly done may succeed after all. Null ends the asking.
 void hidetSetCancelCheck(HidetCancelCheck check, void *user);
 
 //===----------------------------------------------------------------------===//

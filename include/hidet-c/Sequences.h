@@ -36,7 +36,7 @@ HidetError *hidetStoreCreateForDecoder(HidetExecutable *decoder,
                                        HidetStore **result);
 
 /// Adds `length` of the `[batch, length]` tokens to each sequence. `logits` is
-/// a copy on the host, which lives until the store is next used.
+/// a copy on the host, which lives until this thread next uses the store.
 HidetError *hidetStoreForward(HidetStore *store, const int64_t *ids,
                               size_t batch, const int64_t *tokens,
                               size_t length, HidetTensor *logits);
@@ -72,6 +72,11 @@ HidetError *hidetStoreGet(HidetStore *store, int64_t layer, int64_t state,
 HidetError *hidetStoreSet(HidetStore *store, int64_t layer, int64_t state,
                           const HidetTensor *values, int32_t memory,
                           void *stream);
+
+/// Between steps, gives one sequence's value, as `hidetStoreForward` does
+/// logits.
+HidetError *hidetStoreDebugGet(HidetStore *store, int64_t layer, int64_t state,
+                               int64_t id, HidetTensor *value);
 
 #ifdef __cplusplus
 }

@@ -8,15 +8,17 @@
 #include "HidetDialect/Task/IR/TaskOps.h"
 #include "Schedule/Templates.h"
 #include "Simulator/Passes.h"
+#include "Support/Cancellable.h"
 #include "Target/CodeGeneration.h"
 #include "Target/PlanBuilder.h"
 #include "Task/IR/ModuleLayout.h"
 
-#include "mlir/IR/Threading.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Signals.h"
 
+#include <csignal>
 #include <mutex>
 
 using namespace hidet;
@@ -46,6 +48,32 @@ static void addBackStages(OpPassManager &passes, const CompileOptions &options,
   passes.addPass(createGenerateObject());
 }
 
+/// MLIR's dumps make LLVM take over the signals of the process, to remove a
+/// file that is half written. They go back unless LLVM had them before.
+static LogicalResult runAndDump(PassManager &passes, ModuleOp module,
+                                StringRef folder) {
+  // MLIR makes no parents, and goes on if it cannot write. With the dot, a
+  // file of that name is an error.
+  if (std::error_code code = llvm::sys::fs::create_directories(folder + "/."))
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "cannot dump the IR into '" << folder << "': " << code.message();
+  passes.enableIRPrintingToFileTree(
+      /*shouldPrintBeforePass=*/nullptr,
+      [](Pass *, Operation *) { return true; }, /*printModuleScope=*/false,
+      /*printAfterOnlyOnChange=*/true, /*printAfterOnlyOnFailure=*/false,
+      folder);
+  auto getHandler = [] {
+    struct sigaction action{};
+    sigaction(SIGILL, nullptr, &action);
+    return action.sa_handler;
+  };
+  auto before = getHandler();
+  LogicalResult result = runPasses(passes, module);
+  if (getHandler() != before)
+    llvm::sys::unregisterHandlers();
+  return result;
+}
+
 LogicalResult hidet::lowerWhole(ModuleOp module, const CompileOptions &options,
                                 const CompileEnvironment &environment) {
   if (getCode(module))
@@ -53,20 +81,9 @@ LogicalResult hidet::lowerWhole(ModuleOp module, const CompileOptions &options,
   PassManager passes(module.getContext());
   addFrontStages(passes, module, options, environment);
   addBackStages(passes, options, environment);
-  if (StringRef folder = environment.dumpDirectory; !folder.empty()) {
-    // MLIR makes no parents, and goes on if it cannot write. With the dot, a
-    // file of that name is an error.
-    if (std::error_code code = llvm::sys::fs::create_directories(folder + "/."))
-      return emitError(UnknownLoc::get(module.getContext()))
-             << "cannot dump the IR into '" << folder
-             << "': " << code.message();
-    passes.enableIRPrintingToFileTree(
-        /*shouldPrintBeforePass=*/nullptr,
-        [](Pass *, Operation *) { return true; }, /*printModuleScope=*/false,
-        /*printAfterOnlyOnChange=*/true, /*printAfterOnlyOnFailure=*/false,
-        folder);
-  }
-  return passes.run(module);
+  return environment.dumpDirectory.empty()
+             ? runPasses(passes, module)
+             : runAndDump(passes, module, environment.dumpDirectory);
 }
 
 static std::string print(Operation *op) {
@@ -120,7 +137,7 @@ static LogicalResult compile(Shard &shard, const CompileOptions &options,
                              const CompileEnvironment &environment) {
   PassManager passes(shard.module->getContext());
   addBackStages(passes, options, environment);
-  if (failed(passes.run(*shard.module)))
+  if (failed(runPasses(passes, *shard.module)))
     return failure();
   if (!shard.cache)
     return success();
@@ -142,22 +159,25 @@ hidet::lowerToPlan(ModuleOp module, const CompileOptions &options,
 
   PassManager passes(module.getContext());
   addFrontStages(passes, module, options, environment);
-  if (failed(passes.run(module)))
+  if (failed(runPasses(passes, module)))
     return failure();
 
   std::vector<Shard> shards;
   for (TaskOp task : module.getOps<TaskOp>())
     shards.push_back(makeShard(task, options, environment));
   SmallVector<Shard *> missing;
-  for (Shard &shard : shards)
+  for (Shard &shard : shards) {
+    if (failed(checkCancelled(module.getContext())))
+      return failure();
     if (!restore(shard))
       missing.push_back(&shard);
+  }
 
   std::mutex progress;
   unsigned done = 0;
-  if (failed(failableParallelForEach(
-          module.getContext(), missing, [&](Shard *shard) {
-            if (failed(compile(*shard, options, environment)))
+  if (failed(tryInParallel(
+          module.getContext(), missing.size(), [&](size_t position) {
+            if (failed(compile(*missing[position], options, environment)))
               return failure();
             std::scoped_lock lock(progress);
             if (environment.onProgress)

@@ -7,6 +7,7 @@
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
 #include "Runtime/MappedFile.h"
+#include "Support/Cancellable.h"
 #include "Support/Nesting.h"
 #include "Target/CodeGeneration.h"
 #include "Target/PlanBuilder.h"
@@ -45,12 +46,13 @@ private:
 
 struct Model::Impl {
   std::string path;
-  MLIRContext context;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
   llvm::SourceMgr sources;
   OwningOpRef<ModuleOp> module;
   Weights weights;
 
   explicit Impl(const DialectRegistry *extensions) {
+    context.setThreadPool(getContextPool());
     DialectRegistry registry;
     registerDialects(registry);
     if (extensions)
@@ -70,7 +72,7 @@ struct Model::Impl {
     Diagnostics diagnostics(sources, context);
     PassManager passes(&context);
     buildPipeline(passes);
-    if (failed(passes.run(*result)))
+    if (failed(runPasses(passes, *result)))
       return diagnostics.takeError();
     module = std::move(result);
     return llvm::Error::success();
@@ -229,7 +231,7 @@ Model::compileStepsForRef(const CompileOptions &options,
   buildTaskPipeline(
       passes,
       {.target = options.target, .fuse = options.fuse, .reference = true});
-  if (failed(passes.run(**module)))
+  if (failed(runPasses(passes, **module)))
     return diagnostics.takeError();
   FailureOr<runtime::Plan> plan = lowerToPlan(**module, reference, environment);
   if (failed(plan))

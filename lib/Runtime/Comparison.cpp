@@ -1,9 +1,10 @@
 //===- Comparison.cpp - How far a result is from another ------------------===//
 
 #include "Runtime/Comparison.h"
+#include "Support/Parallel.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Parallel.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <array>
 #include <cmath>
@@ -35,7 +36,7 @@ struct Tally {
 template <typename Count>
 static Tally tallyRuns(uint64_t size, const Count &count) {
   std::vector<Tally> runs(llvm::divideCeil(size, kRunLength));
-  llvm::parallelFor(0, runs.size(), [&](size_t run) {
+  hidet::parallelFor(runs.size(), [&](size_t run) {
     uint64_t first = run * kRunLength;
     runs[run] = count(first, std::min(kRunLength, size - first));
   });

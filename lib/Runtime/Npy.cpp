@@ -13,10 +13,10 @@
 #include "Runtime/MappedFile.h"
 #include "Support/Errors.h"
 #include "Support/Limits.h"
+#include "Support/Parallel.h"
 #include "Support/WriteFile.h"
 
 #include "llvm/Support/EndianStream.h"
-#include "llvm/Support/Parallel.h"
 
 using namespace hidet;
 using namespace hidet::runtime;
@@ -157,7 +157,7 @@ static Expected<HostTensor> rearrange(const StaticType &type, const char *data,
     return source;
   };
   return HostTensor::create(type, [&](char *bytes) {
-    llvm::parallelFor(0, type.getNumElements(), [&](size_t position) {
+    parallelFor(type.getNumElements(), [&](size_t position) {
       char *element = bytes + position * width;
       std::copy_n(data + getSource(position) * width, width, element);
       if (isBigEndian)

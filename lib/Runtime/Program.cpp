@@ -218,6 +218,7 @@ Expected<std::vector<KernelCall>> Program::bind(const Task &task,
                                                 const Candidate &candidate,
                                                 const Bindings &bindings,
                                                 ArrayRef<Address> tensors) {
+  HIDET_TRY(checkCancelled());
   ArgumentBinder binder{task, candidate, bindings, tensors};
   std::vector<KernelCall> calls;
   auto addCall = [&](const Launch &launch) -> llvm::Error {

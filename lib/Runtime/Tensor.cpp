@@ -7,8 +7,7 @@
 #include "Runtime/ShortFloat.h"
 #include "Support/Errors.h"
 #include "Support/Limits.h"
-
-#include "llvm/Support/Parallel.h"
+#include "Support/Parallel.h"
 
 #include <array>
 #include <cstring>
@@ -136,7 +135,7 @@ Expected<HostTensor> HostTensor::generate(
   const DTypeInfo &info = getInfo(type.getDType());
   uint64_t size = type.getNumElements();
   return create(type, [&](char *bytes) {
-    llvm::parallelFor(0, llvm::divideCeil(size, kRunLength), [&](size_t run) {
+    parallelFor(llvm::divideCeil(size, kRunLength), [&](size_t run) {
       uint64_t first = run * kRunLength;
       std::array<double, kRunLength> storage;
       MutableArrayRef values(storage.data(),

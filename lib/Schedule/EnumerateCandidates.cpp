@@ -6,12 +6,12 @@
 #include "Schedule/Remarks.h"
 #include "Schedule/Selection.h"
 #include "Schedule/Variants.h"
+#include "Support/Cancellable.h"
 #include "Task/IR/ModuleLayout.h"
 #include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
-#include "mlir/IR/Threading.h"
 
 namespace hidet {
 #define GEN_PASS_DEF_ENUMERATECANDIDATES
@@ -203,9 +203,12 @@ void EnumerateCandidatesPass::runOnOperation() {
 
   // Symbolic costs take longer than all passes before this one together.
   std::vector<Choice> choices(distinct.size());
-  parallelFor(&getContext(), 0, distinct.size(), [&](size_t position) {
-    choices[position] = choose(distinct[position], search);
-  });
+  if (failed(
+          tryInParallel(&getContext(), distinct.size(), [&](size_t position) {
+            choices[position] = choose(distinct[position], search);
+            return success();
+          })))
+    return signalPassFailure();
   SmallVector<ArrayAttr> candidates;
   for (auto [task, choice] : llvm::zip_equal(distinct, choices)) {
     candidates.push_back(addCandidates(task, choice, symbols));

@@ -6,8 +6,8 @@
 #include "Simulator/Machine/Instructions.h"
 #include "Simulator/Machine/Limits.h"
 #include "Support/Errors.h"
+#include "Support/Parallel.h"
 
-#include "llvm/Support/Parallel.h"
 #include "llvm/Support/StringSaver.h"
 
 #include <atomic>
@@ -40,8 +40,8 @@ static Error runGrid(const Grid &grid) {
       }
     }
   };
-  int64_t cores = llvm::parallel::strategy.compute_thread_count();
-  llvm::parallelFor(0, std::min(cores, end.load()), work);
+  int64_t cores = getParallelism();
+  parallelFor(std::min(cores, end.load()), work);
   return failure.empty() ? Error::success() : llvm::createStringError(failure);
 }
 

@@ -2,12 +2,14 @@
 
 #include "Target/CodeGeneration.h"
 #include "HidetDialect/Support/DiskCache.h"
+#include "Support/Cancellable.h"
 #include "Target/Workarounds.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -22,6 +24,14 @@ namespace {
 struct Machine {
   llvm::Triple triple;
   std::string processor, features;
+};
+
+/// LLVM cannot stop midway, but it can skip each pass that only optimizes.
+struct SkipOnceCancelled final : llvm::OptPassGate {
+  bool isEnabled() const override { return CancelScope::getCurrent(); }
+  bool shouldRunPass(StringRef, StringRef) const override {
+    return !isCancelled();
+  }
 };
 } // namespace
 
@@ -68,7 +78,9 @@ static FailureOr<std::string> generate(Operation *op, const Machine &machine) {
       machine.triple, machine.processor, machine.features,
       llvm::TargetOptions(), llvm::Reloc::PIC_));
 
+  SkipOnceCancelled gate;
   llvm::LLVMContext context;
+  context.setOptPassGate(gate);
   std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(op, context);
   if (!module)
     return failure();
@@ -76,6 +88,8 @@ static FailureOr<std::string> generate(Operation *op, const Machine &machine) {
   module->setDataLayout(backEnd->createDataLayout());
   if (llvm::Error error = optimize(*module, *backEnd))
     return emitError(op->getLoc(), llvm::toString(std::move(error)));
+  if (failed(checkCancelled(op->getContext())))
+    return failure();
 
   bool isPtx = machine.triple.isNVPTX();
   if (isPtx) {
@@ -98,6 +112,8 @@ static FailureOr<std::string> generate(Operation *op, const Machine &machine) {
     return emitError(op->getLoc(), "LLVM cannot generate code for ")
            << machine.triple.str();
   passes.run(*module);
+  if (failed(checkCancelled(op->getContext())))
+    return failure();
   return std::string(code);
 }
 

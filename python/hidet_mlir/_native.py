@@ -9,6 +9,8 @@ from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint6
 from pathlib import Path
 from typing import Any
 
+from . import _signals
+
 LIBRARY = ctypes.CDLL(str(Path(__file__).with_name("libhidet.so")))
 ON_HOST, ON_DEVICE = 0, 1
 
@@ -49,10 +51,17 @@ def function(name: str, result: Any = c_void_p) -> Any:
     return entry
 
 
+_signals.listen(function("SetCancelCheck", None))
+
+
 def check(error: int | None) -> None:
+    """Raises the error of a call, or what the signal handler that cancelled it has raised."""
     if error:
         message = function("ErrorGetMessage", c_char_p)(c_void_p(error))
+        was_cancelled = function("ErrorIsCancellation", c_int)(c_void_p(error))
         function("ErrorDestroy", None)(c_void_p(error))
+        if was_cancelled and (raised := _signals.take_raised()):
+            raise raised
         raise Error(message.decode(errors="replace"))
 
 
@@ -72,7 +81,10 @@ def _to_json(value: Any) -> object:
 
 def call(name: str, *arguments: object) -> None:
     """Calls a function that can fail. Texts and paths become bytes, and mappings JSON."""
+    _signals.take_raised()  # A second Ctrl-C may have overtaken that of an earlier call.
     check(function(name)(*map(_convert, arguments)))
+    if raised := _signals.take_raised():  # It came too late to cancel the call.
+        raise raised
 
 
 def take_text(text: int | None) -> str:
@@ -104,9 +116,10 @@ class Handle:
 
 def create(kind: str, name: str, *arguments: object) -> Handle:
     """Calls a function whose last parameter receives a `Hidet<kind>`."""
-    address = c_void_p()
-    call(name, *arguments, ctypes.byref(address))
-    return Handle(kind, address.value)
+    # It is owned from the start, since a KeyboardInterrupt may follow the call at once.
+    handle = Handle(kind, None)
+    call(name, *arguments, ctypes.byref(handle._as_parameter_))
+    return handle
 
 
 def array(element: Any, values: Any) -> Any:

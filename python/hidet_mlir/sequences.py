@@ -1,5 +1,6 @@
 """What a model remembers of several sequences, and generating tokens."""
 
+import operator
 from collections.abc import Sequence
 from ctypes import byref, c_int64, c_size_t, c_void_p
 from typing import Any
@@ -10,13 +11,25 @@ from . import _arrays, _native, _runtime
 from .compiled import CompiledGraph, choose_memory
 
 
+def _int64(number: int) -> c_int64:
+    """ctypes alone would keep the low bits, and so take one id for another."""
+    result = c_int64(number)
+    if result.value != operator.index(number):
+        raise _native.Error(f"{number} does not fit a signed integer of 64 bits")
+    return result
+
+
+def _int64s(numbers: Sequence[int]) -> Any:
+    return _native.array(c_int64, map(_int64, numbers))
+
+
 class SequenceStore:
     """Sequences have ids of the caller's choice. A call that is refused changes nothing."""
 
     _handle: _native.Handle
 
     def _call(self, name: str, *numbers: int) -> None:
-        _native.call("Store" + name, self._handle, *map(c_int64, numbers))
+        _native.call("Store" + name, self._handle, *map(_int64, numbers))
 
     def clear(self) -> None:
         self._call("Clear")
@@ -34,25 +47,31 @@ class SequenceStore:
         """Takes back the last `count` tokens."""
         self._call("Popn", sequence, count)
 
-    def length(self, sequence: int) -> int:
+    def get_length(self, sequence: int) -> int:
+        """Its tokens so far."""
         result = c_int64()
-        _native.call("StoreGetLength", self._handle, c_int64(sequence), byref(result))
+        _native.call("StoreGetLength", self._handle, _int64(sequence), byref(result))
         return result.value
+
+    length = get_length
 
 
 class Decoder(SequenceStore):
     """A model built from `Graph.with_cache()`, with a key-value cache on its device."""
 
     def __init__(self, model: CompiledGraph, capacity: int, max_length: int) -> None:
-        sizes = (c_int64(capacity), c_int64(max_length))
+        sizes = (_int64(capacity), _int64(max_length))
         self._handle = _native.create("Store", "StoreCreateForDecoder", model._executable, *sizes)
 
     def forward(self, sequences: Sequence[int], tokens: Sequence[Sequence[int]]) -> Any:
         """Adds equally many tokens to each sequence, and gives the logits after the last."""
-        table = np.array(tokens, np.int64, order="C")
+        table = np.asarray(tokens)
+        if table.size and table.dtype.kind not in "iu":
+            raise _native.Error(f"tokens must be integers, not {table.dtype}")
+        table = np.array(table, np.int64, order="C")
         if table.ndim != 2 or len(table) != len(sequences):
             raise _native.Error("tokens must have one row for each sequence")
-        batch = (_native.array(c_int64, sequences), c_size_t(len(sequences)))
+        batch = (_int64s(sequences), c_size_t(len(sequences)))
         rows = (c_void_p(table.ctypes.data), c_size_t(table.shape[1]))
         logits = _native.Tensor()
         _native.call("StoreForward", self._handle, *batch, *rows, byref(logits))
@@ -91,8 +110,10 @@ class StateStore(SequenceStore):
         kernels = self._device.load(_native.create("Program", "CompileStateKernels", options), {})
         views = [_arrays.view_on_host(each) for each in initial]
         tensors = [each.to_native() for each in views]
+        self._types = [(each.dtype, each.shape) for each in views]
+        self._batch = 0
         layout = (
-            *map(c_int64, (layers, capacity, history)),
+            *map(_int64, (layers, capacity, history)),
             _native.array(_native.Tensor, tensors),
         )
         self._handle = _native.create(
@@ -103,8 +124,9 @@ class StateStore(SequenceStore):
         """Begins a step that adds `lengths[i]` tokens to `sequences[i]`."""
         if len(sequences) != len(lengths):
             raise _native.Error(f"there are {len(sequences)} sequences, but {len(lengths)} lengths")
-        lists = (_native.array(c_int64, sequences), _native.array(c_int64, lengths))
+        lists = (_int64s(sequences), _int64s(lengths))
         _native.call("StoreBeginForward", self._handle, *lists, c_size_t(len(sequences)))
+        self._batch = len(sequences)
 
     def end_forward(self) -> None:
         self._call("EndForward")
@@ -114,14 +136,26 @@ class StateStore(SequenceStore):
         shown = _arrays.view(values, stream)
         where = (choose_memory(self._device, [shown]), c_void_p(stream))
         _native.call(
-            name, self._handle, c_int64(layer), c_int64(state), byref(shown.to_native()), *where
+            name, self._handle, _int64(layer), _int64(state), byref(shown.to_native()), *where
         )
 
-    def get(self, layer: int, state: int, out: Any) -> Any:
-        """Fills and returns `out`, `[batch, ...]`, with the values from before this step."""
+    def get(self, layer: int, state: int, out: Any = None) -> Any:
+        """The values from before this step, `[batch, ...]`, in `out` or in a new NumPy array."""
+        if out is None:
+            if not 0 <= state < len(self._types):
+                raise _native.Error(f"there is no state {state}, only {len(self._types)}")
+            dtype, shape = self._types[state]
+            out = _arrays.allocate(None, dtype, (self._batch, *shape))
         self._move("StoreGet", layer, state, out)
         return out
 
     def set(self, layer: int, state: int, values: Any) -> None:
         """Gives the values that the batch will have after this step."""
         self._move("StoreSet", layer, state, _arrays.densify(values))
+
+    def debug_get(self, layer: int, state: int, sequence: int) -> Any:
+        """Between steps, one sequence's value as a NumPy array."""
+        value = _native.Tensor()
+        place = map(_int64, (layer, state, sequence))
+        _native.call("StoreDebugGet", self._handle, *place, byref(value))
+        return _arrays.copy_to_numpy(value)

@@ -44,7 +44,11 @@ class Sequences(GraphCase):
         self.assertEqual(generated, [tokens[-3:] for tokens in expected])
         with self.refuses("no room"):
             decoder.generate([7], [[1]], 30)
-        self.assertEqual(decoder.length(7), 4)
+        self.assertEqual(decoder.get_length(7), 4)
+        with self.refuses("64 bits"):
+            decoder.remove_sequence(2**64 + 7)
+        with self.refuses("integers"):
+            decoder.forward([7], [[1.5]])
 
     def test_a_plain_model_is_no_decoder(self):
         with self.refuses("cache"):
@@ -56,7 +60,7 @@ class Sequences(GraphCase):
 
         def step(sequences):
             store.begin_forward(sequences, [1] * len(sequences))
-            return store.get(1, 0, np.empty((len(sequences), 3), np.float32))
+            return store.get(1, 0)
 
         store.add_sequence(1)
         np.testing.assert_array_equal(step([1]), [initial])
@@ -64,7 +68,13 @@ class Sequences(GraphCase):
         store.end_forward()
         store.fork_sequence(1, 2)
         store.popn(1, 1)
+        self.assertEqual([store.get_length(1), store.get_length(2)], [0, 1])
+        np.testing.assert_array_equal(store.debug_get(1, 0, 2), values[0])
+        np.testing.assert_array_equal(store.debug_get(0, 0, 2), initial)
         np.testing.assert_array_equal(step([2, 1]), [values[0], initial])
+        out = np.empty((2, 3), np.float32)
+        self.assertIs(store.get(0, 0, out), out)
+        np.testing.assert_array_equal(out, [initial, initial])
         store.clear()
         with self.refuses("sequence"):
             store.remove_sequence(1)

@@ -9,8 +9,7 @@ namespace hidet::runtime {
 
 /// Runs host objects, with the blocks of a launch spread over `threads`: by
 /// default one for each core that the process may use. `cpu` and `ref` are this
-/// device under two names; what differs is their code. The thread that launches
-/// a kernel needs up to 1 MiB of stack for it.
+/// device under two names; what differs is their code.
 std::unique_ptr<Device> createHostDevice(llvm::StringRef name = "cpu",
                                          unsigned threads = 0);
 

@@ -39,7 +39,7 @@ HidetError *hidetBuilderAddConstant(HidetBuilder *builder, const char *name,
 
 HidetError *hidetBuilderAddDims(HidetBuilder *builder, const char *dims,
                                 HidetValue *result) {
-  return toC(builder->script.addDims(dims).moveInto(*result));
+  return guard([&] { return builder->script.addDims(dims).moveInto(*result); });
 }
 
 HidetError *hidetBuilderAddOp(HidetBuilder *builder, const char *op,

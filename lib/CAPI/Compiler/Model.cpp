@@ -64,7 +64,7 @@ char *hidetModelPrint(const HidetModel *model) {
 }
 
 HidetError *hidetModelUseCache(HidetModel *model) {
-  return toC(model->model.useCache());
+  return guard([&] { return model->model.useCache(); });
 }
 
 HidetError *hidetModelOptimize(HidetModel *model, const char *options) {

@@ -34,8 +34,7 @@ std::shared_ptr<T> ownOn(const std::shared_ptr<SharedDevice> &shared,
                          T *object) {
   return {object, [shared](T *each) {
             ForkBarrier barrier;
-            std::scoped_lock lock(shared->mutex);
-            delete each;
+            shared->mutex.runBetween([each] { delete each; });
           }};
 }
 

@@ -7,6 +7,8 @@
 #include "HidetDialect/Runtime/StateStore.h"
 #include "Runtime/Transfer.h"
 
+#include <thread>
+
 using namespace hidet;
 using namespace hidet::capi;
 using namespace hidet::runtime;
@@ -17,7 +19,8 @@ struct HidetStore {
   std::unique_ptr<StateStore> states;
   std::unique_ptr<KeyValueCache> cache;
   std::optional<Decoder> decoder;
-  std::optional<HostTensor> logits;
+  /// What each thread was last given. Another must not free it meanwhile.
+  std::map<std::thread::id, HostTensor> results;
   /// By `HidetOnHost` and `HidetOnDevice`.
   Loan loans[2] = {{executable->device, true}, {executable->device, false}};
   /// The handle's reference. A graph that has captured an access has another.
@@ -25,6 +28,14 @@ struct HidetStore {
 
   SequenceStore &getSequences() const {
     return states ? static_cast<SequenceStore &>(*states) : *cache;
+  }
+
+  Error lend(Expected<HostTensor> value, HidetTensor *result) {
+    if (!value)
+      return value.takeError();
+    *result = toC(results.insert_or_assign(std::this_thread::get_id(), *value)
+                      .first->second);
+    return Error::success();
   }
 };
 
@@ -121,10 +132,7 @@ HidetError *hidetStoreForward(HidetStore *store, const int64_t *ids,
       rows[row] = ArrayRef(tokens + row * length, length);
     HIDET_TRY_ASSIGN(DeviceTensor result,
                      store->decoder->forward(ArrayRef(ids, batch), rows));
-    HIDET_TRY_ASSIGN(store->logits,
-                     download(store->executable->device, result));
-    *logits = toC(*store->logits);
-    return Error::success();
+    return store->lend(download(store->executable->device, result), logits);
   });
 }
 
@@ -215,4 +223,11 @@ HidetError *hidetStoreSet(HidetStore *store, int64_t layer, int64_t state,
                   HIDET_TRY(loan.copyIn());
                   return store->states->set(layer, state, tensor);
                 });
+}
+
+HidetError *hidetStoreDebugGet(HidetStore *store, int64_t layer, int64_t state,
+                               int64_t id, HidetTensor *value) {
+  return use(store, Kind::States, [&] {
+    return store->lend(store->states->debugGet(layer, state, id), value);
+  });
 }

@@ -5,8 +5,6 @@
 #include "CAPI/Runtime/Boundary.h"
 #include "HidetDialect/Support/Cancellation.h"
 
-#include "llvm/ADT/ScopeExit.h"
-
 using namespace hidet::capi;
 
 void Turns::lock() {
@@ -27,9 +25,21 @@ Error Turns::take(llvm::function_ref<Error()> work) {
     return makeError("a signal handler or cancel check cannot use the device "
                      "of the call that it interrupts");
   ++takers;
+  Error error = work();
   // A fork in between has reset the count.
-  llvm::scope_exit leave([&] { takers -= takers != 0; });
-  return work();
+  takers -= takers != 0;
+  if (takers == 0 && !postponed.empty())
+    for (const std::function<void()> &each : std::exchange(postponed, {}))
+      each();
+  return error;
+}
+
+void Turns::runBetween(std::function<void()> work) {
+  std::scoped_lock guard(*this);
+  if (takers)
+    postponed.push_back(std::move(work));
+  else
+    work();
 }
 
 void Turns::renew() {

@@ -8,6 +8,7 @@
 #include "llvm/Support/Error.h"
 
 #include <mutex>
+#include <vector>
 
 namespace hidet::capi {
 
@@ -19,6 +20,9 @@ public:
   void unlock() { mutex.unlock(); }
   /// Runs `work` under the lock, unless the wait for that is cancelled.
   llvm::Error take(llvm::function_ref<llvm::Error()> work);
+  /// Runs `work` under the lock too. If this thread is within `take`, from a
+  /// hook, kernels may be running, so `work` is put off until that has ended.
+  void runBetween(std::function<void()> work);
 
 private:
   void renew();
@@ -26,6 +30,7 @@ private:
   std::recursive_timed_mutex mutex;
   /// How many calls of `take` hold the lock.
   unsigned takers = 0;
+  std::vector<std::function<void()>> postponed;
   AfterFork afterFork{[this] { renew(); }};
 };
 

@@ -8,6 +8,7 @@
 #include "HidetDialect/Runtime/KeyValueCache.h"
 #include "Runtime/Sequences/Helpers.h"
 #include "Support/Errors.h"
+#include "Support/Parallel.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
@@ -47,7 +48,8 @@ static llvm::Expected<Plan> compileHelper(StringRef name, StringRef target,
   HIDET_TRY(options.validate());
   DialectRegistry registry;
   registerDialects(registry);
-  MLIRContext context(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.setThreadPool(getContextPool());
   context.loadAllAvailableDialects();
   std::string fault;
   ScopedDiagnosticHandler handler(

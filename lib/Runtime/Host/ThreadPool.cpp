@@ -4,6 +4,8 @@
 
 #include "HidetDialect/Support/Cancellation.h"
 
+#include "llvm/Support/thread.h"
+
 #include <chrono>
 #include <thread>
 
@@ -28,6 +30,20 @@ static bool spinUntil(llvm::function_ref<bool()> isDone) {
     std::this_thread::yield();
   } while (std::chrono::steady_clock::now() < end);
   return false;
+}
+
+/// Whether this thread has a stack on which kernels can run.
+static bool hasRoomyStack() {
+  static thread_local const bool isRoomy = [] {
+    size_t bytes = kStackBytes;
+    if (pthread_attr_t attributes;
+        !pthread_getattr_np(pthread_self(), &attributes)) {
+      pthread_attr_getstacksize(&attributes, &bytes);
+      pthread_attr_destroy(&attributes);
+    }
+    return bytes >= kStackBytes / 2;
+  }();
+  return isRoomy;
 }
 
 void ThreadPool::resize(unsigned threads) {
@@ -98,6 +114,12 @@ bool ThreadPool::runOne() {
 
 void ThreadPool::run(int64_t newCount,
                      llvm::function_ref<void(int64_t)> newJob) {
+  if (!hasRoomyStack()) {
+    llvm::thread(std::optional<unsigned>(kStackBytes), [&] {
+      run(newCount, newJob);
+    }).join();
+    return;
+  }
   if (newCount > 1 && missing > 0)
     startWorkers();
   if (newCount <= 1 || workers.empty()) {

@@ -8,9 +8,9 @@
 #define HIDET_RUNTIME_SAVED_CHECKSUM_H
 
 #include "Runtime/MappedFile.h"
+#include "Support/Parallel.h"
 
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/Parallel.h"
 #include "llvm/Support/xxhash.h"
 
 namespace hidet::runtime {
@@ -21,7 +21,7 @@ public:
   static uint64_t ofFile(const llvm::MemoryBuffer &file,
                          llvm::StringRef bytes) {
     Hashes hashes(bytes.size() / kBlockSize + 1);
-    llvm::parallelFor(0, hashes.size(), [&](size_t position) {
+    parallelFor(hashes.size(), [&](size_t position) {
       llvm::StringRef block = bytes.substr(position * kBlockSize, kBlockSize);
       hashes[position] = llvm::xxh3_64bits(block);
       evictPages(file, block);

@@ -2,6 +2,7 @@
 
 #include "Runtime/Sequences/DecodeLoop.h"
 
+#include "HidetDialect/Support/Cancellation.h"
 #include "Runtime/Sequences/Helpers.h"
 #include "Runtime/Transfer.h"
 
@@ -70,6 +71,7 @@ Expected<int64_t> DecodeLoop::replay(size_t batch,
       device.getInfo().name.starts_with("cuda") ? kStepsBetweenLooks : 1;
   std::vector<int64_t> wanted(batch);
   for (int64_t steps = 1; steps <= options.count; ++steps) {
+    HIDET_TRY(checkCancelled());
     HIDET_TRY(recording->replay());
     if (options.stopTokens.empty() || steps % period != 0)
       continue;

@@ -34,6 +34,10 @@ Expected<std::unique_ptr<StateStore>> StateStore::create(Program &kernels,
   std::unique_ptr<StateStore> store(new StateStore(kernels, layout));
   for (const HostTensor &initial : layout.initial)
     HIDET_TRY(store->addState(initial));
+  // They never move, since a caller's graph may have captured an access.
+  for (Allocation *table : {&store->inOrder, &store->current, &store->next})
+    HIDET_TRY(
+        reserve(store->device, *table, layout.capacity * sizeof(int32_t)));
   return store;
 }
 

@@ -2,6 +2,7 @@
 
 #include "Simulator/Machine/Cluster.h"
 
+#include "HidetDialect/Support/Cancellation.h"
 #include "Support/Errors.h"
 
 using namespace hidet;
@@ -73,7 +74,10 @@ Error Cluster::run(const Grid &grid, int64_t number) {
   running = &cluster;
   cluster.current = cluster.byPriority.front();
   cluster.ready.reset(0);
-  switchContext(&cluster.host, &cluster.current->context);
+  while (cluster.live && cluster.failure.empty()) {
+    HIDET_TRY(checkCancelled());
+    switchContext(&cluster.host, &cluster.current->context);
+  }
   if (cluster.failure.empty())
     return Error::success();
   return llvm::createStringError(cluster.failure);
@@ -121,6 +125,9 @@ void sim::faultWith(const llvm::formatv_object_base &cause) {
 //===----------------------------------------------------------------------===//
 
 void Cluster::reschedule() {
+  // The user's cancel check would not fit a fiber's stack, so `run` asks it.
+  if (++turns % 256 == 0)
+    switchContext(&current->context, &host);
   int next = ready.find_first();
   for (; next < 0; next = ready.find_first()) {
     if (!stalled.empty()) {

@@ -143,6 +143,8 @@ private:
   WaitQueue stalled;
   Thread *current = nullptr;
   Context host;
+  /// How often a thread has given up its turn.
+  unsigned turns = 0;
   /// Empty unless it has failed.
   std::string failure;
 
