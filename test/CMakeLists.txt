@@ -57,6 +57,18 @@ add_test(NAME python
 set_tests_properties(python PROPERTIES RUN_SERIAL ON ENVIRONMENT
                      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=")
 
+function(add_programs_test device)
+  add_test(NAME programs-${device}
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs/run.py
+                   --device=${device} ${ARGN})
+  set_tests_properties(programs-${device} PROPERTIES
+                       RUN_SERIAL ON SKIP_RETURN_CODE 77 DISABLED ${HIDET_SANITIZE} ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=")
+endfunction()
+add_programs_test(cpu --count=160)
+add_programs_test(sim --first=160 --count=40)
+add_programs_test(cuda --count=500)
+
 # These load our libraries into programs that lack the sanitizers' runtime.
 set_tests_properties(docs package python PROPERTIES DISABLED ${HIDET_SANITIZE})
 

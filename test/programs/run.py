@@ -18,6 +18,8 @@ from multiprocessing.connection import wait
 
 # As for CTest.
 SKIPPED = 77
+# Dynamo raises the same error with no back end at all, as it does for some negative sizes.
+UNTRACEABLE = "untraceable"
 
 
 def work(settings, pipe):
@@ -41,10 +43,13 @@ def work(settings, pipe):
             pipe.send(("running", program.write_script(options)))
             if fault := find_fault(program, **ours):
                 pipe.send(("running", f"# {fault}\n{program.write_script(options)}"))
-                program, fault = shrink(program, fault, **ours)
-                if find_fault(program, backend="aot_eager"):
-                    fault += "\n(PyTorch's own back end aot_eager fails too)"
-                fault += "\n" + program.write_script(options)
+                if "it raises" in fault and find_fault(program, backend="eager") == fault:
+                    fault = UNTRACEABLE
+                else:
+                    program, fault = shrink(program, fault, **ours)
+                    if find_fault(program, backend="aot_eager"):
+                        fault += "\n(PyTorch's own back end aot_eager fails too)"
+                    fault += "\n" + program.write_script(options)
         except Exception:
             fault = traceback.format_exc()
         pipe.send(("done", fault))
@@ -102,7 +107,8 @@ def run_all(settings, seeds):
                 idle += [worker] * worker.process.is_alive()
                 yield worker.seed, fault
     for worker in idle:
-        worker.process.terminate()
+        worker.pipe.send(None)
+        worker.process.join()
 
 
 def main():
@@ -116,17 +122,21 @@ def main():
     settings = parser.parse_args()
 
     seeds = settings.seeds or list(range(settings.first, settings.first + settings.count))
-    start, failed = time.monotonic(), []
+    start, failed, untraceable = time.monotonic(), [], []
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(OMP_NUM_THREADS="1", PYTHONFAULTHANDLER="1", XDG_CACHE_HOME=cache)
         for done, (seed, fault) in enumerate(run_all(settings, list(seeds)), 1):
-            if fault:
+            if fault == UNTRACEABLE:
+                untraceable.append(seed)
+            elif fault:
                 failed.append(seed)
                 print(f"FAILED seed {seed}: {fault}", flush=True)
             if done % 250 == 0:
                 print(f"{done} of {len(seeds)} after {time.monotonic() - start:.0f} s", flush=True)
-    agreed, seconds = len(seeds) - len(failed), time.monotonic() - start
+    agreed, seconds = len(seeds) - len(failed + untraceable), time.monotonic() - start
     print(f"{agreed} of {len(seeds)} programs agree on {settings.device}, in {seconds:.0f} s")
+    if untraceable:
+        print("seeds that Dynamo itself cannot trace:", *sorted(untraceable))
     if failed:
         print("failed seeds:", *sorted(failed))
     return 1 if failed else 0

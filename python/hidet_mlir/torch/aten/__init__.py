@@ -33,6 +33,11 @@ _FURTHER = """
 """.split()
 
 
+# Their kernels pass over terms that are NaN, and their decompositions do not.
+_UNSOUND = (
+    torch.ops.aten.multi_margin_loss.default,
+    torch.ops.aten.multilabel_margin_loss_forward.default,
+)
 _STAND_IN_KEYS = (torch._C.DispatchKey.Autograd, torch._C.DispatchKey.CompositeImplicitAutograd)
 
 
@@ -41,8 +46,9 @@ def get_table() -> dict[Any, Callable[..., Any]]:
     further = get_decompositions([getattr(torch.ops.aten, name) for name in _FURTHER])
     theirs = {**core_aten_decompositions(), **further}
     table = theirs | composites.correct(theirs) | composites.TABLE | resampling.TABLE
+    kept = table.keys() - RULES.keys() - set(_UNSOUND)
     return {
-        **{op: with_scalar_check(op, each) for op, each in table.items() if op not in RULES},
+        **{op: with_scalar_check(op, table[op]) for op in kept},
         **{op: with_scalar_check(op, None) for op in RULES if list_scalars(op)},
     }
 
@@ -54,7 +60,7 @@ def without_stand_ins() -> Iterator[None]:
     This replaces or removes those that differ from the kernels, as `torch.export` does for its own
     ends. Dynamo lets only one thread compile at a time.
     """
-    changes = {**resampling.STAND_INS, torch.ops.aten.hardshrink.default: None}
+    changes = resampling.STAND_INS | dict.fromkeys([torch.ops.aten.hardshrink.default, *_UNSOUND])
     saved = {op: dict(op.py_kernels) for op in changes}
     try:
         for op, ours in changes.items():

@@ -78,13 +78,15 @@ def _linspace(
         return decompose(start, end, steps, **kwargs)
     is_cpu = torch.device(kwargs.get("device") or "cpu").type == "cpu"
     wide = kwargs | {"dtype": torch.float64 if is_cpu else torch.float32}
-    return decompose(torch.sym_int(start), torch.sym_int(end), steps, **wide).to(dtype)
+    ends = (x.long() if isinstance(x, torch.Tensor) else torch.sym_int(x) for x in (start, end))
+    return decompose(*ends, steps, **wide).to(dtype)
 
 
 def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[..., Any]]:
+    overloads = ("default", "Scalar_Tensor", "Tensor_Scalar", "Tensor_Tensor")
     corrections: dict[Any, Callable[..., Any]] = {
         aten._weight_norm_interface.default: _weight_norm,
-        aten.linspace.default: _linspace,
+        **{getattr(aten.linspace, name): _linspace for name in overloads},
         aten.nll_loss_forward.default: _in_f32,
         aten.nll_loss2d_forward.default: _in_f32,
     }
