@@ -7,7 +7,7 @@ import re
 
 import torch
 from inputs import FLOATS, INTEGERS
-from program import Program, Statement
+from program import NAME, Program, Statement
 
 NUMBERS = (*FLOATS, *INTEGERS)
 ANY = (*NUMBERS, torch.bool)
@@ -79,7 +79,7 @@ class Draft(random.Random):
     def make_dim(self):
         calls = range(self.program.calls)
         if self.program.dynamic is False:
-            return (self.choice([2, 3, 4, 5, 6, 7, 8, 9, 16, 33]),) * len(calls)
+            return (self.choice([2, 3, 4, 5, 6, 7, 8, 9, 16, 33, 64, 129]),) * len(calls)
         return tuple(self.randint(0 if self.chance(0.1) else 2, 12) for _ in calls)
 
     def dim(self):
@@ -106,7 +106,7 @@ class Draft(random.Random):
         return Variable(name, [scope[name] for scope in self.scopes[: self.program.calls]])
 
     def list_variables(self):
-        names = [name for name in self.scopes[0] if re.fullmatch(r"[xv]\d+", name)]
+        names = [name for name in self.scopes[0] if NAME.fullmatch(name)]
         return [self.get(x) for x in names if isinstance(self.scopes[0][x], torch.Tensor)]
 
     def define(self, text, count=1):
@@ -127,6 +127,8 @@ class Draft(random.Random):
         elif kind is None:
             kinds = [range(-4 * dtype.is_signed, 5), range(1, 100), *["edges"] * (not tame)]
             kind = self.choice(kinds + [1, 1, 1, 0.01, 100] * dtype.is_floating_point)
+        sizes = [max(each) if isinstance(each, tuple) else each for each in shape]
+        require(math.prod(sizes) <= MAX_ELEMENTS)
         dims, seed = ", ".join(map(self.spell, shape)), self.randrange(1000)
         text = f"draw({seed} + call, {dtype}, [{dims}], {kind!r}).to(device)"
         layout = self.randrange(16) if shape else None

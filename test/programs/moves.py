@@ -10,7 +10,7 @@ import functools
 import torch
 from draft import ANY, NUMBERS, Draft, require
 from inputs import FLOATS, INTEGERS
-from program import find_names
+from program import NAME
 
 MOVES = {}
 
@@ -246,6 +246,9 @@ templates(
     F.normalize({x}, dim={d}) ~~ 0
     F.cosine_similarity({x}, {e}, {d}) ~~ 1
     {x}.trace() ~~ {x}.abs().trace()
+    {x}.clamp(-2, 2).prod({d}) ~~ {x}.clamp(-2, 2).prod({d}).abs() * {x}.size({d})
+    ({x} - {x}.mean({d}, True)).square().mean({d}) ~~ {x}.square().mean({d})
+    {x} * ({x}.square().mean(-1, True) + {p}).rsqrt() ~~ 0
     {x}.renorm({k}, {d}, {p}) ~~ 0
     """,
     tame=True,
@@ -275,6 +278,10 @@ templates(
     {x}.diagonal({i}, {d}, {c})
     {x}.unfold({d}, {k}, {l})
     {x}.detach()
+    {x}.data
+    {x}.unbind({d})[-1]
+    {x}.rot90({k}, ({d}, {c}))
+    {x}.slice_scatter({x}.narrow({d}, 0, 1), {d}, -1)
     {x}.contiguous()
     {x}.clone()
     {x}.flip({d})
@@ -414,6 +421,7 @@ def index(d):
         lambda: f"{x}.gather({axis}, {make(torch.int64, kind=kind)})",
         lambda: f"{x}.scatter({axis}, {make(torch.int64, kind=kind)}, {d.scalar(x.dtype)})",
         lambda: f"{x}.index_fill({axis}, {row}, {d.scalar(x.dtype)})",
+        lambda: f"F.one_hot({row}, {least})",
         lambda: f"{x}.index_copy({axis}, {row}[:1], {x}.narrow({axis}, 0, 1))",
         lambda: f"{x}.index_add({axis}, {row}, {make(x.dtype, kind=range(3))}) ~~ {x}.abs() + 24",
     ]
@@ -422,9 +430,7 @@ def index(d):
 
 def add_linear(d, text, rounds_midway=False):
     """For an op that sums products, the magnitude is its result on magnitudes."""
-    size = text.replace("=-", "=")
-    for name in find_names(text):
-        size = size.replace(name, f"{name}.abs()")
+    size = NAME.sub(r"\g<0>.abs()", text.replace("=-", "="))
     d.add(text, size, rounds_midway)
 
 
@@ -448,9 +454,43 @@ def product(d):
         lines += [
             lambda: f"torch.addmm({bias}, {x}, {y}, {scales})",
             lambda: f"torch.addmv({make(rows)}, {x}, {make(depth)}, {scales})",
+            lambda: f"torch.einsum('ik,kj->ji', {x}, {y})",
             lambda: f"F.linear({x}, {make(columns, depth)}, {make(columns)})",
         ]
     add_linear(d, d.choice(lines)())
+
+
+@move(4)
+def scaled_product(d):
+    """What rewrites look for: constants beside a product, and products of one input."""
+    x = d.pick(FLOATS, ranks=(2, 3), tame=True)
+    require(len(set(x.shape[-1])) == 1 and x.shape[-1][0] <= 16)
+
+    def constant(count, pool):
+        return f"{x}.new_tensor({d.choices(pool, k=count)})"
+
+    def make_product(left):
+        weight = constant(4 * x.shape[-1][0], [0.0, 1.0, -1.0, 0.5, 2.0, -3.0])
+        return f"({left} @ {weight}.view(-1, 4))"
+
+    # With small integers and powers of two, each step is exact or overflows.
+    whole = f"{x}.clamp(-4, 4).round()"
+    scale = constant(4, [0.0, 1.0, -2.0, 2.0**-14, 2.0**14, 0.25])
+    lines = [
+        f"{make_product(whole)} * {scale}",
+        f"({make_product(whole)} / {scale}).abs()",
+        f"({make_product(whole)} + 1) * {scale} * {scale}",
+        f"torch.cat([{make_product(whole)}.relu(), {make_product(whole)} * {scale}], -1)",
+    ]
+    d.add(d.choice(lines), "0")
+
+
+@move(2)
+def restride(d):
+    """Only an input has the same storage on both sides."""
+    x = d.input(d.choose_dtype(ANY), [4, 6])
+    strides = f"({x}.stride(0), {d.randint(0, 2)} * {x}.stride(1))"
+    d.add(f"{x}.as_strided((2, 3), {strides})")
 
 
 @move(6)
@@ -539,11 +579,11 @@ def attend(d):
     ]
     steps = d.sample(steps, d.randint(0, 3))
     if d.chance(0.7):
-        k = d.define(f"{k}.masked_fill({unused}.mT, {d.choice(['nan', 'inf', '-inf', 6e4])})")
+        garbage = d.choice(["nan", "inf", "-inf", 6e4])
+        clean, k = k, d.define(f"{k}.masked_fill({unused}.mT, {garbage})")
         steps.insert(d.randint(0, len(steps)), f"{{}}.masked_fill({unused}, {fill})")
-        size = size.replace(find_names(size)[2], f"{k}.masked_fill({unused}.mT, 0)")
+        size = size.replace(f"{clean}.abs()", f"{k}.masked_fill({unused}.mT, 0).abs()")
     scores = functools.reduce(lambda text, step: step.format(text), steps, f"({q} @ {k}.mT)")
-    # A row of nothing but a finite fill keeps few bits of what is added to it.
     d.add(f"{scores}.softmax(-1) @ {v}", size, rounds_midway=True)
 
 

@@ -11,11 +11,12 @@ import torch
 import torch.nn.functional as F
 from inputs import draw, overlap, spread
 """
+# Inputs are x0, x1, ..., and the results of statements v0, v1, ...
+NAME = re.compile(r"\b[xv]\d+\b")
 
 
 def find_names(text):
-    """Inputs are x0, x1, ..., and the results of statements v0, v1, ..."""
-    return list(dict.fromkeys(re.findall(r"\b[xv]\d+\b", text)))
+    return list(dict.fromkeys(NAME.findall(text)))
 
 
 @dataclasses.dataclass(frozen=True)
