@@ -17,6 +17,7 @@ extern "C" {
 
 typedef struct HidetModel HidetModel;
 typedef struct HidetBuilder HidetBuilder;
+typedef struct HidetConstant HidetConstant;
 
 //===----------------------------------------------------------------------===//
 // Models
@@ -27,6 +28,15 @@ typedef struct HidetBuilder HidetBuilder;
 /// before the model's own.
 HidetError *hidetModelLoad(const char *path, const char *weights,
                            HidetModel **result);
+/// The same, with the values of some inputs, which are on the host. An ONNX
+/// model needs those that decide a shape, an axis or a branch, and ignores the
+/// others. They stay inputs, and a run with other values of them is an error.
+HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
+                                     const char *const *names,
+                                     const HidetTensor *inputs,
+                                     size_t numInputs, HidetModel **result);
+/// The copy shares the weights, and reads no file again.
+HidetError *hidetModelCopy(const HidetModel *model, HidetModel **result);
 void hidetModelDestroy(HidetModel *model);
 /// The graph, as text that `hidetTextDestroy` frees.
 char *hidetModelPrint(const HidetModel *model);
@@ -70,10 +80,21 @@ void hidetBuilderDestroy(HidetBuilder *builder);
 HidetError *hidetBuilderAddInput(HidetBuilder *builder, const char *name,
                                  int32_t dtype, const char *dims,
                                  HidetValue *result);
-/// Copies a tensor on the host. With a name it is a weight.
+/// Copies a tensor on the host. With a name it is a weight. A process holds one
+/// copy of equal weights, and from 1 MiB on maps it from a temporary file.
 HidetError *hidetBuilderAddConstant(HidetBuilder *builder, const char *name,
                                     const HidetTensor *value,
                                     HidetValue *result);
+/// The same in two steps, for a tensor that is gone when a builder needs it.
+HidetError *hidetConstantCreate(const HidetTensor *value,
+                                HidetConstant **result);
+HidetError *hidetBuilderAddSharedConstant(HidetBuilder *builder,
+                                          const char *name,
+                                          const HidetConstant *constant,
+                                          HidetValue *result);
+/// Shows the copy, which must not be written.
+void hidetConstantGet(const HidetConstant *constant, HidetTensor *result);
+void hidetConstantDestroy(HidetConstant *constant);
 /// The `i64` vector that holds the values of `dims`.
 HidetError *hidetBuilderAddDims(HidetBuilder *builder, const char *dims,
                                 HidetValue *result);

@@ -92,18 +92,26 @@ void hidetDeviceDestroy(HidetDevice *device);
 HidetError *hidetDeviceSetThreads(HidetDevice *device, int32_t threads);
 /// The target whose code suits the device best, such as `sm_90a` or `cpu`.
 const char *hidetDeviceGetTarget(const HidetDevice *device);
+/// Executables on one device share their equal weights. This gives JSON with
+/// the `count` and the `bytes` of those, of 1 KiB or more, that it has
+/// allocated.
+HidetError *hidetDeviceDescribeWeights(const HidetDevice *device,
+                                       char **result);
 
 //===----------------------------------------------------------------------===//
 // Programs and executables
 //===----------------------------------------------------------------------===//
 
-/// These read and write `.hidet` files. Saving keeps what has been tuned.
+/// These read and write `.hidet` files. Saving keeps what has been tuned, and
+/// stores each weight once, as runs read it.
 HidetError *hidetProgramLoad(const char *path, HidetProgram **result);
 HidetError *hidetProgramSave(const HidetProgram *program, const char *path);
 void hidetProgramDestroy(HidetProgram *program);
 const char *hidetProgramGetTarget(const HidetProgram *program);
 /// Gives JSON with the inputs, outputs and symbols. A dim is a number if it is
 /// constant or follows from `dims`, such as `{"seq": 77}`, and otherwise text.
+/// An input that the model was compiled for has its value as `fixed_bytes`, in
+/// hexadecimal.
 HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
                                  char **result);
 
@@ -122,10 +130,19 @@ void hidetExecutableDestroy(HidetExecutable *executable);
 HidetError *hidetCallCreate(HidetExecutable *executable,
                             const HidetType *inputs, size_t numInputs,
                             int32_t memory, HidetCall **result);
+/// The same with a name for each input, in any order. The call's runs take the
+/// inputs in that order.
+HidetError *hidetCallCreateNamed(HidetExecutable *executable,
+                                 const char *const *names,
+                                 const HidetType *inputs, size_t numInputs,
+                                 int32_t memory, HidetCall **result);
 void hidetCallDestroy(HidetCall *call);
 size_t hidetCallGetNumOutputs(const HidetCall *call);
 /// An array that lives as long as the call.
 const HidetType *hidetCallGetOutputs(const HidetCall *call);
+/// The position of the first output that has this name.
+HidetError *hidetCallFindOutput(const HidetCall *call, const char *name,
+                                size_t *result);
 
 /// `tensors` has the address of each input and then of each output. No output
 /// may overlap another tensor. `stream` is a `CUstream`, or null for the

@@ -2,9 +2,11 @@
 hidet_add_library(HidetCRuntime
   Runtime/Boundary.cpp
   Runtime/Call.cpp
+  Runtime/Names.cpp
   Runtime/Objects.cpp
   Runtime/Sequences.cpp
   Runtime/Turns.cpp
+  Runtime/Weights.cpp
   LINK HidetHostRuntime HidetTuner)
 
 # hidet-c/Compiler.h
@@ -12,4 +14,5 @@ hidet_add_library(HidetCCompiler USES_MLIR
   Compiler/Builder.cpp
   Compiler/Inspect.cpp
   Compiler/Model.cpp
+  Compiler/Snapshot.cpp
   LINK HidetCRuntime HidetDriver)

@@ -3,6 +3,7 @@
 #include "HidetDialect/Compiler/Model.h"
 #include "Compiler/Lowering.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Import/Onnx.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
@@ -14,6 +15,7 @@
 #include "Task/IR/ModuleLayout.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -50,8 +52,9 @@ struct Model::Impl {
   llvm::SourceMgr sources;
   OwningOpRef<ModuleOp> module;
   Weights weights;
+  const DialectRegistry *extensions;
 
-  explicit Impl(const DialectRegistry *extensions) {
+  explicit Impl(const DialectRegistry *extensions) : extensions(extensions) {
     context.setThreadPool(getContextPool());
     DialectRegistry registry;
     registerDialects(registry);
@@ -167,6 +170,27 @@ llvm::Expected<Model> Model::build(
   return Model(std::move(impl));
 }
 
+std::function<llvm::Expected<Model>()> Model::makeCopier() const {
+  std::string bytecode;
+  llvm::raw_string_ostream os(bytecode);
+  // Only a version that is asked for can be refused.
+  (void)writeBytecodeToFile(*impl->module, os);
+  return [bytecode = std::move(bytecode), path = impl->path,
+          weights = impl->weights,
+          extensions = impl->extensions]() -> llvm::Expected<Model> {
+    auto copy = std::make_unique<Impl>(extensions);
+    copy->path = path;
+    copy->weights = weights;
+    {
+      Diagnostics diagnostics(copy->sources, copy->context);
+      copy->module = parseSourceString<ModuleOp>(bytecode, &copy->context);
+      if (!copy->module)
+        return diagnostics.takeError();
+    }
+    return Model(std::move(copy));
+  };
+}
+
 std::optional<std::string> Model::getLoweredTarget() const {
   if (auto target = (*impl->module)->getAttrOfType<StringAttr>(kTargetAttr))
     return target.str();
@@ -174,6 +198,18 @@ std::optional<std::string> Model::getLoweredTarget() const {
 }
 
 const Weights &Model::getWeights() const { return impl->weights; }
+
+std::vector<std::string> Model::getInputNames() const {
+  // Compiling reports a graph that has no entry.
+  Diagnostics ignored(impl->sources, impl->context);
+  func::FuncOp entry = graph::findEntry(impl->getGraph()).value_or(nullptr);
+  std::vector<std::string> names(entry ? entry.getNumArguments() : 0);
+  for (auto [position, name] : llvm::enumerate(names))
+    if (auto given = entry.getArgAttrOfType<StringAttr>(
+            position, graph::GraphDialect::kNameAttrName))
+      name = given.str();
+  return names;
+}
 
 void Model::printGraph(llvm::raw_ostream &os) const {
   impl->getGraph()->print(os, OpPrintingFlags().useLocalScope());

@@ -10,6 +10,7 @@ hidet_add_library(HidetDriver
   Labels.cpp
   Placement.cpp
   Profile.cpp
+  Saving.cpp
   Session.cpp
   TensorWatch.cpp
   LINK HidetCompiler HidetHostRuntime HidetSimulator HidetTuner)

@@ -6,6 +6,7 @@
 #include "Driver/Execution.h"
 #include "Driver/Generation.h"
 #include "Driver/Labels.h"
+#include "Driver/Saving.h"
 #include "Driver/Session.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Runtime/KeyValueCache.h"
@@ -123,7 +124,7 @@ private:
   Expected<Plan> compile(const CompileOptions &compileOptions, bool simulate);
   Expected<Plan> compileOnly(StringRef target);
   Error tuneForSaving(Plan &plan);
-  Error write(Plan &plan);
+  Error write(Plan &plan, Device *device = nullptr);
 
   double compileSeconds = 0;
 };
@@ -222,8 +223,8 @@ Error Invocation::tuneForSaving(Plan &plan) {
   return Error::success();
 }
 
-/// Serves `--draw-graph` and `--save`.
-Error Invocation::write(Plan &plan) {
+/// Serves `--draw-graph` and `--save`. `device` has run the plan.
+Error Invocation::write(Plan &plan, Device *device) {
   if (!options.pictureFile.empty())
     HIDET_TRY(writeFile(options.pictureFile,
                         [&](llvm::raw_ostream &os) { drawPlan(plan, os); }));
@@ -241,7 +242,7 @@ Error Invocation::write(Plan &plan) {
   if (!llvm::errorToBool(checkDecoder(plan)))
     HIDET_TRY(addSampler(plan, {.cache = &cache}));
   HIDET_TRY(weights.open(plan));
-  HIDET_TRY(saveModel(options.saveFile, plan, weights));
+  HIDET_TRY(savePrepared(plan, device, *this));
   weights.summarize(report);
   report.printLine("saved: {0}, for {1}, with {2} tuning choices",
                    options.saveFile, plan.target, choices);
@@ -254,6 +255,8 @@ Error Invocation::handleSaved() {
   weights.builtIn = std::move(saved.parameters);
   report.json["import_seconds"] = sinceStart.getSeconds();
   Plan &plan = saved.plan;
+  if (!options.weights.empty())
+    forgetPreparedWeights(plan);
   if (!options.target.empty() && options.target != plan.target)
     return makeError("{0} holds code for {1}, not for {2}", options.model,
                      plan.target, options.target);
@@ -263,10 +266,10 @@ Error Invocation::handleSaved() {
                      withPlace(options.model + " holds code for " + plan.target,
                                placeCompiled(options, plan.target, report)));
     HIDET_TRY(execute(plan, placement, *this));
-  } else {
-    report.json["device"] = "none";
-    report.json["target"] = plan.target;
+    return write(plan, placement.device.get());
   }
+  report.json["device"] = "none";
+  report.json["target"] = plan.target;
   return write(plan);
 }
 
@@ -309,7 +312,7 @@ Error Invocation::handleModel() {
     codeTarget = options.target.empty() ? plan.target : options.target;
     if (options.saveFile.empty() ||
         (plan.target == codeTarget && !placement.isSimulator()))
-      return write(plan);
+      return write(plan, placement.device.get());
   } else if (!asksForPlan(options) && options.jsonFile.empty() &&
              options.dumpDirectory.empty() && !options.remarks) {
     return Error::success();

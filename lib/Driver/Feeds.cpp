@@ -121,10 +121,10 @@ Error WeightSource::open(const Plan &plan) {
     HIDET_TRY_ASSIGN(file, SafetensorsFile::open(options.weights));
   }
   llvm::SmallVector<std::string> missing;
-  for (const Buffer &buffer : plan.buffers)
-    if (buffer.kind == Buffer::Kind::Parameter && !isInFile(buffer.name) &&
-        !builtIn.contains(buffer.name))
-      missing.push_back("'" + buffer.name + "'");
+  for (unsigned buffer : splitPhases(plan).given)
+    if (const std::string &name = plan.buffers[buffer].name;
+        !isInFile(name) && !builtIn.contains(name))
+      missing.push_back("'" + name + "'");
   if (missing.empty() || options.randomWeights)
     return Error::success();
   if (file)
@@ -142,7 +142,7 @@ Expected<HostTensor> WeightSource::get(const Buffer &buffer) {
       return found->second;
     // With which transformers are initialized; it keeps activations near 1.
     constexpr double kDeviation = 0.02;
-    ++numRandom;
+    madeUp.insert(buffer.name);
     return makeNormalTensor(type, llvm::xxh3_64bits(buffer.name), kDeviation);
   }
   HIDET_TRY_ASSIGN(HostTensor tensor, file->read(buffer.name));
@@ -152,7 +152,7 @@ Expected<HostTensor> WeightSource::get(const Buffer &buffer) {
                      tensor.getType().str(), type.str());
   if (from == to)
     return tensor;
-  ++numConverted[{from, to}];
+  conversions[{from, to}].insert(buffer.name);
   Expected<HostTensor> converted = convertWithinRange(tensor, to);
   tensor.evict();
   return converted;
@@ -165,9 +165,9 @@ Expected<HostTensor> WeightSource::operator()(const Buffer &buffer) {
 void WeightSource::summarize(Report &report) {
   if (std::exchange(isSummarized, true))
     return;
-  if (numRandom)
-    report.note("weights that are seeded random: {0}", numRandom);
-  for (auto [types, count] : numConverted)
+  if (!madeUp.empty())
+    report.note("weights that are seeded random: {0}", madeUp.size());
+  for (const auto &[types, names] : conversions)
     report.note("weights converted from {0} to {1}: {2}", getName(types.first),
-                getName(types.second), count);
+                getName(types.second), names.size());
 }

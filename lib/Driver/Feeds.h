@@ -44,8 +44,10 @@ private:
 
   const RunOptions &options;
   std::optional<runtime::SafetensorsFile> file;
-  unsigned numRandom = 0;
-  std::map<std::pair<runtime::DType, runtime::DType>, unsigned> numConverted;
+  /// By name, since a weight may be asked for more than once.
+  std::set<std::string> madeUp;
+  std::map<std::pair<runtime::DType, runtime::DType>, std::set<std::string>>
+      conversions;
   bool isSummarized = false;
 };
 

@@ -315,7 +315,8 @@ void GraphBuilder::fixInput(BlockArgument input, const Twine &role) {
   if (inputSource)
     value = inputSource(name, position);
   if (!value) {
-    fail(value.takeError());
+    fail("{0} depends on the input '{1}': {2}", role, name,
+         toString(value.takeError()));
     return;
   }
   if (!*value) {

@@ -15,8 +15,14 @@ using llvm::Expected;
 using runtime::DType;
 namespace json = llvm::json;
 
+static Expected<std::optional<runtime::HostTensor>> refuseInput(StringRef,
+                                                                unsigned) {
+  return makeError(
+      "its value must be known at compile time, so make it a constant");
+}
+
 Script::Run::Run(mlir::MLIRContext &context, ArrayRef<Fact> facts)
-    : facts(facts),
+    : facts(facts), noInputs(refuseInput),
       builder(mlir::UnknownLoc::get(&context), noInputs, this->facts) {}
 
 Script::Script() : current(replay(context, {})) {}
@@ -82,11 +88,17 @@ Expected<Script::Value> Script::addInput(std::string name, DType dtype,
 
 Expected<Script::Value> Script::addConstant(std::string name,
                                             runtime::HostTensor value) {
-  return add([name = std::move(name), value = std::move(value)](Run &run) {
+  std::tuple key(name, value.getType().str(), value.getBytes().data());
+  if (auto found = constants.find(key); found != constants.end())
+    return found->second;
+  auto line = [name = std::move(name), value = std::move(value)](Run &run) {
     run.values.push_back(name.empty()
                              ? run.builder.addConstant("constant", value)
                              : run.builder.addWeight(name, value));
-  });
+    value.evict();
+  };
+  HIDET_TRY_ASSIGN(Value result, add(std::move(line)));
+  return constants[key] = result;
 }
 
 Expected<Script::Value> Script::addDims(StringRef dims) {

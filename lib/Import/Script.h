@@ -28,7 +28,8 @@ public:
   /// is a list of expressions in square brackets.
   llvm::Expected<Value> addInput(std::string name, runtime::DType dtype,
                                  StringRef dims);
-  /// A weight, if it has a name.
+  /// A weight, if it has a name. The same bytes under the same name are one
+  /// value.
   llvm::Expected<Value> addConstant(std::string name,
                                     runtime::HostTensor value);
   llvm::Expected<Value> addDims(StringRef dims);
@@ -63,6 +64,8 @@ private:
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   std::vector<Line> lines;
   std::unique_ptr<Run> current;
+  /// By name, type and address. The lines keep each address in use.
+  std::map<std::tuple<std::string, std::string, const char *>, Value> constants;
 };
 
 } // namespace hidet::import

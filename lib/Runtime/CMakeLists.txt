@@ -18,6 +18,7 @@ hidet_add_library(HidetRuntime
   Residents.cpp
   Safetensors.cpp
   Saved/PlanFormat.cpp
+  Saved/Preparation.cpp
   Saved/SavedModel.cpp
   Saved/Validation.cpp
   Sequences/DecodeLoop.cpp
@@ -28,11 +29,13 @@ hidet_add_library(HidetRuntime
   Sequences/StateStore.cpp
   Symbols.cpp
   Tensor.cpp
+  WeightPool.cpp
   LINK HidetSupport LLVMTargetParser ${CMAKE_DL_LIBS})
 
 # Apart from the rest, because it needs LLVM's JIT linker.
 hidet_add_library(HidetHostRuntime
   Host/HostDevice.cpp
   Host/ObjectLoader.cpp
+  Host/SavePrepared.cpp
   Host/ThreadPool.cpp
   LINK HidetRuntime LLVMOrcJIT)

@@ -85,6 +85,29 @@ unsigned runtime::getStorage(const Plan &plan, unsigned buffer) {
   return buffer;
 }
 
+/// Fills in `given`, and drops the steps that stored weights make needless.
+static void findGivenWeights(const Plan &plan, Phases &phases) {
+  std::set<unsigned> needed = phases.residents, replaced;
+  auto isStored = [&](unsigned buffer) {
+    return plan.buffers[buffer].kind == Buffer::Kind::Computed &&
+           !plan.buffers[buffer].name.empty();
+  };
+  auto isWanted = [&](unsigned buffer) {
+    return needed.contains(buffer) && !isStored(buffer);
+  };
+  for (const Step *&step : llvm::reverse(phases.once)) {
+    bool runs = step->outputs.empty() || llvm::any_of(step->outputs, isWanted);
+    for (unsigned buffer : step->inputs)
+      (runs ? needed : replaced).insert(getStorage(plan, buffer));
+    step = runs ? step : nullptr;
+  }
+  std::erase(phases.once, nullptr);
+  for (auto [position, buffer] : llvm::enumerate(plan.buffers))
+    if ((buffer.kind == Buffer::Kind::Parameter || isStored(position)) &&
+        (needed.contains(position) || !replaced.contains(position)))
+      phases.given.insert(position);
+}
+
 Phases runtime::splitPhases(const Plan &plan) {
   std::vector<bool> isWeight, isStatic;
   for (const Buffer &buffer : plan.buffers)
@@ -113,6 +136,7 @@ Phases runtime::splitPhases(const Plan &plan) {
   keep(plan.outputs);
   for (const IndexCheck &check : plan.indexChecks)
     keep(check.buffer);
+  findGivenWeights(plan, phases);
   return phases;
 }
 

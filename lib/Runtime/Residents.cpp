@@ -29,7 +29,7 @@ Error runtime::launchStep(Device &device, const BoundStep &step,
 
 static Expected<HostTensor> getValue(const Buffer &buffer,
                                      ParameterSource source) {
-  if (buffer.kind == Buffer::Kind::Parameter) {
+  if (buffer.kind != Buffer::Kind::Constant) {
     HIDET_TRY_ASSIGN(HostTensor value, source(buffer));
     // A symbolic type is checked when the symbols have values.
     if (Expected<StaticType> type = StaticType::get(buffer.type, {}); !type)
@@ -49,11 +49,24 @@ Expected<Address> Residents::allocate(unsigned buffer, const StaticType &type) {
   HIDET_TRY_ASSIGN(Allocation memory,
                    Allocation::create(program.getDevice(), type.getNumBytes()));
   Address address = memory.getAddress();
-  weights.emplace(buffer, Weight{{type, address}, std::move(memory)});
+  weights.insert_or_assign(
+      buffer,
+      Weight{{type, address}, std::make_shared<Allocation>(std::move(memory))});
   return address;
 }
 
-/// Brings a parameter or a constant to the device, unless it is there.
+/// Trades the memory of a finished resident for an earlier copy, if any.
+Error Residents::share(unsigned buffer) {
+  if (!program.getPhases().residents.contains(buffer))
+    return Error::success();
+  Weight &weight = weights.at(buffer);
+  auto &memory = std::get<WeightPool::Memory>(weight.owner);
+  HIDET_TRY_ASSIGN(memory, pool->share(memory));
+  weight.tensor.address = memory->getAddress();
+  return Error::success();
+}
+
+/// Brings a given weight or a constant to the device, unless it is there.
 Error Residents::fetch(unsigned buffer, ParameterSource source) {
   if (weights.contains(buffer))
     return Error::success();
@@ -68,7 +81,7 @@ Error Residents::fetch(unsigned buffer, ParameterSource source) {
   HIDET_TRY_ASSIGN(address, allocate(buffer, value.getType()));
   HIDET_TRY(upload(device, address, value));
   value.evict();
-  return Error::success();
+  return share(buffer);
 }
 
 Error Residents::prepare(const Step &step, const Candidate &candidate,
@@ -125,6 +138,8 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
 
   for (auto [step, candidate] : llvm::zip_equal(phases.once, candidates)) {
     HIDET_TRY(prepare(*step, *candidate, source, instruments));
+    for (unsigned buffer : step->outputs)
+      HIDET_TRY(share(buffer));
     for (unsigned buffer :
          llvm::concat<const unsigned>(step->inputs, step->outputs)) {
       auto found = weights.find(getStorage(plan, buffer));

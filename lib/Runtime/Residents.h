@@ -4,16 +4,19 @@
 #define HIDET_RUNTIME_RESIDENTS_H
 
 #include "HidetDialect/Runtime/Instrument.h"
+#include "Runtime/WeightPool.h"
 
 namespace hidet::runtime {
 
 /// The weights that the runs of a program read, ready for use.
 class Residents {
 public:
-  explicit Residents(Program &program) : program(program) {}
+  explicit Residents(Program &program)
+      : program(program), pool(WeightPool::get(program.getDevice())) {}
 
   /// Runs the steps that prepare weights. At any time the device holds only the
-  /// weights that are finished and those that a later step still needs.
+  /// weights that are finished and those that a later step still needs. One
+  /// that the device holds already, for any program, is not kept twice.
   llvm::Error load(ParameterSource source, Instruments instruments);
 
   /// `buffer` is one of the program's residents.
@@ -25,15 +28,17 @@ private:
   struct Weight {
     DeviceTensor tensor;
     /// Memory of the device, or a tensor of the host that is used in place.
-    std::variant<Allocation, HostTensor> owner;
+    std::variant<WeightPool::Memory, HostTensor> owner;
   };
 
   llvm::Error fetch(unsigned buffer, ParameterSource source);
   llvm::Expected<Address> allocate(unsigned buffer, const StaticType &type);
+  llvm::Error share(unsigned buffer);
   llvm::Error prepare(const Step &step, const Candidate &candidate,
                       ParameterSource source, Instruments instruments);
 
   Program &program;
+  std::shared_ptr<WeightPool> pool;
   /// By buffer.
   std::map<unsigned, Weight> weights;
 };

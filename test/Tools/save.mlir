@@ -10,7 +10,7 @@
 // CHECK: output 0: f16[2, 2] 101 402 103 404
 // RUN: hidet-run m.hidet --input x=one-row.npy | grep 'f16.1, 2. 100 400'
 
-// It holds the weights as they were given, so saving it again changes nothing.
+// Saving it again changes nothing.
 // RUN: hidet-run m.hidet --input x=x.npy --save again.hidet && cmp m.hidet again.hidet
 
 // A flag for the target is obeyed, whatever has run.

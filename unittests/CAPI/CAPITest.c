@@ -127,6 +127,79 @@ static void testSavingAndRunning(HidetDevice *cpu) {
   hidetCallDestroy(call);
 }
 
+/// a - b, and a.
+static void testNames(HidetDevice *cpu) {
+  HidetBuilder *builder = hidetBuilderCreate();
+  HidetValue values[3];
+  OK(hidetBuilderAddInput(builder, "a", HidetF32, "[2, 3]", &values[1]));
+  OK(hidetBuilderAddInput(builder, "b", HidetF32, "[]", &values[2]));
+  OK(hidetBuilderAddOp(builder, "Sub", "", NULL, &values[1], 2, values, 1));
+  HidetModel *model;
+  OK(hidetBuilderFinishNamed(builder, values, (const char *[]){"less", "same"},
+                             2, &model));
+  hidetBuilderDestroy(builder);
+  HidetProgram *program;
+  OK(hidetCompile(model, kForCpu, &program));
+  hidetModelDestroy(model);
+  HidetExecutable *executable = load(program, cpu);
+
+  HidetCall *call;
+  const char *names[] = {"b", "a", "a", "c"};
+  HidetType types[] = {{HidetF32, 0, NULL}, kTwoRows, kTwoRows};
+  FAILS(hidetCallCreateNamed(executable, names, types, 1, HidetOnHost, &call),
+        "no value is given for input 'a'");
+  FAILS(hidetCallCreateNamed(executable, names, types, 3, HidetOnHost, &call),
+        "input 'a' is given twice");
+  FAILS(
+      hidetCallCreateNamed(executable, names + 2, types, 2, HidetOnHost, &call),
+      "no input 'c'; it has 'a', 'b'");
+  OK(hidetCallCreateNamed(executable, names, types, 2, HidetOnHost, &call));
+  hidetExecutableDestroy(executable);
+
+  size_t position;
+  FAILS(hidetCallFindOutput(call, "a", &position), "it has 'less', 'same'");
+  OK(hidetCallFindOutput(call, "same", &position));
+  EXPECT(position == 1);
+  float one = 1, less[6], same[6];
+  OK(hidetCallRun(call, (void *[]){&one, input, less, same}, NULL));
+  EXPECT(areEqual(less, (float[]){0, 1, 2, 5, 4, 3}, 6));
+  hidetCallDestroy(call);
+}
+
+/// The size of the file of x w, for a GPU that need not be there.
+static long saveProduct(const char *options) {
+  static float values[512][512];
+  HidetTensor weight = {{HidetF32, 2, (int64_t[]){512, 512}}, values};
+  HidetConstant *constant;
+  OK(hidetConstantCreate(&weight, &constant));
+  HidetBuilder *builder = hidetBuilderCreate();
+  HidetValue operands[2], y;
+  OK(hidetBuilderAddInput(builder, "x", HidetF32, "[1, 512]", &operands[0]));
+  OK(hidetBuilderAddSharedConstant(builder, "w", constant, &operands[1]));
+  hidetConstantDestroy(constant);
+  OK(hidetBuilderAddOp(builder, "MatMul", "", NULL, operands, 2, &y, 1));
+  HidetModel *model;
+  OK(hidetBuilderFinish(builder, &y, 1, &model));
+  hidetBuilderDestroy(builder);
+  HidetProgram *program;
+  OK(hidetCompile(model, options, &program));
+  hidetModelDestroy(model);
+  OK(hidetProgramSave(program, "product.hidet"));
+  hidetProgramDestroy(program);
+
+  FILE *file = fopen("product.hidet", "rb");
+  EXPECT(file && !fseek(file, 0, SEEK_END));
+  long size = ftell(file);
+  fclose(file);
+  return size;
+}
+
+static void testSavingNarrowWeights(void) {
+  EXPECT(saveProduct("{\"target\": \"sm_80\", \"fp16\": true}") /
+             (512L * 512) ==
+         2);
+}
+
 static void testSimulator(HidetDevice *cpu) {
   HidetDevice *device;
   OK(hidetDeviceOpenSimulator("sm_80", &device));
@@ -224,6 +297,8 @@ int main(int argc, char **argv) {
   OK(hidetDeviceOpen("cpu", &cpu));
   EXPECT(!strcmp(hidetDeviceGetTarget(cpu), "cpu"));
   testSavingAndRunning(cpu);
+  testNames(cpu);
+  testSavingNarrowWeights();
   testSimulator(cpu);
   testInstruments(cpu);
   testDecoder(cpu, argv[1]);

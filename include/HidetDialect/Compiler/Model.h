@@ -58,10 +58,16 @@ public:
   Model &operator=(Model &&) noexcept;
   ~Model();
 
+  /// Makes models that are as this one is now. It holds little memory beside
+  /// the weights, which it shares, and reads no file.
+  std::function<llvm::Expected<Model>()> makeCopier() const;
+
   /// The target that the file was lowered for, if it was.
   std::optional<std::string> getLoweredTarget() const;
   /// The values of the parameters that the file holds, mapped and not copied.
   const Weights &getWeights() const;
+  /// Empty for an input that has none.
+  std::vector<std::string> getInputNames() const;
   void printGraph(llvm::raw_ostream &os) const;
 
   /// Turns a decoder that appends to its past keys and values into one with a

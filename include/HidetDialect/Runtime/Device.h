@@ -17,6 +17,8 @@
 
 namespace hidet::runtime {
 
+class WeightPool;
+
 /// A place in the memory of a device.
 using Address = uint64_t;
 
@@ -160,7 +162,10 @@ protected:
   void setProcessors(int64_t processors) { info.processors = processors; }
 
 private:
+  friend WeightPool;
+
   DeviceInfo info;
+  std::weak_ptr<WeightPool> weightPool;
 };
 
 /// Owns memory of a device.

@@ -27,15 +27,18 @@ unsigned getStorage(const Plan &plan, unsigned buffer);
 
 /// A *weight* is a parameter, a constant, or the result of a step that reads
 /// only weights and uses no symbol. Such a step runs once, when they are
-/// loaded.
+/// loaded, unless all that it leads to is stored.
 struct Phases {
   std::vector<const Step *> once, everyRun;
   /// The weights that a run reads or returns. None is an alias.
   std::set<unsigned> residents;
+  /// The weights whose values a `ParameterSource` gives: the stored ones, and
+  /// the parameters that those have not replaced.
+  std::set<unsigned> given;
 };
 Phases splitPhases(const Plan &plan);
 
-/// Gives the value of a parameter.
+/// Gives the value of a parameter, or of a computed weight that is stored.
 using ParameterSource =
     llvm::function_ref<llvm::Expected<HostTensor>(const Buffer &)>;
 

@@ -14,13 +14,29 @@ namespace hidet::runtime {
 
 struct SavedModel {
   Plan plan;
-  /// The parameters by name, as views into the mapped file.
+  /// The weights of `Phases::given` by name, as views into the mapped file.
   std::map<std::string, HostTensor, std::less<>> parameters;
 };
 
-/// Writes the whole file or none, and holds one parameter at a time.
+/// The computed weights that a file had better hold in place of the parameters
+/// that they are made of.
+std::vector<unsigned> chooseWeightsToPrepare(const Plan &plan);
+/// Makes a loaded plan ask for its parameters again, to give it new ones.
+void forgetPreparedWeights(Plan &plan);
+
+/// Writes the whole file or none. Equal weights are stored once. `preparer` is
+/// a program with the steps of `plan`, for any target, that computes those of
+/// `chooseWeightsToPrepare`. Without one, weights are stored as they are given.
 llvm::Error saveModel(llvm::StringRef path, const Plan &plan,
-                      ParameterSource source);
+                      ParameterSource source,
+                      const Program *preparer = nullptr);
+/// The same, with the weights prepared on `device`, which gives the very bits
+/// that its runs read. If it is null the host stands in; for a GPU's plan only
+/// if `compileForHost` gives the same steps. This needs `HidetHostRuntime`.
+llvm::Error
+savePreparedModel(llvm::StringRef path, const Plan &plan,
+                  ParameterSource source, Device *device,
+                  llvm::function_ref<std::optional<Plan>()> compileForHost);
 
 /// Checks the version, the checksum, each position in the plan, and that this
 /// CPU can run any host code. It runs nothing.

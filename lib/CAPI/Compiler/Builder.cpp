@@ -1,7 +1,7 @@
 //===- Builder.cpp - Building a graph op by op ----------------------------===//
 
 #include "CAPI/Compiler/Model.h"
-#include "CAPI/Runtime/Boundary.h"
+#include "CAPI/Compiler/Snapshot.h"
 #include "Import/Script.h"
 
 #include <numeric>
@@ -11,6 +11,10 @@ using namespace hidet::capi;
 
 struct HidetBuilder {
   import::Script script;
+};
+
+struct HidetConstant {
+  runtime::HostTensor value;
 };
 
 HidetBuilder *hidetBuilderCreate() { return new HidetBuilder; }
@@ -31,11 +35,36 @@ HidetError *hidetBuilderAddConstant(HidetBuilder *builder, const char *name,
                                     const HidetTensor *value,
                                     HidetValue *result) {
   return guard([&]() -> Error {
-    HIDET_TRY_ASSIGN(runtime::HostTensor copy, copyTensor(*value));
+    HIDET_TRY_ASSIGN(runtime::HostTensor copy, takeSnapshot(*value));
     return builder->script.addConstant(StringRef(name).str(), std::move(copy))
         .moveInto(*result);
   });
 }
+
+HidetError *hidetConstantCreate(const HidetTensor *value,
+                                HidetConstant **result) {
+  return guard([&]() -> Error {
+    HIDET_TRY_ASSIGN(runtime::HostTensor copy, takeSnapshot(*value));
+    *result = new HidetConstant{std::move(copy)};
+    return Error::success();
+  });
+}
+
+HidetError *hidetBuilderAddSharedConstant(HidetBuilder *builder,
+                                          const char *name,
+                                          const HidetConstant *constant,
+                                          HidetValue *result) {
+  return guard([&] {
+    return builder->script.addConstant(StringRef(name).str(), constant->value)
+        .moveInto(*result);
+  });
+}
+
+void hidetConstantGet(const HidetConstant *constant, HidetTensor *result) {
+  *result = toC(constant->value);
+}
+
+void hidetConstantDestroy(HidetConstant *constant) { delete constant; }
 
 HidetError *hidetBuilderAddDims(HidetBuilder *builder, const char *dims,
                                 HidetValue *result) {

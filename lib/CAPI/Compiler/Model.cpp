@@ -2,8 +2,12 @@
 
 #include "CAPI/Compiler/Model.h"
 
+#include "CAPI/Runtime/Names.h"
 #include "CAPI/Runtime/Objects.h"
+#include "Driver/Saving.h"
 #include "HidetDialect/Compiler/Helpers.h"
+#include "HidetDialect/Runtime/SavedModel.h"
+#include "Runtime/Elements.h"
 #include "Simulator/Device.h"
 
 using namespace hidet;
@@ -43,13 +47,46 @@ static Expected<Request> readRequest(const char *text) {
 
 HidetError *hidetModelLoad(const char *path, const char *weights,
                            HidetModel **result) {
+  return hidetModelLoadWithInputs(path, weights, nullptr, nullptr, 0, result);
+}
+
+HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
+                                     const char *const *names,
+                                     const HidetTensor *inputs,
+                                     size_t numInputs, HidetModel **result) {
   return guard([&]() -> Error {
-    HIDET_TRY_ASSIGN(Model model, Model::load(path));
+    ArrayRef given(names, numInputs);
+    Weights fixed;
+    auto source = [&](StringRef name,
+                      unsigned) -> Expected<std::optional<HostTensor>> {
+      size_t position =
+          llvm::find_if(given, [&](StringRef each) { return each == name; }) -
+          given.begin();
+      if (position == numInputs)
+        return makeError("its value must be known at compile time; give it to "
+                         "hidetModelLoadWithInputs");
+      HIDET_TRY_ASSIGN(HostTensor value, copyTensor(inputs[position]));
+      fixed.emplace(name, value);
+      return value;
+    };
+    HIDET_TRY_ASSIGN(Model model, Model::load(path, source));
+    HIDET_TRY(withPlace(
+        path, findNames("input", model.getInputNames(), given).takeError()));
     auto handle = std::make_unique<HidetModel>(std::move(model));
+    handle->fixedInputs = std::move(fixed);
     if (weights) {
       HIDET_TRY_ASSIGN(handle->weights, SafetensorsFile::open(weights));
     }
     *result = handle.release();
+    return Error::success();
+  });
+}
+
+HidetError *hidetModelCopy(const HidetModel *model, HidetModel **result) {
+  return guard([&]() -> Error {
+    HIDET_TRY_ASSIGN(Model copy, model->model.makeCopier()());
+    *result =
+        new HidetModel{std::move(copy), model->weights, model->fixedInputs};
     return Error::success();
   });
 }
@@ -88,6 +125,36 @@ static Expected<Weights> collectWeights(const HidetModel &model,
   return weights;
 }
 
+static Error recordFixedInputs(const HidetModel &model, Plan &plan) {
+  for (unsigned position : plan.inputs) {
+    Buffer &input = plan.buffers[position];
+    auto found = model.fixedInputs.find(input.name);
+    if (found == model.fixedInputs.end())
+      continue;
+    HIDET_TRY_ASSIGN(HostTensor value,
+                     convertWithinRange(found->second, input.type.dtype));
+    input.bytes = value.getBytes();
+  }
+  return Error::success();
+}
+
+/// Lets the program be saved with prepared weights where no GPU is.
+static void allowHostCode(HidetProgram &program, const Model &model,
+                          const Request &request) {
+  const Plan &own = program.source->plan;
+  if (own.target == "cpu" || chooseWeightsToPrepare(own).empty())
+    return;
+  program.compileForHost = [copy = model.makeCopier(),
+                            options = request.options,
+                            directory =
+                                request.cacheDirectory](const Plan &plan) {
+    std::optional<Model> same = llvm::expectedToOptional(copy());
+    DiskCache cache = openCache(directory);
+    return same ? driver::compileSameStepsForHost(*same, plan, options, cache)
+                : std::nullopt;
+  };
+}
+
 HidetError *hidetCompile(HidetModel *model, const char *options,
                          HidetProgram **result) {
   return guard([&]() -> Error {
@@ -103,7 +170,9 @@ HidetError *hidetCompile(HidetModel *model, const char *options,
     HIDET_TRY_ASSIGN(
         Plan plan, model->model.compile(request.options, request.environment));
     HIDET_TRY_ASSIGN(Weights weights, collectWeights(*model, plan));
+    HIDET_TRY(recordFixedInputs(*model, plan));
     *result = HidetProgram::create(std::move(plan), std::move(weights));
+    allowHostCode(**result, model->model, request);
     (*result)->numCompiled = numCompiled;
     return Error::success();
   });

@@ -10,6 +10,8 @@
 struct HidetModel {
   hidet::Model model;
   std::optional<hidet::runtime::SafetensorsFile> weights;
+  /// The inputs whose values the import has relied on.
+  hidet::Weights fixedInputs;
 };
 
 #endif // HIDET_CAPI_COMPILER_MODEL_H

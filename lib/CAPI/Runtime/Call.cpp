@@ -59,7 +59,9 @@ Error Loan::copyOut() {
 
 Error HidetCall::lend(void *const *addresses) {
   for (auto [position, loan] : llvm::enumerate(loans)) {
-    HIDET_TRY(loan.place(tensors[position], addresses[position]));
+    size_t given =
+        position < inputOrder.size() ? inputOrder[position] : position;
+    HIDET_TRY(loan.place(tensors[position], addresses[given]));
     statistics.copies += loan.isCopied();
     if (position < numInputs)
       HIDET_TRY(loan.copyIn());

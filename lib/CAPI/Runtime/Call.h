@@ -50,6 +50,8 @@ struct HidetCall {
   std::shared_ptr<hidet::capi::Executable> executable;
   hidet::Bindings bindings;
   size_t numInputs;
+  /// Where the caller puts each input, unless that is in the model's order.
+  std::vector<size_t> inputOrder;
   /// The inputs, then the outputs.
   std::vector<hidet::runtime::DeviceTensor> tensors;
   std::vector<hidet::capi::Loan> loans;

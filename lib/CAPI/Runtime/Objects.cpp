@@ -8,6 +8,7 @@
 #include "HidetDialect/Runtime/Symbols.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace hidet;
 using namespace hidet::capi;
@@ -92,13 +93,6 @@ HidetError *hidetProgramLoad(const char *path, HidetProgram **result) {
   });
 }
 
-HidetError *hidetProgramSave(const HidetProgram *program, const char *path) {
-  return guard([&] {
-    std::scoped_lock lock(program->source->mutex);
-    return saveModel(path, program->source->plan, *program);
-  });
-}
-
 void hidetProgramDestroy(HidetProgram *program) { delete program; }
 
 const char *hidetProgramGetTarget(const HidetProgram *program) {
@@ -129,8 +123,13 @@ HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
           {"shape", toJson(type.shape, bindings)}};
     };
     json::Array inputs, outputs;
-    for (unsigned buffer : plan.inputs)
-      inputs.push_back(describe(buffer, plan.buffers[buffer].name));
+    for (unsigned buffer : plan.inputs) {
+      const Buffer &input = plan.buffers[buffer];
+      json::Object described = describe(buffer, input.name);
+      if (!input.bytes.empty())
+        described["fixed_bytes"] = llvm::toHex(input.bytes);
+      inputs.push_back(std::move(described));
+    }
     for (auto [position, buffer] : llvm::enumerate(plan.outputs))
       outputs.push_back(describe(buffer, plan.getOutputName(position)));
     *result =
@@ -194,6 +193,8 @@ HidetError *hidetExecutableCreate(const HidetProgram *program,
     HIDET_TRY(withDevice(*device->shared, std::nullopt, [&] {
       return executable->executor.loadWeights(*program);
     }));
+    lock.lock();
+    program->source->lastDevice = device->shared;
     *result = new HidetExecutable{std::move(executable)};
     return Error::success();
   });

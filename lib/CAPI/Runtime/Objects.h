@@ -42,6 +42,8 @@ std::shared_ptr<T> ownOn(const std::shared_ptr<SharedDevice> &shared,
 struct SharedPlan {
   runtime::Plan plan;
   Turns mutex;
+  /// That of the latest executable, which can prepare weights for saving.
+  std::weak_ptr<SharedDevice> lastDevice;
 };
 
 /// An empty name stands for the default directory.
@@ -98,6 +100,10 @@ struct HidetProgram {
   Weights weights;
   /// The candidates that the cache lacked.
   unsigned numCompiled = 0;
+  /// If set, it may give the steps of the plan with code for the host.
+  std::function<std::optional<hidet::runtime::Plan>(
+      const hidet::runtime::Plan &)>
+      compileForHost;
 };
 
 struct HidetExecutable {

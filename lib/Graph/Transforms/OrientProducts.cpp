@@ -35,14 +35,16 @@ static void absorb(Value &operand, bool &flag) {
 
 /// Whether a GPU reads `weights` better as [N, K]. `fp16` says that f32 will
 /// become f16.
-static bool prefersKMajor(MatmulOp op, Value weights, bool fp16) {
+static bool prefersKMajor(MatmulOp op, Value weights, bool fp16,
+                          const DenseSet<Value> &readAlike) {
   Type element = getElementTypeOrSelf(weights);
   bool usesTensorCores =
       op.getMma() != MmaMode::Simt && element.isFloat() && !element.isF64();
   // For tf32 this is worth a second copy: wgmma cannot transpose it.
   if (usesTensorCores && element.isF32() && !fp16)
     return true;
-  if (shapeOf(weights).size() != 2 || isShared(weights) || !element.isFloat())
+  if (shapeOf(weights).size() != 2 || !element.isFloat() ||
+      (isShared(weights) && !readAlike.contains(weights)))
     return false;
   // A tile of any width is then one TMA box. With few rows, a warp that reads
   // along K sums whole columns by itself.
@@ -50,8 +52,8 @@ static bool prefersKMajor(MatmulOp op, Value weights, bool fp16) {
          mayBeFew(op.getCanonicalForm().result.shape.end()[-2]);
 }
 
-static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor,
-                   bool fp16) {
+static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor, bool fp16,
+                   const DenseSet<Value> &readAlike) {
   Value a = op.getA(), b = op.getB();
   bool transposeA = op.getTransposeA(), transposeB = op.getTransposeB();
   // With `transpose_a`, products that share `b` would not be one taller one.
@@ -62,7 +64,7 @@ static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor,
     rewriter.decide(op, "absorbed a transpose");
 
   if (kMajor && !transposeB && shapeOf(b).size() >= 2 && rewriter.isWeight(b) &&
-      !rewriter.isWeight(a) && prefersKMajor(op, b, fp16)) {
+      !rewriter.isWeight(a) && prefersKMajor(op, b, fp16, readAlike)) {
     rewriter.decide(op, "has its weights transposed at load");
     b = TransposeOp::create(rewriter, b, getSwap(b));
     transposeB = true;
@@ -77,10 +79,11 @@ struct OrientProductsPass
     : graph::impl::OrientProductsBase<OrientProductsPass> {
   using Base::Base;
   void runOnOperation() override {
+    DenseSet<Value> readAlike = findReadAlike(getOperation());
     GraphRewriter::sweep(getOperation(), remarks,
                          [&](GraphRewriter &rewriter, Operation *op) {
                            if (auto matmul = dyn_cast<MatmulOp>(op))
-                             orient(rewriter, matmul, kMajor, fp16);
+                             orient(rewriter, matmul, kMajor, fp16, readAlike);
                          });
   }
 };

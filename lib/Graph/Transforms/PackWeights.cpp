@@ -19,10 +19,18 @@ using namespace hidet::graph;
 /// The narrowest panel whose rows are whole cache lines.
 constexpr int64_t kMinWidth = 16;
 
-static Decision pays(Value weight, int64_t width) {
+namespace {
+/// Lets the products that read one weight alike share its panels.
+struct Packings {
+  DenseSet<Value> readAlike;
+  DenseMap<Value, Value> panels;
+};
+} // namespace
+
+static Decision pays(Value weight, int64_t width, const Packings &packings) {
   if (width < kMinWidth)
     return Decision::no("its columns do not fill whole panels");
-  if (isShared(weight))
+  if (isShared(weight) && !packings.readAlike.contains(weight))
     return Decision::no("they have another user, and would be held twice");
   return Decision::yes();
 }
@@ -35,7 +43,8 @@ static Expr getStoredColumns(const Expr &n, int64_t widest) {
   return ceilDiv(n, widest) * widest;
 }
 
-static void pack(GraphRewriter &rewriter, MatmulOp op, int64_t widest) {
+static void pack(GraphRewriter &rewriter, MatmulOp op, int64_t widest,
+                 Packings &packings) {
   Value b = op.getB();
   Exprs shape = shapeOf(b);
   Type element = getElementTypeOrSelf(b);
@@ -49,11 +58,12 @@ static void pack(GraphRewriter &rewriter, MatmulOp op, int64_t widest) {
   Expr columns = getStoredColumns(n, widest);
   int64_t width = std::gcd(columns.getKnownFactor(), widest);
   if ((n == width && !isKMajor) ||
-      !rewriter.decide(op, "given packed weights", pays(b, width)))
+      !rewriter.decide(op, "given packed weights", pays(b, width, packings)))
     return;
 
   auto zeros = rewriter.getAttr<ExprsAttr>(Exprs(shape.size()));
-  if (columns != n) {
+  Value &packed = packings.panels[b];
+  if (!packed && columns != n) {
     Exprs after(shape.size());
     after.end()[isKMajor ? -2 : -1] = columns - n;
     b = PadOp::create(rewriter, PadMode::Constant, b, Value(), zeros,
@@ -63,9 +73,11 @@ static void pack(GraphRewriter &rewriter, MatmulOp op, int64_t widest) {
   // Of [batch, panels, K, width].
   constexpr std::array<int64_t, 4> kSwap = {0, 2, 1, 3}, kTurn = {0, 1, 3, 2};
   Expr count = product(batch), panels = columns / width;
-  Value split = isKMajor ? rewriter.reshape(b, {count, panels, width, k})
-                         : rewriter.reshape(b, {count, k, panels, width});
-  Value packed = TransposeOp::create(rewriter, split, isKMajor ? kTurn : kSwap);
+  if (!packed) {
+    Value split = isKMajor ? rewriter.reshape(b, {count, panels, width, k})
+                           : rewriter.reshape(b, {count, k, panels, width});
+    packed = TransposeOp::create(rewriter, split, isKMajor ? kTurn : kSwap);
+  }
   auto view = TransposeOp::create(rewriter, packed, kSwap);
   view->setDiscardableAttr(kUnpacksAttr, rewriter.getUnitAttr());
   b = rewriter.reshape(view, join(batch, {k, columns}));
@@ -83,10 +95,12 @@ struct PackWeightsPass : graph::impl::PackWeightsBase<PackWeightsPass> {
   using Base::Base;
   void runOnOperation() override {
     int64_t widest = width ? width : HostVectors::get().getPanelWidth();
+    Packings packings;
+    packings.readAlike = findReadAlike(getOperation());
     GraphRewriter::sweep(getOperation(), remarks,
                          [&](GraphRewriter &rewriter, Operation *op) {
                            if (auto matmul = dyn_cast<MatmulOp>(op))
-                             pack(rewriter, matmul, widest);
+                             pack(rewriter, matmul, widest, packings);
                          });
   }
 };

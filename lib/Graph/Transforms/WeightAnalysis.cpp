@@ -82,9 +82,27 @@ bool WeightAnalysis::isWorthStoring(Operation *op) const {
 
 bool graph::isShared(Value weight) {
   while (weight.hasOneUse()) {
-    if (!isa<ReshapeOp, TransposeOp>(weight.getDefiningOp()))
+    if (!isa_and_present<ReshapeOp, TransposeOp>(weight.getDefiningOp()))
       return false;
     weight = weight.getDefiningOp()->getOperand(0);
   }
   return true;
+}
+
+DenseSet<Value> graph::findReadAlike(Operation *function) {
+  DenseSet<Value> seen, alike;
+  function->walk([&](MatmulOp first) {
+    Value b = first.getB();
+    auto readsAlike = [&](OpOperand &use) {
+      auto user = dyn_cast<MatmulOp>(use.getOwner());
+      return user && user.getA() != b &&
+             user.getTransposeB() == first.getTransposeB();
+    };
+    Operation *view = b.getDefiningOp();
+    if (seen.insert(b).second && llvm::all_of(b.getUses(), readsAlike) &&
+        !(isa_and_present<ReshapeOp, TransposeOp>(view) &&
+          isShared(view->getOperand(0))))
+      alike.insert(b);
+  });
+  return alike;
 }

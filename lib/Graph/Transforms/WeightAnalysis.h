@@ -47,6 +47,10 @@ private:
 /// changed copy of it would then take memory beside the original.
 bool isShared(mlir::Value weight);
 
+/// The values in `function` whose only users are matmuls that all read them as
+/// B in one way. One changed copy serves these, and replaces the original.
+llvm::DenseSet<mlir::Value> findReadAlike(mlir::Operation *function);
+
 } // namespace hidet::graph
 
 #endif // HIDET_LIB_GRAPH_TRANSFORMS_WEIGHTANALYSIS_H

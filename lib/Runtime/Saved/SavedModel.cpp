@@ -4,13 +4,16 @@
 
 #include "HidetDialect/Runtime/Symbols.h"
 #include "HidetDialect/Runtime/TensorFiles.h"
+#include "Runtime/Residents.h"
 #include "Runtime/SafetensorsHeader.h"
 #include "Runtime/Saved/Checksum.h"
 #include "Runtime/Saved/PlanFormat.h"
+#include "Runtime/Transfer.h"
 #include "Support/Errors.h"
 #include "Support/WriteFile.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -56,24 +59,32 @@ static StaticType getBytesType(uint64_t size) {
   return llvm::cantFail(StaticType::get(DType::U8, int64_t(size)));
 }
 
-Error runtime::saveModel(StringRef path, const Plan &plan,
-                         ParameterSource source) {
-  HIDET_TRY(withPlace(path, validatePlan(plan)));
+/// Holds one weight at a time, and so asks for each twice.
+static Error writeModel(StringRef path, const Plan &plan,
+                        ParameterSource source) {
   SafetensorsHeader header;
   header.metadata[kVersionKey] = std::to_string(kVersion);
-  for (const Image &image : plan.images)
-    if (image.kind == Image::Kind::SimulatorObject)
-      return makeError("{0}: saving the simulator's code is unsupported", path);
   if (plan.target == "cpu")
     header.metadata[kFeaturesKey] = llvm::join(getCpuFeatures(), " ");
 
   std::string encoded = encodePlan(plan);
   header.add("plan", getBytesType(encoded.size()));
   std::vector<StoredParameter> parameters;
-  for (auto [position, buffer] : llvm::enumerate(plan.buffers)) {
-    if (buffer.kind != Buffer::Kind::Parameter)
-      continue;
+  // The first buffer that has each type and 128-bit hash.
+  std::map<std::tuple<std::string, uint64_t, uint64_t>, unsigned> firsts;
+  for (unsigned position : splitPhases(plan).given) {
+    const Buffer &buffer = plan.buffers[position];
     HIDET_TRY_ASSIGN(StaticType type, StaticType::get(buffer.type, {}));
+    HIDET_TRY_ASSIGN(HostTensor value, source(buffer));
+    HIDET_TRY(checkParameter(buffer, value.getType(), type));
+    auto [low, high] =
+        llvm::xxh3_128bits(llvm::arrayRefFromStringRef(value.getBytes()));
+    value.evict();
+    auto [first, isNew] = firsts.try_emplace({type.str(), low, high}, position);
+    if (!isNew) {
+      header.metadata[getTensorName(position)] = getTensorName(first->second);
+      continue;
+    }
     // The format allows no holes.
     uint64_t padding = -header.getDataSize() % kTensorAlignment;
     if (padding)
@@ -101,6 +112,44 @@ Error runtime::saveModel(StringRef path, const Plan &plan,
     llvm::support::endian::write(os, checksum.finish(),
                                  llvm::endianness::little);
     return Error::success();
+  });
+}
+
+Error runtime::saveModel(StringRef path, const Plan &plan,
+                         ParameterSource source, const Program *preparer) {
+  HIDET_TRY(withPlace(path, validatePlan(plan)));
+  for (const Image &image : plan.images)
+    if (image.kind == Image::Kind::SimulatorObject)
+      return makeError("{0}: saving the simulator's code is unsupported", path);
+  std::vector<unsigned> chosen = chooseWeightsToPrepare(plan);
+  if (!preparer || chosen.empty())
+    return writeModel(path, plan, source);
+
+  // A plan that does nothing but give the chosen weights.
+  Plan recipe = preparer->getPlan();
+  recipe.outputs = chosen;
+  recipe.steps.clear();
+  for (const Step *step : preparer->getPhases().once)
+    recipe.steps.push_back(*step);
+  Program program(recipe, preparer->getDevice());
+  Residents prepared(program);
+  HIDET_TRY(prepared.load(source, {}));
+
+  Plan saved = plan;
+  llvm::StringSet<> names;
+  for (const Buffer &buffer : plan.buffers)
+    names.insert(buffer.name);
+  for (unsigned buffer : chosen) {
+    std::string &name = saved.buffers[buffer].name;
+    name = "prepared." + std::to_string(buffer);
+    while (!names.insert(name).second)
+      name += '_';
+  }
+  return writeModel(path, saved, [&](const Buffer &buffer) {
+    unsigned position = &buffer - saved.buffers.data();
+    return llvm::binary_search(chosen, position)
+               ? download(program.getDevice(), prepared.get(position))
+               : source(buffer);
   });
 }
 
@@ -144,11 +193,12 @@ Expected<SavedModel> runtime::loadModel(StringRef path) {
   HIDET_TRY_ASSIGN(model.plan, withPlace(path + ": cannot read the plan",
                                          decodePlan(encoded.getBytes())));
   encoded.evict();
-  for (auto [position, buffer] : llvm::enumerate(model.plan.buffers)) {
-    if (buffer.kind != Buffer::Kind::Parameter)
-      continue;
-    HIDET_TRY_ASSIGN(HostTensor value, file.read(getTensorName(position)));
-    model.parameters.emplace(buffer.name, std::move(value));
+  for (unsigned position : splitPhases(model.plan).given) {
+    std::string name = getTensorName(position);
+    StringRef equal = file.getMetadata(name);
+    HIDET_TRY_ASSIGN(HostTensor value, file.read(equal.empty() ? name : equal));
+    model.parameters.emplace(model.plan.buffers[position].name,
+                             std::move(value));
   }
   return model;
 }

@@ -1,0 +1,70 @@
+//===- Preparation.cpp - Which form of its weights a file holds -----------===//
+//
+// A file holds weights as runs read them, cast, quantized, folded or repacked,
+// so that they are small and can be used where they are mapped. Two kinds are
+// still computed at load: what follows from weights that runs read anyway, and
+// what would take much more room than the parameters that it is made of.
+//
+//===----------------------------------------------------------------------===//
+
+#include "HidetDialect/Runtime/SavedModel.h"
+
+#include "llvm/ADT/IntEqClasses.h"
+
+using namespace hidet;
+using namespace hidet::runtime;
+
+/// Padding may add this part to the size of weights that are stored prepared.
+constexpr double kMaxGrowth = 1.0 / 8;
+
+static double getSize(const Buffer &buffer) {
+  return double(product(buffer.type.shape).getConstant().value_or(0)) *
+         getByteSize(buffer.type.dtype);
+}
+
+std::vector<unsigned> runtime::chooseWeightsToPrepare(const Plan &plan) {
+  Phases phases = splitPhases(plan);
+  // Weights that are computed from one another are judged together.
+  llvm::IntEqClasses families(plan.buffers.size());
+  std::set<unsigned> atHand = phases.residents, derived;
+  for (const Step *step : phases.once) {
+    bool follows = true;
+    for (unsigned input : step->inputs) {
+      unsigned storage = getStorage(plan, input);
+      if (plan.buffers[storage].kind == Buffer::Kind::Constant)
+        continue;
+      follows &= atHand.contains(storage);
+      for (unsigned output : step->outputs)
+        families.join(storage, output);
+    }
+    if (follows) {
+      atHand.insert(step->outputs.begin(), step->outputs.end());
+      derived.insert(step->outputs.begin(), step->outputs.end());
+    }
+  }
+
+  // By family, how far the prepared form stays below the most that it may take.
+  std::map<unsigned, double> room;
+  for (unsigned buffer : phases.given)
+    room[families.findLeader(buffer)] +=
+        (1 + kMaxGrowth) * getSize(plan.buffers[buffer]);
+  std::vector<unsigned> chosen;
+  for (unsigned buffer : phases.residents) {
+    if (derived.contains(buffer) ||
+        plan.buffers[buffer].kind == Buffer::Kind::Constant)
+      continue;
+    room[families.findLeader(buffer)] -= getSize(plan.buffers[buffer]);
+    if (!phases.given.contains(buffer))
+      chosen.push_back(buffer);
+  }
+  std::erase_if(chosen, [&](unsigned buffer) {
+    return room[families.findLeader(buffer)] < 0;
+  });
+  return chosen;
+}
+
+void runtime::forgetPreparedWeights(Plan &plan) {
+  for (Buffer &buffer : plan.buffers)
+    if (buffer.kind == Buffer::Kind::Computed)
+      buffer.name.clear();
+}
