@@ -6,6 +6,7 @@ graphs without PyTorch.
 
 from . import ops
 from ._native import Error
+from ._signature import Outputs
 from .compiled import CompiledGraph, CudaGraph, Report, Step, load
 from .graph import Graph, from_mlir, from_onnx, optimize, trace_from
 from .sequences import Decoder, StateStore
@@ -17,6 +18,7 @@ __all__ = [
     "Decoder",
     "Error",
     "Graph",
+    "Outputs",
     "Report",
     "StateStore",
     "Step",

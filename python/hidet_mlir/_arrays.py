@@ -77,6 +77,11 @@ class View:
     device: str
     owner: object
 
+    def get_span(self) -> tuple[int, int]:
+        """The address of its first byte, and that after its last."""
+        width = 2 if self.dtype == "bfloat16" else np.dtype(self.dtype).itemsize
+        return self.address, self.address + math.prod(self.shape) * width
+
     def to_native(self) -> _native.Tensor:
         return _native.Tensor(make_type(self.dtype, self.shape), self.address)
 
@@ -120,10 +125,27 @@ def view(value: Any, stream: int = 0) -> View:
 
 
 def densify(value: Any) -> Any:
-    """`value`, or a copy if its library is known and it is strided."""
+    """`value`, or a copy if its library is known and it is strided or byte-swapped."""
     if _is_torch(value):
-        return value.detach().resolve_neg().contiguous()
-    return np.asarray(value, order="C") if isinstance(value, np.ndarray | np.generic) else value
+        return (value.detach() if value.requires_grad else value).resolve_neg().contiguous()
+    if not isinstance(value, np.ndarray | np.generic):
+        return value
+    if type(value) is not np.ndarray and np.ma.is_masked(value):
+        raise _native.Error("an array has masked elements; give them a value with filled()")
+    native = value.dtype if value.dtype.isnative else value.dtype.newbyteorder()
+    return np.asarray(value, native, order="C")
+
+
+def copy_beside(like: Any, value: Any) -> Any:
+    """A copy of an array of NumPy or PyTorch, of the library and on the device of `like`."""
+    copy = allocate(like, dtype_name(value.dtype), value.shape)
+    is_foreign = _is_torch(like) and not _is_torch(value)
+    copy[...] = sys.modules["torch"].tensor(value) if is_foreign else value
+    return copy
+
+
+def can_copy(value: object) -> bool:
+    return isinstance(value, np.ndarray) or _is_torch(value)
 
 
 def view_on_host(value: Any) -> View:

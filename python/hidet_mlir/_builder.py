@@ -1,7 +1,7 @@
 """The C API's graph builder."""
 
 from collections.abc import Iterable, Sequence
-from ctypes import byref, c_int32, c_size_t
+from ctypes import byref, c_char_p, c_int32, c_size_t
 from typing import Any, NewType
 
 from . import _arrays, _native
@@ -15,6 +15,28 @@ ONNX_DTYPES = dict(zip(_arrays.DTYPES, (9, 3, 5, 6, 7, 2, 4, 12, 13, 10, 16, 1, 
 
 def _spell(dims: Iterable[Dim]) -> str:
     return f"[{', '.join(map(str, dims))}]"
+
+
+def pack_names(names: Iterable[str]) -> Any:
+    """As an array of C's strings."""
+    names = list(names)
+    if bad := [each for each in names if not isinstance(each, str) or "\0" in each]:
+        raise _native.Error(f"{bad[0]!r} is no name; a name is a text without a null character")
+    return _native.array(c_char_p, (each.encode() for each in names))
+
+
+class Constant:
+    """The values that an array has now. A process holds one copy of equal large ones."""
+
+    def __init__(self, value: Any) -> None:
+        shown = _arrays.view_on_host(value)
+        self.dtype, self.shape = shown.dtype, shown.shape
+        self.handle = _native.create("Constant", "ConstantCreate", byref(shown.to_native()))
+
+    def to_numpy(self) -> Any:
+        shown = _native.Tensor()
+        _native.function("ConstantGet", None)(self.handle, byref(shown))
+        return _arrays.copy_to_numpy(shown)
 
 
 class Builder:
@@ -32,8 +54,9 @@ class Builder:
         return self._add("Input", name, _arrays.DTYPES.index(dtype), _spell(dims))
 
     def constant(self, value: Any, name: str = "") -> Value:
-        shown = _arrays.view_on_host(value)
-        return self._add("Constant", name, byref(shown.to_native()))
+        """Takes an array or a `Constant`."""
+        kept = value if isinstance(value, Constant) else Constant(value)
+        return self._add("SharedConstant", name, kept.handle)
 
     def dims(self, dims: Iterable[Dim]) -> Value:
         return self._add("Dims", _spell(dims))
@@ -55,6 +78,7 @@ class Builder:
         found = _native.query("BuilderDescribe", self._handle, value)
         return _arrays.DTYPES[found["dtype"]], tuple(found["shape"])
 
-    def finish(self, outputs: Sequence[Value]) -> _native.Handle:
-        sized = (_native.array(c_int32, outputs), c_size_t(len(outputs)))
-        return _native.create("Model", "BuilderFinish", self._handle, *sized)
+    def finish(self, outputs: Sequence[Value], names: Sequence[str] = ()) -> _native.Handle:
+        lists = (_native.array(c_int32, outputs), pack_names(names) if names else None)
+        count = c_size_t(len(outputs))
+        return _native.create("Model", "BuilderFinishNamed", self._handle, *lists, count)

@@ -1,12 +1,14 @@
 """Graphs: traced from tensors or read from files, and compiled."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from ctypes import c_size_t
 from typing import Any
 
-from . import _native, _runtime
-from ._builder import Builder
+from . import _arrays, _native, _runtime
+from ._builder import Builder, pack_names
 from ._native import Error, Handle
+from ._signature import Outputs
 from .compiled import CompiledGraph, CudaGraph
 from .tensor import Node, Tensor
 
@@ -14,23 +16,17 @@ from .tensor import Node, Tensor
 class Graph:
     """A model that is not yet compiled. It prints as `hgraph`."""
 
-    def __init__(self, make: Callable[[], Handle], is_decoder: bool = False) -> None:
-        self._make, self._is_decoder = make, is_decoder
-        self._model = make()
+    def __init__(self, model: Handle, is_decoder: bool = False) -> None:
+        self._model, self._is_decoder = model, is_decoder
         self._default: CompiledGraph | None = None
 
     def __str__(self) -> str:
         return _native.take_text(_native.function("ModelPrint")(self._model))
 
-    def _transform(self, name: str, *arguments: object) -> Callable[[], Handle]:
-        make = self._make
-
-        def remake() -> Handle:
-            model = make()
-            _native.call(name, model, *arguments)
-            return model
-
-        return remake
+    def _transform(self, name: str, *arguments: object) -> Handle:
+        model = _native.create("Model", "ModelCopy", self._model)
+        _native.call(name, model, *arguments)
+        return model
 
     def with_cache(self) -> "Graph":
         """For a decoder with past keys and values: the form that `Decoder` runs."""
@@ -52,17 +48,20 @@ class Graph:
 
     # These stand for the same calls on the result of `build()`.
 
-    def __call__(self, *inputs: Any) -> Any:
-        return self._get_default()(*inputs)
+    def __call__(self, /, *inputs: Any, **named: Any) -> Any:
+        return self._get_default()(*inputs, **named)
+
+    def run(self, /, *inputs: Any, **named: Any) -> Outputs:
+        return self._get_default().run(*inputs, **named)
 
     def dummy_inputs(self, **dims: int) -> list[Any]:
         return self._get_default().dummy_inputs(**dims)
 
-    def latency(self, *inputs: Any) -> float:
-        return self._get_default().latency(*inputs)
+    def latency(self, /, *inputs: Any, **named: Any) -> float:
+        return self._get_default().latency(*inputs, **named)
 
-    def cuda_graph(self, *inputs: Any) -> CudaGraph:
-        return self._get_default().cuda_graph(*inputs)
+    def cuda_graph(self, /, *inputs: Any, **named: Any) -> CudaGraph:
+        return self._get_default().cuda_graph(*inputs, **named)
 
 
 def _collect(outputs: Sequence[Tensor]) -> tuple[list[Node], list[Tensor]]:
@@ -79,20 +78,28 @@ def _collect(outputs: Sequence[Tensor]) -> tuple[list[Node], list[Tensor]]:
 
 
 def _check_inputs(inputs: Sequence[Tensor], symbols: Sequence[Tensor]) -> None:
+    given: set[Node] = set()
     for position, each in enumerate(inputs):
         if not isinstance(each, Tensor) or each._node.emit:
             raise Error(f"input {position} is {each!r}, which does not come from symbol()")
-        if each in inputs[:position]:
+        if each._node in given:
             raise Error(f"input {position} is ambiguous: {each!r} is given twice")
-    if unbound := [each for each in symbols if each not in inputs]:
+        given.add(each._node)
+    if unbound := [each for each in symbols if each._node not in given]:
         raise Error(f"unbound input: the outputs depend on {unbound}, which inputs does not list")
 
 
 def trace_from(
-    outputs: Tensor | Sequence[Tensor], inputs: Tensor | Sequence[Tensor] | None = None
+    outputs: Tensor | Sequence[Tensor] | Mapping[str, Tensor],
+    inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> Graph:
-    """The graph that computes `outputs`. With more than one symbol, `inputs` gives their order."""
-    results = [outputs] if isinstance(outputs, Tensor) else list(outputs)
+    """The graph that computes `outputs`, which a mapping also names. With more than one symbol,
+    `inputs` gives their order."""
+    names = list(outputs) if isinstance(outputs, Mapping) else []
+    listed = outputs.values() if isinstance(outputs, Mapping) else outputs
+    results = [listed] if isinstance(listed, Tensor) else list(listed)
+    if strays := [each for each in results if not isinstance(each, Tensor)]:
+        raise Error(f"an output must be a Tensor, not {type(strays[0]).__name__}")
     nodes, symbols = _collect(results)
     if inputs is None and len(symbols) > 1:
         raise Error(f"the order of the inputs {symbols} is ambiguous; pass inputs=[...]")
@@ -108,19 +115,26 @@ def trace_from(
         if node.emit:
             values[node] = node.emit(builder, [values[x._node][x._position] for x in node.operands])
     returned = [values[each._node][each._position] for each in results]
-    return Graph(lambda: builder.finish(returned))
+    return Graph(builder.finish(returned, names))
 
 
 def from_mlir(path: str | os.PathLike[str], weights: str | os.PathLike[str] | None = None) -> Graph:
     """Reads an `.mlir` or `.mlirbc` file, with its parameters from a safetensors file."""
-    return Graph(lambda: _native.create("Model", "ModelLoad", path, weights))
+    return Graph(_native.create("Model", "ModelLoad", path, weights))
 
 
-def from_onnx(path: str | os.PathLike[str]) -> Graph:
-    """Imports an `.onnx` file."""
-    if not os.fspath(path).lower().endswith(".onnx"):
-        raise Error(f"{path}: the name must end in .onnx")
-    return from_mlir(path)
+def from_onnx(path: str | os.PathLike[str], inputs: Mapping[str, Any] | None = None) -> Graph:
+    """Imports an ONNX file. `inputs` has the values of those that decide a shape, an axis or a
+    branch. A call may leave these out, and may not give them other values."""
+    inputs = inputs or {}
+    views = [_arrays.view_on_host(each) for each in inputs.values()]
+    tensors = [each.to_native() for each in views]
+    given = (pack_names(inputs), _native.array(_native.Tensor, tensors), c_size_t(len(tensors)))
+    try:
+        return Graph(_native.create("Model", "ModelLoadWithInputs", path, None, *given))
+    except Error as error:
+        in_python = "from_onnx(path, inputs={name: array})"
+        raise Error(str(error).replace("hidetModelLoadWithInputs", in_python)) from None
 
 
 def optimize(graph: Graph, device: str = "auto", **options: object) -> Graph:

@@ -3,13 +3,13 @@
 They follow NumPy, and PyTorch for layers. `apply` reaches every other operator of ONNX.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._builder import Dim
-from .tensor import Tensor, apply, apply_many, dims, elementwise
+from .tensor import Tensor, apply, apply_many, as_tensor, dims, elementwise
 
-Axes = int | Sequence[int] | None
 Sizes = int | Sequence[int]
 
 
@@ -21,10 +21,10 @@ def _binary(op: str) -> Callable[[Any, Any], Tensor]:
     return lambda x, y: elementwise(op, x, y)
 
 
-def _reduction(op: str) -> Callable[..., Tensor]:
-    def reduce(x: Tensor, axis: Axes = None, keepdims: bool = False) -> Tensor:
-        axes = [axis] if isinstance(axis, int) else range(len(x.shape)) if axis is None else axis
-        return apply(op, x, axes=list(axes), keepdims=keepdims) if axes else x
+def _reduction(method: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    @functools.wraps(method)
+    def reduce(x: Any, *arguments: Any, **keywords: Any) -> Tensor:
+        return method(as_tensor(x), *arguments, **keywords)
 
     return reduce
 
@@ -34,8 +34,10 @@ exp, floor, log, relu = map(_unary, ("Exp", "Floor", "Log", "Relu"))
 rsqrt, sigmoid, silu = map(_unary, ("Rsqrt", "Sigmoid", "Swish"))
 sin, sqrt, tanh = map(_unary, ("Sin", "Sqrt", "Tanh"))
 equal, maximum, minimum = map(_binary, ("Equal", "Max", "Min"))
-max, mean, min = map(_reduction, ("ReduceMax", "ReduceMean", "ReduceMin"))
-prod, sum = map(_reduction, ("ReduceProd", "ReduceSum"))
+max, mean, min = map(_reduction, (Tensor.max, Tensor.mean, Tensor.min))
+cumsum, prod, sum = map(_reduction, (Tensor.cumsum, Tensor.prod, Tensor.sum))
+all, any, std, var = map(_reduction, (Tensor.all, Tensor.any, Tensor.std, Tensor.var))
+argmax, argmin = map(_reduction, (Tensor.argmax, Tensor.argmin))
 
 
 def gelu(x: Tensor, approximate: str = "none") -> Tensor:
@@ -45,19 +47,11 @@ def gelu(x: Tensor, approximate: str = "none") -> Tensor:
 def where(condition: Tensor, x: Any, y: Any) -> Tensor:
     if isinstance(x, int | float) and isinstance(y, int | float):
         raise TypeError("where needs a tensor or an array for x or y, to know their type")
-    return elementwise("Where", condition, x, y)
-
-
-def argmax(x: Tensor, axis: int, keepdims: bool = False) -> Tensor:
-    return apply("ArgMax", x, axis=axis, keepdims=keepdims)
+    return elementwise("Where", as_tensor(condition), x, y)
 
 
 def softmax(x: Tensor, axis: int = -1) -> Tensor:
     return apply("Softmax", x, axis=axis)
-
-
-def cumsum(x: Tensor, axis: int) -> Tensor:
-    return apply("CumSum", x, dims([axis]))
 
 
 def top_k(x: Tensor, k: int, axis: int = -1) -> list[Tensor]:
@@ -66,11 +60,11 @@ def top_k(x: Tensor, k: int, axis: int = -1) -> list[Tensor]:
 
 
 def reshape(x: Tensor, shape: Sequence[Dim]) -> Tensor:
-    return apply("Reshape", x, dims(shape), allowzero=1)
+    return as_tensor(x).reshape(shape)
 
 
 def transpose(x: Tensor, axes: Sequence[int] | None = None) -> Tensor:
-    return apply("Transpose", x, perm=axes)
+    return as_tensor(x).transpose() if axes is None else as_tensor(x).transpose(axes)
 
 
 def broadcast(x: Tensor, shape: Sequence[Dim]) -> Tensor:
