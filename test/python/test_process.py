@@ -50,10 +50,10 @@ def count_threads():
 
 
 @contextlib.contextmanager
-def signal_soon(handler=signal.default_int_handler, interval=0):
+def signal_soon(handler=signal.default_int_handler):
     """The signal is there by the time that the next long call first looks."""
     previous = signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.05, interval)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
     try:
         yield
     finally:
@@ -215,13 +215,14 @@ class Signals(ProcessCase):
                 self.check_cube(model)
 
     def test_a_compile(self):
-        graph, compute = make_chain(range(8, 8 * 14, 8))
+        widths = range(8, 200, 8)
+        graph, compute = make_chain(widths)
         options = {"cache_dir": self.folder, "mma": "simt"}
         with self.assertRaises(KeyboardInterrupt), signal_soon():
-            graph.build(DEVICE, **options)
-        model = graph.build(DEVICE, **options)
-        self.assertGreater(model.describe()["candidates_compiled"], 0)
-        check_chain(model, compute, 5)
+            graph.build(DEVICE, space=2, **options)
+        # In that space, each product has many candidates.
+        self.assertLess(len(list(self.folder.rglob("code*"))), 2 * len(widths))
+        check_chain(graph.build(DEVICE, **options), compute, 5)
 
     def test_a_tuning(self):
         x = hm.symbol(["n", "n"])
@@ -280,14 +281,15 @@ class Signals(ProcessCase):
 
 
 def run_on_small_stack(_):
-    graph, compute = make_chain([2048, 512])
-    model, passed = graph.build("cpu"), []
-    threading.stack_size(64 << 10)
-    x = normal(600, 2048)
-    thread = threading.Thread(target=lambda: passed.append(model(x)))
+    """A product copies parts of an operand that is no weight to the stack."""
+    x, passed = hm.symbol([1024, 1024]), []
+    model = hm.trace_from(x @ x).build("cpu")
+    _runtime.open_device("cpu").set_threads(1)
+    threading.stack_size(48 << 10)
+    thread = threading.Thread(target=lambda: passed.append(model(np.ones(x.shape, np.float32))))
     thread.start()
     thread.join()
-    np.testing.assert_allclose(passed[0], compute(x), rtol=1.3e-6, atol=1e-5)
+    np.testing.assert_array_equal(passed[0], 1024)
 
 
 def change_threads(_):

@@ -231,6 +231,31 @@ static void testInstruments(HidetDevice *cpu) {
   hidetCallDestroy(call);
 }
 
+static int cancelAtSecondTurn(void *turns) { return ++*(int *)turns == 2; }
+
+/// Not cancelled, so many tokens would take hours.
+static void testCancelling(HidetExecutable *decoder) {
+  HidetStore *store;
+  OK(hidetStoreCreateForDecoder(decoder, 1, 2000000, &store));
+  int turns = 0;
+  hidetSetCancelCheck(cancelAtSecondTurn, &turns);
+  OK(hidetStoreAdd(store, 5));
+  HidetError *error = hidetStoreAdd(store, 5);
+  EXPECT(!hidetErrorIsCancellation(error) && turns == 0);
+  hidetErrorDestroy(error);
+
+  char *reply;
+  error = hidetStoreGenerate(
+      store, "{\"ids\": [5], \"prompts\": [[2]], \"count\": 2000000}", &reply);
+  EXPECT(hidetErrorIsCancellation(error) && turns == 2);
+  FAILS(error, "cancelled");
+  hidetSetCancelCheck(NULL, NULL);
+  OK(hidetStoreGenerate(
+      store, "{\"ids\": [5], \"prompts\": [[0]], \"count\": 2}", &reply));
+  HOLDS(reply, "[[1,2]]");
+  hidetStoreDestroy(store);
+}
+
 static void testDecoder(HidetDevice *cpu, const char *path) {
   HidetModel *model;
   HidetProgram *program;
@@ -241,6 +266,7 @@ static void testDecoder(HidetDevice *cpu, const char *path) {
   hidetModelDestroy(model);
   HidetExecutable *decoder = load(program, cpu);
   HidetStore *store;
+  testCancelling(decoder);
   OK(hidetStoreCreateForDecoder(decoder, 2, 8, &store));
   hidetExecutableDestroy(decoder);
 

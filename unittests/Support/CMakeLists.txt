@@ -1,3 +1,4 @@
 hidet_add_unittest(SupportTests
   ExprTest.cpp
+  ParallelTest.cpp
   LINK HidetSupport)
