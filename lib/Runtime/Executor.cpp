@@ -114,12 +114,15 @@ Error Executor::chooseCandidates(Instance &instance) {
 }
 
 Error Executor::placeResidents(Instance &instance) {
+  // Equal weights have one address.
+  std::set<Address> counted;
   for (unsigned buffer : program.getPhases().residents) {
     const DeviceTensor &weight = residents->get(buffer);
     HIDET_TRY(checkParameter(plan.buffers[buffer], weight.type,
                              instance.types[buffer]));
     instance.addresses[buffer] = weight.address;
-    instance.memory.weights += weight.type.getNumBytes();
+    if (counted.insert(weight.address).second)
+      instance.memory.weights += weight.type.getNumBytes();
   }
   return Error::success();
 }

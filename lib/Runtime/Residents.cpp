@@ -143,12 +143,13 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
     for (unsigned buffer :
          llvm::concat<const unsigned>(step->inputs, step->outputs)) {
       auto found = weights.find(getStorage(plan, buffer));
-      if (found == weights.end() || lastUsers[found->first] != step ||
-          phases.residents.contains(found->first))
+      if (found == weights.end() || phases.residents.contains(found->first))
         continue;
+      // Its next user may be far off.
       if (const auto *value = std::get_if<HostTensor>(&found->second.owner))
         value->evict();
-      weights.erase(found);
+      if (lastUsers[found->first] == step)
+        weights.erase(found);
     }
   }
   for (unsigned buffer : phases.residents)

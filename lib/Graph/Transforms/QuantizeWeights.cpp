@@ -29,7 +29,7 @@ constexpr double kF16Unit = 1.0 / 1024;
 
 namespace {
 struct Quantized {
-  /// [N, K] in the product's type, and [N] in f32.
+  /// [N, K] in i8, and [N] in f32.
   Value integers, scales;
 };
 } // namespace
@@ -44,6 +44,18 @@ static Value computeInProduct(Value value) {
   value.getDefiningOp()->setDiscardableAttr(kUnpacksAttr,
                                             UnitAttr::get(value.getContext()));
   return value;
+}
+
+static double getUnit(Type element) { return element.isF16() ? kF16Unit : 1; }
+
+/// Each product needs ops of its own. Shared ones would be stored after all.
+static Value unpack(GraphRewriter &b, Value stored, Type element) {
+  Value integers = computeInProduct(
+      CastOp::create(b, getTensorType(shapeOf(stored), element), stored));
+  if (double unit = getUnit(element); unit != 1)
+    integers =
+        computeInProduct(MulOp::create(b, integers, b.scalar(unit, element)));
+  return integers;
 }
 
 static Quantized quantize(GraphRewriter &b, Value weight, bool isKMajor) {
@@ -63,14 +75,9 @@ static Quantized quantize(GraphRewriter &b, Value weight, bool isKMajor) {
       CastOp::create(b, getTensorType(shapeOf(weight), b.getI8Type()), level);
   stored->setDiscardableAttr(kQuantizesAttr, b.getUnitAttr());
 
-  Value integers = computeInProduct(
-      CastOp::create(b, getTensorType(shapeOf(weight), element), stored));
-  double unit = element.isF16() ? kF16Unit : 1;
-  if (unit != 1)
-    integers =
-        computeInProduct(MulOp::create(b, integers, b.scalar(unit, element)));
-  Value scales = DivOp::create(b, greatest, b.scalar(kLevels * unit, f32));
-  return {integers, b.reshape(scales, shapeOf(weight).front())};
+  Value scales =
+      DivOp::create(b, greatest, b.scalar(kLevels * getUnit(element), f32));
+  return {stored, b.reshape(scales, shapeOf(weight).front())};
 }
 
 static Decision canQuantize(Value weight) {
@@ -102,8 +109,10 @@ struct QuantizeWeightsPass
       if (!weight.integers)
         weight = quantize(b, op.getB(), op.getTransposeB());
 
+      Value unpacked =
+          unpack(b, weight.integers, getElementTypeOrSelf(op.getB()));
       auto product = cast<MatmulOp>(b.clone(*op));
-      product.getBMutable().set(weight.integers);
+      product.getBMutable().set(unpacked);
       product.setTransposeB(true);
       Value scaled =
           MulOp::create(b, convert(b, product, b.getF32Type()), weight.scales);

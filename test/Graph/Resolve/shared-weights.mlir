@@ -12,6 +12,14 @@
 // TURNED-NOT:     hgraph.transpose
 // TURNED-COUNT-2: hgraph.matmul {{.*}}transpose_b
 
+// RUN: hidet-opt %s --hidet-graph-pipeline='target=sm_80 int8-weights' | FileCheck %s --check-prefix=BYTES
+// BYTES:     %[[STORED:.*]] = hgraph.fusion : tensor<128x128xi8>
+// BYTES-NOT: hgraph.fusion : tensor<128x128xi8>
+// BYTES:     hgraph.cast %[[STORED]]
+// BYTES:     hgraph.matmul
+// BYTES:     hgraph.cast %[[STORED]]
+// BYTES:     hgraph.matmul
+
 !m = tensor<128x128xf16>
 
 func.func @main(%x: !m) -> !m {
