@@ -22,40 +22,49 @@ SKIPPED = 77
 UNTRACEABLE = "untraceable"
 
 
-def work(settings, pipe):
-    """Answers each seed with the script that it is about to run, and then with the verdict."""
-    import torch
+def examine(seed, device, options, pipe):
+    """The fault of a program. `pipe` is told what to print if the process does not survive."""
     from judge import find_fault, shrink
     from moves import generate
 
+    ours = {"backend": "hidet_mlir", "options": options}
+    program = generate(seed, device)
+    pipe.send(("running", program.write_script(options)))
+    if not (fault := find_fault(program, **ours)):
+        return None
+    pipe.send(("running", f"# {fault}\n{program.write_script(options)}"))
+    if "it raises" in fault and find_fault(program, backend="eager") == fault:
+        return UNTRACEABLE
+    program, fault = shrink(program, fault, **ours)
+    if find_fault(program, backend="aot_eager"):
+        fault += "\n(PyTorch's own back end aot_eager fails too)"
+    return f"{fault}\n{program.write_script(options)}"
+
+
+def work(settings, pipe):
+    import torch
+    from hidet_mlir.torch import FallbackWarning
+
     device = "cuda" if settings.device == "cuda" else "cpu"
     if device == "cuda" and not torch.cuda.is_available():
+        print("skipped: PyTorch sees no GPU")
         sys.exit(SKIPPED)
-    warnings.simplefilter("ignore")
+    for category in (FallbackWarning, UserWarning):
+        warnings.simplefilter("ignore", category)
     logging.disable(logging.CRITICAL)
     torch.set_grad_enabled(False)
     torch.backends.cudnn.allow_tf32 = False
     options = {"simulate": True} if settings.device == "sim" else {}
-    ours = {"backend": "hidet_mlir", "options": options}
+    pipe.send(("running", ""))
     for seed in iter(pipe.recv, None):
         try:
-            program = generate(seed, device)
-            pipe.send(("running", program.write_script(options)))
-            if fault := find_fault(program, **ours):
-                pipe.send(("running", f"# {fault}\n{program.write_script(options)}"))
-                if "it raises" in fault and find_fault(program, backend="eager") == fault:
-                    fault = UNTRACEABLE
-                else:
-                    program, fault = shrink(program, fault, **ours)
-                    if find_fault(program, backend="aot_eager"):
-                        fault += "\n(PyTorch's own back end aot_eager fails too)"
-                    fault += "\n" + program.write_script(options)
+            fault = examine(seed, device, options, pipe)
         except Exception:
             fault = traceback.format_exc()
-        pipe.send(("done", fault))
         if device == "cuda":
             # This ends the worker if its context is lost, so that the next seed gets a new one.
             torch.cuda.synchronize()
+        pipe.send(("done", fault))
 
 
 class Worker:
@@ -65,7 +74,7 @@ class Worker:
         self.process = context.Process(target=work, args=(settings, theirs), daemon=True)
         self.process.start()
         theirs.close()
-        self.timeout = settings.timeout
+        self.timeout, self.has_started = settings.timeout, False
 
     def start(self, seed):
         self.seed, self.script, self.deadline = seed, "", time.monotonic() + self.timeout
@@ -78,9 +87,11 @@ class Worker:
                 state, text = self.pipe.recv()
                 if state == "done":
                     return True, text
-                self.script = text
+                self.script, self.has_started = text, True
         except (EOFError, ConnectionError):
             self.process.join()
+            if not self.has_started:
+                sys.exit(self.process.exitcode)
             return True, f"the process ended with {self.process.exitcode}\n{self.script}"
         if time.monotonic() < self.deadline:
             return False, None
@@ -99,9 +110,6 @@ def run_all(settings, seeds):
         wait([worker.pipe for worker in busy], timeout=1)
         for worker in list(busy):
             is_over, fault = worker.poll()
-            if worker.process.exitcode == SKIPPED:
-                print("skipped: PyTorch sees no GPU")
-                sys.exit(SKIPPED)
             if is_over:
                 busy.remove(worker)
                 idle += [worker] * worker.process.is_alive()
