@@ -21,7 +21,7 @@ from zoo import MODELS
 # For each precision, the flags of hidet-run and the relative error that one layer may add.
 PRECISIONS = {
     "f32": (["--mma=simt"], 2e-6),
-    "tf32": (["--mma=mma"], 4e-4),
+    "tf32": (["--mma=tf32"], 4e-4),
     "f16": (["--fp16"], 2**-11),
 }
 # A value is rounded by up to 400 ops on its way through these models; the errors add as squares.

@@ -46,9 +46,9 @@ HidetError *hidetModelUseCache(HidetModel *model);
 HidetError *hidetModelOptimize(HidetModel *model, const char *options);
 
 /// The options have the names of `hidet-run`'s flags: `target`, `space`, `mma`,
-/// `parallel-k`, `fuse`, `fuse-attention`, `fp16`, `fp16-reduction`,
-/// `int8-weights`, `cache-dir` and `dump-graph-ir`. `simulate` makes code for
-/// the simulator.
+/// `conv-mma`, `parallel-k`, `fuse`, `fuse-attention`, `fp16`,
+/// `fp16-reduction`, `int8-weights`, `cache-dir` and `dump-graph-ir`.
+/// `simulate` makes code for the simulator.
 HidetError *hidetCompile(HidetModel *model, const char *options,
                          HidetProgram **result);
 /// The kernels of a store of recurrent states, under the same options.

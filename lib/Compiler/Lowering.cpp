@@ -106,8 +106,9 @@ struct Shard {
 static Shard makeShard(TaskOp task, const CompileOptions &options,
                        const CompileEnvironment &environment) {
   Shard shard{ModuleOp::create(task.getLoc())};
-  (*shard.module)
-      ->setAttr(kTargetAttr, task->getParentOp()->getAttr(kTargetAttr));
+  for (StringRef name : {kTargetAttr, kVersionAttr})
+    if (Attribute value = task->getParentOp()->getAttr(name))
+      (*shard.module)->setAttr(name, value);
   shard.module->push_back(task.clone());
   bool runsOnHost = environment.simulate || options.target == "cpu";
   shard.key = hashText(

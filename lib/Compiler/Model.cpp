@@ -120,9 +120,10 @@ Model::~Model() = default;
 
 static LogicalResult verifyVersion(ModuleOp module) {
   auto version = module->getAttrOfType<IntegerAttr>(kVersionAttr);
-  if (version && version.getValue() != kFormatVersion)
+  if (version &&
+      (version.getValue().isZero() || version.getValue().ugt(kFormatVersion)))
     return emitError(module.getLoc(), "unsupported format version ")
-           << version.getValue().getSExtValue() << "; this release reads "
+           << version.getValue().getSExtValue() << "; this release reads up to "
            << kFormatVersion;
   return success();
 }

@@ -59,9 +59,11 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
   function.addPass(graph::createDecomposeAttention(
       {.remarks = remarks, .forGpu = isGpu && options.fuseAttention}));
   function.addPass(graph::createFoldScales({remarks}));
+  function.addPass(graph::createResolveMma({options.mma}));
   function.addPass(graph::createResolveConvolutions(
       {.padChannels = true, .fp16 = options.fp16}));
-  function.addPass(graph::createResolveMma({options.mma}));
+  function.addPass(graph::createResolveMma(
+      {options.convMma.empty() ? options.mma : options.convMma}));
   function.addPass(graph::createOrientProducts(
       {.remarks = remarks, .kMajor = isGpu, .fp16 = options.fp16}));
   addCleanup(function);

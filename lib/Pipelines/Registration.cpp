@@ -55,7 +55,10 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
                          llvm::cl::desc("The search space: 0, 1 or 2")};
   Option<std::string> mma{
       *this, "mma", llvm::cl::init(defaults.mma),
-      llvm::cl::desc("mma, simt or tf32x3, for ops that do not set their own")};
+      llvm::cl::desc("mma, tf32, tf32x3 or simt, for ops that set none")};
+  Option<std::string> convMma{
+      *this, "conv-mma", llvm::cl::init(defaults.convMma),
+      llvm::cl::desc("The same for convolutions, if it is to differ")};
   Option<std::string> parallelK{
       *this, "parallel-k", llvm::cl::init(defaults.parallelK),
       llvm::cl::desc("default, disabled, search or a number of parts")};
@@ -80,6 +83,7 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
     return {.target = target,
             .space = space,
             .mma = mma,
+            .convMma = convMma,
             .parallelK = parallelK,
             .fuse = fuse,
             .fuseAttention = fuseAttention,

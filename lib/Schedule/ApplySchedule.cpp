@@ -2,6 +2,7 @@
 
 #include "Graph/IR/F16Sums.h"
 #include "HidetDialect/Schedule/Passes.h"
+#include "HidetDialect/Task/IR/AttentionOps.h"
 #include "HidetDialect/Task/IR/TileOps.h"
 #include "Schedule/LeadingNorm.h"
 #include "Schedule/Templates.h"
@@ -14,6 +15,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace hidet {
 #define GEN_PASS_DEF_APPLYSCHEDULE
@@ -66,12 +68,27 @@ static void passOnSpans(TaskOp task) {
                              ExprsAttr::get(task.getContext(), all));
 }
 
+/// In version 1 the mode `mma` rounded f32 to tf32, and its candidates have
+/// schedules that fit only that.
+static void migrateMode(AnchorOpInterface anchor) {
+  auto version =
+      anchor->getParentOfType<ModuleOp>()->getAttrOfType<IntegerAttr>(
+          kVersionAttr);
+  if (!version || !version.getValue().isOne())
+    return;
+  TypeSwitch<Operation *>(anchor).Case<MatmulOp, AttentionOp>([](auto op) {
+    if (op.getMma() == graph::MmaMode::Mma)
+      op.setMma(graph::MmaMode::Tf32);
+  });
+}
+
 namespace {
 struct ApplySchedulePass : hidet::impl::ApplyScheduleBase<ApplySchedulePass> {
   void runOnOperation() override {
     AnchorOpInterface anchor = getOperation().getAnchor();
     if (!anchor)
       return;
+    migrateMode(anchor);
     passOnSpans(getOperation());
     if (failed(applySchedule(getOperation(), anchor)))
       return signalPassFailure();

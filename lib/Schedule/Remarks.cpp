@@ -39,8 +39,8 @@ static StringRef describeProducts(TaskOp candidate, MmaMode mode) {
   if (usesTensorCores(candidate)) {
     if (!element.isF32())
       return "on tensor cores";
-    return mode == MmaMode::Tf32x3 ? "on tensor cores, as three tf32 products"
-                                   : "on tensor cores, in tf32";
+    return mode == MmaMode::Tf32 ? "on tensor cores, in tf32"
+                                 : "on tensor cores, as three tf32 products";
   }
   if (mode == MmaMode::Simt)
     return "without tensor cores: its mma is simt";

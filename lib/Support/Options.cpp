@@ -18,8 +18,14 @@ llvm::Error CompileOptions::validate() const {
     return reject("target", target, "sm_80, sm_86, sm_89, sm_90a or cpu");
   if (space > 2)
     return reject("space", llvm::Twine(space), "0, 1 or 2");
-  if (!llvm::is_contained({"mma", "simt", "tf32x3"}, mma))
-    return reject("mma", mma, "mma, simt or tf32x3");
+  auto isMode = [](llvm::StringRef mode) {
+    return llvm::is_contained({"mma", "tf32", "tf32x3", "simt"}, mode);
+  };
+  constexpr llvm::StringLiteral kModes = "mma, tf32, tf32x3 or simt";
+  if (!isMode(mma))
+    return reject("mma", mma, kModes);
+  if (!convMma.empty() && !isMode(convMma))
+    return reject("conv-mma", convMma, kModes);
   unsigned parts = 0;
   if (!llvm::is_contained({"default", "disabled", "search"}, parallelK) &&
       (llvm::StringRef(parallelK).getAsInteger(10, parts) || parts < 1 ||

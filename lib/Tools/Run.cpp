@@ -61,7 +61,9 @@ static hidet::RunOptions parseCommandLine(int argc, char **argv) {
   compiling.add("target", o.target, "sm_80, sm_86, sm_89 or sm_90a", "TARGET")
       .add("space", o.compile.space,
            "0: one schedule; 1: a small search; 2: a large one", "N")
-      .add("mma", o.compile.mma, "mma, simt or tf32x3", "MODE")
+      .add("mma", o.compile.mma, "mma, tf32, tf32x3 or simt", "MODE")
+      .add("conv-mma", o.compile.convMma,
+           "The same for convolutions, if it is to differ", "MODE")
       .add("parallel-k", o.compile.parallelK,
            "default, disabled, search or a number of parts", "MODE")
       .add("fuse", o.compile.fuse, "Fuse ops (default 1)")

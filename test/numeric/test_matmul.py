@@ -20,7 +20,7 @@ from harness.products import ALIGNED, KINDS, LAYOUTS
 RAGGED = [1, 7, 17, 127, 129]
 EACH_KIND = [{"dtype": dtype, "mma": mma} for dtype, mma in KINDS]
 # The relative L2 error that f32 products promise, on normal data at K = 4096.
-ERROR_BOUNDS = {"mma": 4e-4, "tf32x3": 5e-6, "simt": 2e-6}
+ERROR_BOUNDS = {"mma": 5e-6, "tf32": 4e-4, "tf32x3": 5e-6, "simt": 2e-6}
 
 
 def ragged_shapes(turn):

@@ -36,7 +36,7 @@ def parse_arguments():
     add = parser.add_argument
     add("--bin", type=Path, default=ROOT / "bin" if (ROOT / "bin").is_dir() else ROOT / "build/bin")
     add("--device", default="cpu", help="as for hidet-run")
-    add("--mma", default="simt", help="as for hidet-run; the tolerances are too tight for tf32")
+    add("--mma", default="mma", help="as for hidet-run")
     add("--target", help="as for hidet-run")
     add("-k", "--filter", default="", help="run the cases whose names hold this regex")
     add("--cases", type=Path, help="a folder of cases; default: those of the installed onnx")

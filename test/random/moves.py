@@ -182,7 +182,7 @@ def matmul(d, x, weight=0.5):
             shape[:0] = d.narrower(x.shape[:-2]) if len(x.shape) > 2 else d.shape(1, 3)
     operands = [(x, is_transposed), (d.operand(x.dtype, shape, weight), is_other_transposed)]
     (a, transpose_a), (b, transpose_b) = operands if is_left else operands[::-1]
-    mma = d.choice(("mma", "simt", "tf32x3")) if x.dtype.is_float and d.chance(0.15) else None
+    mma = d.choice(("tf32", "simt", "tf32x3")) if x.dtype.is_float and d.chance(0.15) else None
     return d.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b, mma=mma)
 
 

@@ -62,7 +62,7 @@ def options_of(pack, targets):
     """The periods have no common factor, so all combinations come up."""
     return {
         "target": targets[pack % len(targets)],
-        "mma": ("mma", "mma", "tf32x3", "mma", "simt")[pack % 5],
+        "mma": ("mma", "tf32", "tf32x3", "mma", "simt")[pack % 5],
         "parallel-k": ("default", "default", "default", 3, "default", "disabled", 2)[pack % 7],
     }
 

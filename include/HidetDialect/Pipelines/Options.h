@@ -16,8 +16,10 @@ struct CompileOptions {
   std::string target = "sm_90a";
   /// 0 takes the cost model's choice, 1 a handful of schedules, 2 many.
   unsigned space = 0;
-  /// `mma`, `simt` or `tf32x3`, for matmuls that do not set their own.
+  /// `mma`, `tf32`, `tf32x3` or `simt`, for products that do not set their own.
   std::string mma = "mma";
+  /// The same for convolutions. If it is empty, they follow `mma`.
+  std::string convMma;
   /// `default`, `disabled`, `search` or a number of parts.
   std::string parallelK = "default";
   /// Whether ops are fused into their neighbours.

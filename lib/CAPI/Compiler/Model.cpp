@@ -30,6 +30,7 @@ static Expected<Request> readRequest(const char *text) {
                 .read("target", options.target)
                 .read("space", space)
                 .read("mma", options.mma)
+                .read("conv-mma", options.convMma)
                 .read("parallel-k", options.parallelK)
                 .read("fuse", options.fuse)
                 .read("fuse-attention", options.fuseAttention)

@@ -128,7 +128,7 @@ static bool allowsTf32(Operation *op) {
   if (!isa<MatmulOp, AttentionOp, task::MatmulOp>(product))
     return false;
   auto mode = product->getAttrOfType<MmaAttr>("mma");
-  return (!mode || mode.getValue() == MmaMode::Mma) &&
+  return mode && mode.getValue() == MmaMode::Tf32 &&
          getElementTypeOrSelf(op->getResult(0)).isF32();
 }
 

@@ -89,15 +89,15 @@ static std::string getKernelName(TaskOp task) {
 
 static bool needsHopper(Operation *op) {
   if (auto mma = dyn_cast<MmaOp>(op))
-    return mma.getAtom() == Atom::Wgmma;
+    return mma.isAsynchronous();
   if (auto mma = dyn_cast<MmaRegistersOp>(op))
     return mma.getAtom() == Atom::Wgmma;
   if (auto sync = dyn_cast<SyncOp>(op))
     return sync.getScope() == Scope::Cluster;
   if (auto kernel = dyn_cast<KernelOp>(op))
     return kernel.getCluster() > 1;
-  return isa<LoadRemoteOp, MmaWaitOp, PipelineOp, PrefetchMapOp, SpecializeOp,
-             StoreFragmentOp>(op);
+  return isa<LoadRemoteOp, MmaFenceOp, MmaWaitOp, PipelineOp, PrefetchMapOp,
+             SpecializeOp, StoreFragmentOp>(op);
 }
 
 static bool needsGpu(Operation *op) {

@@ -57,11 +57,25 @@ mlir::Value emitTiedAssembly(Emitter &b, llvm::StringRef text,
                              mlir::ValueRange inputs = {},
                              llvm::StringRef inputConstraints = {});
 
+/// A thread's registers of 16 rows by 32 bytes of K, which is what both kinds
+/// of tensor core instruction take as A.
+struct Piece {
+  llvm::SmallVector<mlir::Value, 4> high;
+  /// What tf32 leaves out, for a compensated product.
+  llvm::SmallVector<mlir::Value, 4> low;
+};
+
+/// A warp loads the piece whose corner is (`row`, `k`), and rounds or splits
+/// f32.
+Piece emitPiece(Emitter &b, const MmaTile &tile, const Expr &row, int64_t k,
+                bool isCompensated);
+
 void emitFmaProduct(Emitter &b, TileProduct &product);
 void emitMmaSyncProduct(Emitter &b, TileProduct &product);
 void emitMmaSyncProduct(Emitter &b, RegisterProduct &product);
 void emitWgmmaProduct(Emitter &b, TileProduct &product);
 void emitWgmmaProduct(Emitter &b, RegisterProduct &product);
+void emitWgmmaRsProduct(Emitter &b, TileProduct &product);
 
 } // namespace hidet::task
 

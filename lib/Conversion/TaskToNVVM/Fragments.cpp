@@ -43,6 +43,9 @@ static Value lowerMma(Emitter &b, MmaOp op) {
   case Atom::Wgmma:
     emitWgmmaProduct(b, product);
     break;
+  case Atom::WgmmaRs:
+    emitWgmmaRsProduct(b, product);
+    break;
   }
   return b.packStruct(product.sums);
 }

@@ -68,14 +68,20 @@ static void lowerCopyCommit(Emitter &b, CopyCommitOp) {
   NVVM::CpAsyncCommitGroupOp::create(b);
 }
 
+/// `wgmma` reads through another proxy than stores and `cp.async` write.
+static void emitProxyFence(Emitter &b) {
+  NVVM::FenceProxyOp::create(
+      b, NVVM::ProxyKind::async_shared,
+      b.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+}
+
 static void lowerCopyWait(Emitter &b, CopyWaitOp op) {
   NVVM::CpAsyncWaitGroupOp::create(b, op.getPending());
-  // `wgmma` reads through another proxy than these copies write.
   if (b.getKernel().usesWgmma)
-    NVVM::FenceProxyOp::create(
-        b, NVVM::ProxyKind::async_shared,
-        b.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+    emitProxyFence(b);
 }
+
+static void lowerMmaFence(Emitter &b, MmaFenceOp) { emitProxyFence(b); }
 
 static void lowerCopyTile(Emitter &b, CopyTileOp op) {
   Expr offset = b.getOffset(
@@ -137,6 +143,7 @@ void task::addMemoryLowerings(Lowerings &lowerings) {
   lowerings.add(lowerCopyAsync);
   lowerings.add(lowerCopyCommit);
   lowerings.add(lowerCopyWait);
+  lowerings.add(lowerMmaFence);
   lowerings.add(lowerCopyTile);
   lowerings.add(lowerPrefetchMap);
   lowerings.add(lowerPrefetch);

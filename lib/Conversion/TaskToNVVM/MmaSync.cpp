@@ -22,18 +22,10 @@ using namespace mlir;
 
 using Registers = SmallVector<Value, 4>;
 
-namespace {
-struct Piece {
-  Registers high;
-  /// What tf32 leaves out, for a compensated product.
-  Registers low;
-};
-} // namespace
-
 /// The bits of the piece whose corner is (`row`, `k`), as i32. With `inPairs`,
 /// a thread's two f32 along K are neighbours, as they are in a fragment. The
 /// order of K does not matter as long as both operands have the same.
-static Registers loadRegisters(Emitter &b, const MmaTile &tile, int64_t row,
+static Registers loadRegisters(Emitter &b, const MmaTile &tile, const Expr &row,
                                int64_t k, bool inPairs = false) {
   Type element = tile.getElementType(), i32 = b.getI32Type();
   int64_t half = 16 / getElementBytes(element);
@@ -89,6 +81,12 @@ static Piece makePiece(Emitter &b, Registers registers, Type element,
   return piece;
 }
 
+Piece task::emitPiece(Emitter &b, const MmaTile &tile, const Expr &row,
+                      int64_t k, bool isCompensated) {
+  return makePiece(b, loadRegisters(b, tile, row, k), tile.getElementType(),
+                   isCompensated);
+}
+
 /// Adds the product of a piece of A and one `half` of a piece of B to `sums`.
 static void multiply(Emitter &b, Type element, const Registers &left,
                      const Registers &right, int64_t half,
@@ -107,6 +105,21 @@ static void multiply(Emitter &b, Type element, const Registers &left,
   llvm::copy(b.unpack(result), sums.begin());
 }
 
+/// Tensor cores truncate as they add, and that error would grow with the length
+/// of the sum. So they start from zero, and their result is added outside.
+static void multiplyCompensated(Emitter &b, const Piece &left,
+                                const Piece &right, int64_t half,
+                                MutableArrayRef<Value> sums) {
+  Type f32 = b.getF32Type();
+  Registers terms(sums.size(),
+                  arith::ConstantOp::create(b, b.getF32FloatAttr(0)));
+  multiply(b, f32, left.low, right.high, half, terms);
+  multiply(b, f32, left.high, right.low, half, terms);
+  multiply(b, f32, left.high, right.high, half, terms);
+  for (auto [sum, term] : llvm::zip_equal(sums, terms))
+    sum = arith::AddFOp::create(b, sum, term);
+}
+
 static void multiplyAll(Emitter &b, Type element, ArrayRef<Piece> lefts,
                         ArrayRef<Piece> rights, MutableArrayRef<Value> rest) {
   size_t registers = rest.size() / (lefts.size() * rights.size() * 2);
@@ -115,11 +128,10 @@ static void multiplyAll(Emitter &b, Type element, ArrayRef<Piece> lefts,
       for (int64_t half : {0, 1}) {
         MutableArrayRef<Value> sums = rest.take_front(registers);
         rest = rest.drop_front(registers);
-        if (!left.low.empty()) {
-          multiply(b, element, left.low, right.high, half, sums);
-          multiply(b, element, left.high, right.low, half, sums);
-        }
-        multiply(b, element, left.high, right.high, half, sums);
+        if (left.low.empty())
+          multiply(b, element, left.high, right.high, half, sums);
+        else
+          multiplyCompensated(b, left, right, half, sums);
       }
     }
   }
@@ -143,8 +155,7 @@ void task::emitMmaSyncProduct(Emitter &b, TileProduct &product) {
   auto loadPieces = [&](const MmaTile &tile, int64_t rows, int64_t k) {
     SmallVector<Piece> pieces;
     for (int64_t row = 0; row < rows; row += 16)
-      pieces.push_back(
-          makePiece(b, loadRegisters(b, tile, row, k), element, isCompensated));
+      pieces.push_back(emitPiece(b, tile, row, k, isCompensated));
     return pieces;
   };
 

@@ -80,8 +80,7 @@ static void declareSharedMemory(gpu::GPUModuleOp module) {
 static LogicalResult convertKernel(gpu::GPUFuncOp function, bool isHost) {
   MLIRContext *context = function.getContext();
   KernelContext kernel{takeLeaves(function), SharedLayout(function), isHost};
-  function.walk(
-      [&](MmaOp op) { kernel.usesWgmma |= op.getAtom() == Atom::Wgmma; });
+  function.walk([&](MmaOp op) { kernel.usesWgmma |= op.isAsynchronous(); });
   function.walk([&](MmaRegistersOp op) {
     kernel.usesWgmma |= op.getAtom() == Atom::Wgmma;
   });

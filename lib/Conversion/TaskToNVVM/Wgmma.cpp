@@ -81,36 +81,83 @@ void task::emitWgmmaProduct(Emitter &b, TileProduct &product) {
     llvm::copy(b.unpack(sums), &product.sums[part * slots]);
 }
 
-/// NVVM's op cannot take A from registers.
-static std::string getRegisterWgmma(int64_t n, Type element) {
+/// One `wgmma` on the four registers `a`, which NVVM's op cannot take. A B of
+/// 16 bits runs along N, and one of f32 along K.
+static void emitRegisterWgmma(Emitter &b, ArrayRef<Value> a, Value descriptor,
+                              Type element, MutableArrayRef<Value> sums,
+                              bool accumulates = true) {
   auto list = [](int64_t first, int64_t count) {
     return llvm::join(
         llvm::map_range(llvm::seq(first, first + count),
                         [](int64_t i) { return "$" + std::to_string(i); }),
         ", ");
   };
+  auto n = int64_t(sums.size()) * 2;
   // It ends with: add to the sums, negate neither operand, transpose B.
-  return llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} "
-                       "{{{2}}, {{{3}}, ${4}, 1, 1, 1, 1;",
-                       n, element.isF16() ? "f16" : "bf16", list(0, n / 2),
-                       list(n, 4), n + 4);
+  std::string text =
+      llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.f32.{2}.{2} "
+                    "{{{3}}, {{{4}}, ${5}, {6}, 1, 1{7};",
+                    n, 32 / getElementBytes(element),
+                    element.isF32()   ? "tf32"
+                    : element.isF16() ? "f16"
+                                      : "bf16",
+                    list(0, n / 2), list(n, 4), n + 4, int(accumulates),
+                    element.isF32() ? "" : ", 1");
+  SmallVector<Value> inputs(a);
+  inputs.push_back(descriptor);
+  llvm::copy(b.unpack(emitTiedAssembly(b, text, sums, inputs, "r,r,r,r,l")),
+             sums.begin());
 }
 
 void task::emitWgmmaProduct(Emitter &b, RegisterProduct &product) {
   Mapping::Shape shape = product.op.getType().getMapping().getShape();
   int64_t steps = product.op.getDepth() / 16, slots = shape[1] / 2;
-  std::string text = getRegisterWgmma(shape[1], product.b.getElementType());
   NVVM::WgmmaFenceAlignedOp::create(b);
   for (int64_t step : llvm::seq(steps)) {
     Value right = emitDescriptor(b, product.b, 0, step * 16);
-    for (int64_t part : llvm::seq(shape[0] / 64)) {
-      SmallVector<Value> inputs(
-          ArrayRef(product.a).slice((part * steps + step) * 4, 4));
-      inputs.push_back(right);
-      auto sums = MutableArrayRef(product.sums).slice(part * slots, slots);
-      llvm::copy(b.unpack(emitTiedAssembly(b, text, sums, inputs, "r,r,r,r,l")),
-                 sums.begin());
+    for (int64_t part : llvm::seq(shape[0] / 64))
+      emitRegisterWgmma(
+          b, ArrayRef(product.a).slice((part * steps + step) * 4, 4), right,
+          product.b.getElementType(),
+          MutableArrayRef(product.sums).slice(part * slots, slots));
+  }
+  NVVM::WgmmaGroupSyncAlignedOp::create(b);
+}
+
+void task::emitWgmmaRsProduct(Emitter &b, TileProduct &product) {
+  constexpr int64_t kDepth = 8;
+  Mapping::Shape shape = product.op.getType().getMapping().getShape();
+  int64_t slots = shape[1] / 2, depth = product.op.getDepth();
+  bool isCompensated = product.op.getCompensated();
+  bool startsAtZero = bool(product.op.getAccumulator().getDefiningOp<ZeroOp>());
+  Expr warpRow = b.let(b.getThread() / 32 % 4) * 16;
+
+  for (int64_t part : llvm::seq(shape[0] / 64)) {
+    auto sums = MutableArrayRef(product.sums).slice(part * slots, slots);
+    // Zeros would have to be written to the registers first.
+    if (startsAtZero)
+      llvm::fill(sums, LLVM::UndefOp::create(b, b.getF32Type()).getRes());
+    bool accumulates = !startsAtZero;
+    auto multiply = [&](ArrayRef<Value> left, const MmaTile &right, int64_t k) {
+      emitRegisterWgmma(b, left, emitDescriptor(b, right, 0, k), b.getF32Type(),
+                        sums, std::exchange(accumulates, true));
+    };
+    SmallVector<Piece> pieces;
+    for (int64_t k = 0; k < depth; k += kDepth)
+      pieces.push_back(
+          emitPiece(b, product.a, warpRow + part * 64, k, isCompensated));
+    NVVM::WgmmaFenceAlignedOp::create(b);
+    // The small terms come first, while the sums that truncate them are small.
+    if (isCompensated) {
+      MmaTile low = product.b;
+      low.origin.end()[-3] = low.origin.end()[-3] + 1;
+      for (auto [step, piece] : llvm::enumerate(pieces)) {
+        multiply(piece.low, product.b, int64_t(step) * kDepth);
+        multiply(piece.high, low, int64_t(step) * kDepth);
+      }
     }
+    for (auto [step, piece] : llvm::enumerate(pieces))
+      multiply(piece.high, product.b, int64_t(step) * kDepth);
   }
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
 }

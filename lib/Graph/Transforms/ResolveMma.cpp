@@ -23,7 +23,7 @@ struct ResolveMmaPass : graph::impl::ResolveMmaBase<ResolveMmaPass> {
     if (!mode) {
       emitError(getOperation().getLoc())
           << "the option `mma` is '" << mma.getValue()
-          << "'; it must be mma, simt or tf32x3";
+          << "'; it must be mma, tf32, tf32x3 or simt";
       return signalPassFailure();
     }
     getOperation().walk([&](Operation *any) {

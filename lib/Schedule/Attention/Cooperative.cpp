@@ -50,7 +50,6 @@ private:
                       std::gcd<int64_t>(columns * problem.elementBytes, 128));
   }
   void copy(Value source, ArrayRef<Expr> corner, const Expr &end, Value target);
-  Value addValues(Value weights, Value values, int64_t column, Value results);
   void store(Value results, ArrayRef<Expr> corner);
 
   const Problem &problem;
@@ -116,18 +115,6 @@ void Kernel::copy(Value source, ArrayRef<Expr> corner, const Expr &end,
   CopyCommitOp::create(b);
 }
 
-Value Kernel::addValues(Value weights, Value values, int64_t column,
-                        Value results) {
-  KernelBuilder::SharedTile tile{values, {0, column}, /*isKMajor=*/false};
-  if (!problem.isCompensated)
-    return b.multiply(Atom::MmaSync, weights, tile, results);
-  // Tensor cores truncate as they add, so an exact sum is added up outside.
-  Value zero = ZeroOp::create(b, results.getType());
-  return AddOp::create(b, results,
-                       b.multiply(Atom::MmaSync, weights, tile, zero,
-                                  /*isCompensated=*/true));
-}
-
 void Kernel::build() {
   const graph::AttentionDims &dims = problem.dims;
   Value queries = allocate(knobs.m, problem.paddedDepth);
@@ -180,8 +167,10 @@ void Kernel::build() {
                         problem.element));
     KernelBuilder::Values next;
     for (auto [part, results] : llvm::enumerate(carried.take_front(chunks)))
-      next.push_back(addValues(weights, values, int64_t(part) * chunk,
-                               softmax.decay(results)));
+      next.push_back(
+          b.multiply(Atom::MmaSync, weights,
+                     {values, {0, int64_t(part) * chunk}, /*isKMajor=*/false},
+                     softmax.decay(results), problem.isCompensated));
     next.append(softmax.getState());
     return next;
   };

@@ -17,7 +17,7 @@ Problem::Problem(AttentionOp op)
       hasCache(!op.getCache().empty()),
       usesTensorCores(op.getMma() != graph::MmaMode::Simt && depth <= 256 &&
                       width <= 256),
-      isCompensated(element.isF32() && op.getMma() == graph::MmaMode::Tf32x3) {}
+      isCompensated(element.isF32() && op.getMma() != graph::MmaMode::Tf32) {}
 
 std::optional<std::string> Problem::findRefusal(AttentionOp op) {
   if (op.getOutput().getType().getElementType().isF64())

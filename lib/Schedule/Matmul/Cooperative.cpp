@@ -98,10 +98,6 @@ void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
     CopyWaitOp::create(b, knobs.stages - 2);
     b.sync(Scope::Block);
     issue(step + knobs.stages - 1);
-    // Tensor cores truncate as they add, so an exact sum is added up outside.
-    if (atom == Atom::MmaSync && problem.isCompensated())
-      return KernelBuilder::Values{
-          AddOp::create(b, sums[0], multiply(step, zero))};
     return KernelBuilder::Values{multiply(step, sums[0])};
   };
 
@@ -142,7 +138,7 @@ private:
 
   bool isValid(const Problem &problem, const Knobs &knobs,
                const Architecture &architecture) const override {
-    if ((atom == Atom::Fma) != (problem.mode == graph::MmaMode::Simt))
+    if (atom == Atom::Fma ? !problem.allowsFma() : !problem.allowsTensorCores())
       return false;
     for (int64_t extent : {knobs.m, knobs.n, knobs.warpM, knobs.warpN})
       if (extent < 16 || extent > 256 || !llvm::isPowerOf2_64(extent))
@@ -154,8 +150,8 @@ private:
     if (knobs.unroll &&
         (atom != Atom::Fma || !llvm::is_contained({8, 16, 32}, knobs.unroll)))
       return false;
-    // Slow copies and a second set of sums both need registers of their own.
-    bool isCrowded = problem.isCompensated() ||
+    // Slow copies and the operands' low parts need registers of their own.
+    bool isCrowded = (atom == Atom::MmaSync && problem.isCompensated()) ||
                      !CopyLoader::isFast(problem, problem.a) ||
                      !CopyLoader::isFast(problem, problem.b);
     return knobs.warpM * knobs.warpN / kWarpThreads <= (isCrowded ? 64 : 128) &&

@@ -86,6 +86,14 @@ std::optional<std::string> Problem::findRefusal(MatmulOp op) {
   return std::nullopt;
 }
 
+bool Problem::allowsTensorCores() const {
+  // A compensated product keeps 22 bits. That shows beside the roundings of a
+  // sum only if the sum is short, as in a product of positions and frequencies.
+  constexpr int64_t kShortSum = 32;
+  return mode != graph::MmaMode::Simt &&
+         (!allowsFma() || k.getConstant().value_or(INT64_MAX) > kShortSum);
+}
+
 int64_t Problem::getLanes(const Expr &extent) const {
   return multiples.getAlignment(extent, kVectorBytes / elementBytes);
 }

@@ -51,8 +51,15 @@ struct Problem {
   /// The bytes that an element of `operand` takes in memory. They are fewer
   /// than `elementBytes` if its prologue widens it.
   int64_t getStoredBytes(const Operand &operand) const;
+  /// Whether tensor cores would take each f32 as two tf32 parts.
   bool isCompensated() const {
-    return element.isF32() && mode == graph::MmaMode::Tf32x3;
+    return element.isF32() && mode != graph::MmaMode::Tf32;
+  }
+  bool allowsTensorCores() const;
+  /// For the tiled templates.
+  bool allowsFma() const {
+    return mode == graph::MmaMode::Simt ||
+           (mode == graph::MmaMode::Mma && element.isF32());
   }
 
   task::MatmulOp op;

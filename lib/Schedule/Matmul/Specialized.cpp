@@ -20,6 +20,10 @@
 // TMA cannot read the windows of a convolution. With `gather`, one more
 // warpgroup produces A by `cp.async`, and only B comes by TMA.
 //
+// A compensated product needs each f32 as two tf32 parts. The consumers split A
+// in their registers. With `split`, the producer's three neighbours split B in
+// shared memory, and pass each step on through a third pipeline.
+//
 // The blocks of a cluster take tiles above one another, and share B.
 //
 //===----------------------------------------------------------------------===//
@@ -36,6 +40,8 @@ namespace {
 
 using Knobs = WgmmaKnobs;
 
+constexpr int64_t kSplitters = 3;
+
 class Kernel {
 public:
   Kernel(const Problem &problem, const Knobs &knobs)
@@ -43,8 +49,9 @@ public:
         output(tiling),
         left(knobs.gather ? std::nullopt
                           : std::make_optional<TmaLoader>(
-                                problem, problem.a, knobs.m, /*sharers=*/1)),
-        right(problem, problem.b, knobs.n, knobs.cluster),
+                                problem, TmaLoader::Source{problem.a}, knobs.m,
+                                /*sharers=*/1)),
+        right(problem, knobs.getRight(problem), knobs.n, knobs.cluster),
         clusters(tiling.cluster > 1
                      ? tiling.getNumTiles()
                      : min(tiling.getNumTiles(),
@@ -64,10 +71,10 @@ private:
   void beginStep(const Tile &tile, const Expr &inTile, const Expr &step);
   void produce();
   void gather(const Expr &thread);
+  void split(const Expr &splitter, const Expr &lane);
   void consume(const Expr &thread);
   Value multiply(const Expr &firstStep, const Expr &row, const Expr &lane);
-  Value addProduct(Value sums, const Expr &step, const Expr &row,
-                   int64_t leftPlane, int64_t rightPlane);
+  Value addProduct(Value sums, const Expr &step, const Expr &row);
   void releaseOperands(const Expr &step, const Expr &lane);
   void handOver(Value sums, const Expr &round, const Expr &row,
                 const Expr &lane);
@@ -90,7 +97,7 @@ private:
   Expr rank, steps;
   /// The steps whose B is on its way before earlier kernels have ended.
   Expr earlySteps;
-  Value operands, results, ring;
+  Value operands, splits, results, ring;
 };
 
 } // namespace
@@ -111,6 +118,10 @@ void Kernel::setUp() {
   operands = PipelineOp::create(b, b.getType<PipelineType>(knobs.stages),
                                 /*commits=*/1 + knobs.gather * kWarps,
                                 consumerWarps * knobs.cluster);
+  // A stage comes round again only through `operands`, so nothing is released.
+  if (knobs.split)
+    splits = PipelineOp::create(b, b.getType<PipelineType>(knobs.stages),
+                                kSplitters, /*releases=*/1);
   if (knobs.ring) {
     ring = b.allocate({knobs.ring, knobs.m, knobs.getChunk()}, problem.element,
                       knobs.getChunk() * problem.elementBytes);
@@ -122,7 +133,8 @@ void Kernel::setUp() {
   steps = b.let(tiling.getNumSteps());
   b.sync(knobs.cluster > 1 ? Scope::Cluster : Scope::Block,
          /*isRelaxed=*/knobs.cluster > 1);
-  if (problem.b.isWeight() && !TmaLoader::mustPack(problem, problem.b)) {
+  if (problem.b.isWeight() &&
+      !TmaLoader::mustPack(problem, knobs.getRight(problem))) {
     earlySteps = b.let(min(steps, knobs.stages));
     b.when(b.equal(b.getThread(), 0), [&] {
       Tile tile = locate(0);
@@ -140,7 +152,10 @@ void Kernel::build() {
   DenseI32ArrayAttr registers;
   if (knobs.getConsumers() == 2 && knobs.getAccumulators(problem) > 64) {
     if (knobs.getHelpers() == 2)
-      registers = b.getDenseI32ArrayAttr({88, 168});
+      registers = problem.isCompensated() ? b.getDenseI32ArrayAttr({64, 192})
+                                          : b.getDenseI32ArrayAttr({88, 168});
+    else if (knobs.split)
+      registers = b.getDenseI32ArrayAttr({72, 216});
     else if (!knobs.ring)
       registers = b.getDenseI32ArrayAttr({40, 232});
   }
@@ -176,10 +191,12 @@ void Kernel::help(const Expr &thread) {
   Expr warp = b.letUniform(thread / kWarpThreads);
   auto produceByOne = [&] { b.when(b.equal(thread, 0), [&] { produce(); }); };
   auto produceOrFinish = [&] {
-    if (!knobs.ring)
+    if (!knobs.ring && !knobs.split)
       return produceByOne();
-    b.when(b.equal(warp, 0), produceByOne,
-           [&] { finish(b.let(warp - 1), b.let(thread % kWarpThreads)); });
+    b.when(b.equal(warp, 0), produceByOne, [&] {
+      Expr other = b.let(warp - 1), lane = b.let(thread % kWarpThreads);
+      knobs.split ? split(other, lane) : finish(other, lane);
+    });
   };
   if (!gathered)
     return produceOrFinish();
@@ -191,8 +208,9 @@ void Kernel::help(const Expr &thread) {
 /// Takes a stage, and starts the copy of B into it.
 void Kernel::beginStep(const Tile &tile, const Expr &inTile, const Expr &step) {
   AcquireOp::create(b, operands, b.getValue(step));
-  CommitOp::create(b, operands, b.getValue(step),
-                   left ? knobs.getStageBytes(problem) : knobs.n * kStepBytes);
+  int64_t rows = (left ? knobs.m : 0) +
+                 knobs.n * (knobs.getRight(problem).isSplit ? 2 : 1);
+  CommitOp::create(b, operands, b.getValue(step), rows * kStepBytes);
   right.issue(b, tile.batch, tile.column, tile.k + inTile * tiling.depth,
               operands, step, rank);
 }
@@ -243,6 +261,22 @@ void Kernel::gather(const Expr &thread) {
   });
 }
 
+void Kernel::split(const Expr &splitter, const Expr &lane) {
+  int64_t pieces = knobs.n / TmaLoader::kSplitRows;
+  Expr turns = b.let(pieces - splitter + kSplitters - 1) / kSplitters;
+  b.loop(countRounds() * steps, [&](const Expr &step) {
+    WaitOp::create(b, operands, b.getValue(step));
+    b.loop(turns, [&](const Expr &turn) {
+      right.split(b, step,
+                  (splitter + turn * kSplitters) * TmaLoader::kSplitRows, lane);
+    });
+    MmaFenceOp::create(b);
+    b.sync(Scope::Warp);
+    b.when(b.equal(lane, 0),
+           [&] { CommitOp::create(b, splits, b.getValue(step), /*bytes=*/0); });
+  });
+}
+
 void Kernel::consume(const Expr &thread) {
   int64_t rows = knobs.m / knobs.getConsumers();
   Expr row = knobs.getConsumers() == 1
@@ -258,12 +292,15 @@ void Kernel::consume(const Expr &thread) {
   });
 }
 
-Value Kernel::addProduct(Value sums, const Expr &step, const Expr &row,
-                         int64_t leftPlane, int64_t rightPlane) {
-  return b.multiply(Atom::Wgmma,
-                    left ? left->at(step, row, leftPlane)
-                         : gathered->at(step, row, 0),
-                    right.at(step, 0, rightPlane), sums, tiling.depth);
+/// Waits for the operands of a step, and starts their product.
+Value Kernel::addProduct(Value sums, const Expr &step, const Expr &row) {
+  WaitOp::create(b, operands, b.getValue(step));
+  if (knobs.split)
+    WaitOp::create(b, splits, b.getValue(step));
+  return b.multiply(knobs.readsRegisters(problem) ? Atom::WgmmaRs : Atom::Wgmma,
+                    left ? left->at(step, row) : gathered->at(step, row, 0),
+                    right.at(step, 0), sums, tiling.depth,
+                    problem.isCompensated());
 }
 
 /// Each warp tells every block that writes to this one's stage.
@@ -280,26 +317,27 @@ Value Kernel::multiply(const Expr &firstStep, const Expr &row,
   Value zero = ZeroOp::create(b, b.getType<FragmentType>(getWgmmaMapping(
                                      knobs.m / knobs.getConsumers(), knobs.n)));
 
-  // Tensor cores truncate as they add, and the error grows with the length of
-  // the sum. So they add up one step, and the steps are added outside.
-  auto addCompensated = [&](const Expr &inTile, ValueRange total) {
+  // The registers of A are free again only when a step has ended. Tensor cores
+  // truncate as they add, and the error grows with the length of the sum. So in
+  // a compensated product they add up one step, and the steps are added
+  // outside.
+  auto addWholeStep = [&](const Expr &inTile, ValueRange total) {
     Expr step = firstStep + inTile;
-    WaitOp::create(b, operands, b.getValue(step));
-    Value sums = addProduct(zero, step, row, 1, 0);
-    sums = addProduct(sums, step, row, 0, 1);
-    sums = addProduct(sums, step, row, 0, 0);
+    Value sums =
+        addProduct(problem.isCompensated() ? zero : total[0], step, row);
     sums = MmaWaitOp::create(b, sums, /*pending=*/0);
     releaseOperands(step, lane);
-    return KernelBuilder::Values{AddOp::create(b, total[0], sums)};
+    if (problem.isCompensated())
+      sums = AddOp::create(b, total[0], sums);
+    return KernelBuilder::Values{sums};
   };
-  if (problem.isCompensated())
-    return b.loop(steps, zero, addCompensated).front();
+  if (knobs.readsRegisters(problem))
+    return b.loop(steps, zero, addWholeStep).front();
 
   // One step's products are started before those of the last are waited for.
   auto addStep = [&](const Expr &inTile, ValueRange total) {
     Expr step = firstStep + inTile;
-    WaitOp::create(b, operands, b.getValue(step));
-    Value sums = MmaWaitOp::create(b, addProduct(total[0], step, row, 0, 0),
+    Value sums = MmaWaitOp::create(b, addProduct(total[0], step, row),
                                    /*pending=*/1);
     b.when(b.less(0, inTile), [&] { releaseOperands(step - 1, lane); });
     return KernelBuilder::Values{sums};

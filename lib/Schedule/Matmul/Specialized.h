@@ -21,6 +21,8 @@ struct WgmmaKnobs {
   int64_t finishers;
   /// Whether a warpgroup copies A, in place of TMA.
   int64_t gather;
+  /// Whether warps split B for a compensated product, in place of packing.
+  int64_t split;
   CommonKnobs common;
 
   KnobFields getFields() {
@@ -30,7 +32,8 @@ struct WgmmaKnobs {
                         {"cluster", &cluster},
                         {"ring", &ring},
                         {"finishers", &finishers},
-                        {"gather", &gather}});
+                        {"gather", &gather},
+                        {"split", &split}});
   }
 
   int64_t getConsumers() const { return m == 64 ? 1 : 2; }
@@ -48,7 +51,14 @@ struct WgmmaKnobs {
            Output::getSharedBytes(getTiling(problem));
   }
   int64_t getStageBytes(const Problem &problem) const {
-    return (m + n) * kStepBytes * TmaLoader::getNumPlanes(problem);
+    return (m + n * (problem.isCompensated() ? 2 : 1)) * kStepBytes;
+  }
+  TmaLoader::Source getRight(const Problem &problem) const {
+    return {problem.b, problem.isCompensated() && !split};
+  }
+  /// Whether A passes through registers. Only TMA rounds f32 by itself.
+  bool readsRegisters(const Problem &problem) const {
+    return problem.isCompensated() || (gather && problem.element.isF32());
   }
   int64_t getAccumulators(const Problem &problem) const {
     return m * n / getConsumers() / kWarpgroupThreads *

@@ -70,23 +70,27 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
                                                                      {64, 32}}};
     SmallVector<Knobs> space;
     for (auto [m, n] : kTiles) {
-      Knobs knobs{.m = m, .n = n, .cluster = 1, .common = common};
-      addRings(problem, knobs, architecture, space);
-      if (TmaLoader::mustPack(problem, problem.a)) {
-        knobs.gather = 1;
+      for (int64_t split :
+           llvm::seq<int64_t>(problem.isCompensated() ? 2 : 1)) {
+        Knobs knobs{
+            .m = m, .n = n, .cluster = 1, .split = split, .common = common};
         addRings(problem, knobs, architecture, space);
-        knobs.gather = 0;
+        if (TmaLoader::mustPack(problem, {problem.a})) {
+          knobs.gather = 1;
+          addRings(problem, knobs, architecture, space);
+          knobs.gather = 0;
+        }
+        knobs.cluster = 2;
+        if (problem.m.getConstant().value_or(INT64_MAX) > m)
+          addRings(problem, knobs, architecture, space);
       }
-      knobs.cluster = 2;
-      if (problem.m.getConstant().value_or(INT64_MAX) > m)
-        addRings(problem, knobs, architecture, space);
     }
     return space;
   }
 
   bool isValid(const Problem &problem, const Knobs &knobs,
                const Architecture &architecture) const override {
-    if (!architecture.isHopper() || problem.mode == graph::MmaMode::Simt ||
+    if (!architecture.isHopper() || !problem.allowsTensorCores() ||
         !TmaLoader::canServe(problem, problem.a) ||
         !TmaLoader::canServe(problem, problem.b))
       return false;
@@ -105,11 +109,11 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
       return false;
     if (knobs.getWarpgroups() > (knobs.n > 192 ? 3 : 4))
       return false;
-    // Only TMA rounds f32 to tf32.
+    if (knobs.split && (knobs.split != 1 || !problem.isCompensated()))
+      return false;
     if (knobs.gather &&
-        (knobs.gather != 1 || problem.elementBytes != 2 || knobs.cluster > 1 ||
-         knobs.stages < 3 || !problem.a.isKMajor ||
-         !CopyLoader::isFast(problem, problem.a)))
+        (knobs.gather != 1 || knobs.cluster > 1 || knobs.stages < 3 ||
+         !problem.a.isKMajor || !CopyLoader::isFast(problem, problem.a)))
       return false;
     // All threads add up the parts, so all keep their registers.
     if (knobs.common.clusterSum &&
@@ -126,18 +130,18 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
   Expr getCost(const Problem &problem, const Knobs &knobs) const override {
     Tiling tiling = knobs.getTiling(problem);
     int64_t products = problem.isCompensated() ? 3 : 1;
-    int64_t planes = TmaLoader::getNumPlanes(problem);
+    TmaLoader::Source left{problem.a}, right = knobs.getRight(problem);
     int64_t rows = std::min(knobs.m, tiling.getRows());
-    double slowdownA =
-        knobs.gather ? 2 : TmaLoader::getSlowdown(problem, problem.a);
-    double slowdownB = TmaLoader::getSlowdown(problem, problem.b);
-    auto lines = int64_t(
-        (rows * slowdownA + knobs.n * slowdownB / knobs.cluster) * planes);
+    double slowdownA = knobs.gather ? 2 : TmaLoader::getSlowdown(problem, left);
+    double slowdownB =
+        TmaLoader::getSlowdown(problem, right) * (right.isSplit ? 2 : 1);
+    auto lines =
+        int64_t(rows * slowdownA + knobs.n * slowdownB / knobs.cluster);
 
     // A step takes as long as the slowest of the tensor cores, their reads of
     // shared memory, the latency that the idle stages hide, and the gatherers.
     // The copies then slow it by the cache lines that they read.
-    int64_t idleStages = knobs.stages - (problem.isCompensated() ? 1 : 2);
+    int64_t idleStages = knobs.stages - (knobs.readsRegisters(problem) ? 1 : 2);
     int64_t step = std::max({knobs.m * knobs.n * 3 / 128 * products,
                              knobs.m / 64 * (64 + knobs.n) * products,
                              idleStages ? 810 / idleStages : 1350,
@@ -165,8 +169,8 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
                 lines / 80;
     int64_t start = knobs.cluster > 1 ? 2130 : tiling.cluster > 4 ? 2320 : 1930;
     return getTotalTime(tiling, max(rounds * tile + last, inL2) + start) +
-           (knobs.gather ? 0 : TmaLoader::getPackingTime(problem, problem.a)) +
-           TmaLoader::getPackingTime(problem, problem.b);
+           (knobs.gather ? 0 : TmaLoader::getPackingTime(problem, left)) +
+           TmaLoader::getPackingTime(problem, right);
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {

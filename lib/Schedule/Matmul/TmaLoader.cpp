@@ -32,8 +32,9 @@ static SmallVector<unsigned> getBatchAxes(const Problem &problem,
 
 /// The operand where it lies, if TMA can read it there.
 static std::optional<Strided> describeInPlace(const Problem &problem,
-                                              const Operand &operand) {
-  if (problem.isCompensated() || (mustBeKMajor(problem) && !operand.isKMajor))
+                                              TmaLoader::Source source) {
+  const Operand &operand = source.operand;
+  if (source.isSplit || (mustBeKMajor(problem) && !operand.isKMajor))
     return std::nullopt;
   unsigned rank = problem.batch.size() + 2;
   unsigned inner = operand.isKMajor == operand.isA ? rank - 1 : rank - 2;
@@ -51,7 +52,8 @@ static int64_t getPackedAlignment(const Problem &problem, const Expr &width) {
 
 /// Builds the kernel that packs the operand, and returns its planes.
 static SmallVector<Strided, 1> pack(const Problem &problem,
-                                    const Operand &operand, bool isKMajor) {
+                                    TmaLoader::Source source, bool isKMajor) {
+  const Operand &operand = source.operand;
   SmallVector<unsigned> batchAxes = getBatchAxes(problem, operand);
   Expr width = isKMajor ? problem.k : operand.rows;
   int64_t unit = getPackedAlignment(problem, width) / problem.elementBytes;
@@ -64,7 +66,7 @@ static SmallVector<Strided, 1> pack(const Problem &problem,
   MatmulOp op = problem.op;
   OpBuilder builder(op);
   SmallVector<Strided, 1> planes;
-  while (int64_t(planes.size()) < TmaLoader::getNumPlanes(problem))
+  while (planes.size() < (source.isSplit ? 2 : 1))
     planes.push_back(
         getDense(ScratchOp::create(builder, op.getLoc(),
                                    BufferType::get(shape, problem.element)),
@@ -82,7 +84,7 @@ static SmallVector<Strided, 1> pack(const Problem &problem,
     Value value = scope.load(b, b.getLoc(), operand.buffer,
                              isKMajor ? operand.at(batch, outer, inner)
                                       : operand.at(batch, inner, outer));
-    if (!problem.isCompensated())
+    if (!source.isSplit)
       return value;
     Tf32Split split = splitIntoTf32(b, value);
     scope.store(b, b.getLoc(), split.low, planes[1].base, index);
@@ -100,35 +102,39 @@ bool TmaLoader::canServe(const Problem &problem, const Operand &operand) {
   return getBatchAxes(problem, operand).size() <= 3;
 }
 
-bool TmaLoader::mustPack(const Problem &problem, const Operand &operand) {
-  return !describeInPlace(problem, operand);
+bool TmaLoader::mustPack(const Problem &problem, Source source) {
+  return !describeInPlace(problem, source);
 }
 
-double TmaLoader::getSlowdown(const Problem &problem, const Operand &operand) {
+double TmaLoader::getSlowdown(const Problem &problem, Source source) {
+  const Operand &operand = source.operand;
   int64_t alignment =
-      mustPack(problem, operand)
+      mustPack(problem, source)
           ? getPackedAlignment(problem, problem.getWidth(operand))
           : problem.getRowAlignment(operand);
   return alignment == kLineBytes ? 1 : alignment >= kSectorBytes ? 2.25 : 3.25;
 }
 
-Expr TmaLoader::getPackingTime(const Problem &problem, const Operand &operand) {
-  if (!mustPack(problem, operand))
+Expr TmaLoader::getPackingTime(const Problem &problem, Source source) {
+  if (!mustPack(problem, source))
     return 0;
+  const Operand &operand = source.operand;
   Expr bytes = operand.rows * problem.k * problem.elementBytes;
   for (unsigned axis : getBatchAxes(problem, operand))
     bytes = bytes * problem.batch[axis];
-  return getMemoryTime(bytes * (1 + getNumPlanes(problem))) + 900;
+  return getMemoryTime(bytes * (source.isSplit ? 3 : 2)) + 900;
 }
 
-TmaLoader::TmaLoader(const Problem &problem, const Operand &operand,
-                     int64_t rows, int64_t sharers)
-    : problem(problem), kMajor(operand.isKMajor || mustBeKMajor(problem)),
-      sharers(sharers) {
-  std::optional<Strided> inPlace = describeInPlace(problem, operand);
-  SmallVector<Strided, 1> planes = inPlace ? SmallVector<Strided, 1>{*inPlace}
-                                           : pack(problem, operand, kMajor);
-  batchAxes = getBatchAxes(problem, operand);
+TmaLoader::TmaLoader(const Problem &problem, Source source, int64_t rows,
+                     int64_t sharers)
+    : problem(problem),
+      kMajor(source.operand.isKMajor || mustBeKMajor(problem)),
+      sharers(sharers),
+      planes(problem.isCompensated() && !source.operand.isA ? 2 : 1),
+      batchAxes(getBatchAxes(problem, source.operand)) {
+  std::optional<Strided> inPlace = describeInPlace(problem, source);
+  SmallVector<Strided, 1> views = inPlace ? SmallVector<Strided, 1>{*inPlace}
+                                          : pack(problem, source, kMajor);
 
   // A box is one panel of the swizzle. Sharers take whole panels if they can.
   int64_t depth = kStepBytes / problem.elementBytes;
@@ -141,10 +147,10 @@ TmaLoader::TmaLoader(const Problem &problem, const Operand &operand,
 
   MatmulOp op = problem.op;
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  for (const Strided &plane : planes)
+  for (const Strided &view : views)
     maps.push_back(TensorMapOp::create(
-        b, b.getType<TensorMapType>(), plane.base, plane.offset, plane.extents,
-        plane.strides, fullBox,
+        b, b.getType<TensorMapType>(), view.base, view.offset, view.extents,
+        view.strides, fullBox,
         b.getAttr<SwizzleAttr>(box[1] * problem.elementBytes),
         /*rounds_to_tf32=*/problem.element.isF32() &&
             !problem.isCompensated()));
@@ -152,9 +158,8 @@ TmaLoader::TmaLoader(const Problem &problem, const Operand &operand,
 
 void TmaLoader::allocate(KernelBuilder &b, int64_t numStages) {
   stages = numStages;
-  while (tiles.size() < maps.size())
-    tiles.push_back(b.allocate({stages, shape[0], shape[1]}, problem.element,
-                               box[1] * problem.elementBytes));
+  tiles = b.allocate({stages * planes, shape[0], shape[1]}, problem.element,
+                     box[1] * problem.elementBytes);
 }
 
 void TmaLoader::prefetchMaps(KernelBuilder &b) const {
@@ -176,17 +181,38 @@ void TmaLoader::issue(KernelBuilder &b, ArrayRef<Expr> batch, const Expr &row,
     for (unsigned axis : batchAxes)
       coordinates.push_back(batch[axis]);
     IndexScope::Operands from = b.getScope().getOperands(coordinates);
-    IndexScope::Operands to =
-        b.getScope().getOperands({b.let(step % stages), outer, inner});
-    for (auto [map, tile] : llvm::zip_equal(maps, tiles))
-      CopyTileOp::create(b, map, from.variables, from.exprs, tile, to.variables,
-                         to.exprs, pipeline, b.getValue(step), sharers);
+    for (auto [plane, map] : llvm::enumerate(maps)) {
+      IndexScope::Operands to = b.getScope().getOperands(
+          {b.let(step % stages) * planes + int64_t(plane), outer, inner});
+      CopyTileOp::create(b, map, from.variables, from.exprs, tiles,
+                         to.variables, to.exprs, pipeline, b.getValue(step),
+                         sharers);
+    }
   }
 }
 
-KernelBuilder::SharedTile TmaLoader::at(const Expr &step, const Expr &row,
-                                        int64_t plane) const {
-  return {tiles[plane],
-          {step % stages, kMajor ? row : 0, kMajor ? 0 : row},
+KernelBuilder::SharedTile TmaLoader::at(const Expr &step,
+                                        const Expr &row) const {
+  return {tiles,
+          {step % stages * planes, kMajor ? row : 0, kMajor ? 0 : row},
           kMajor};
+}
+
+void TmaLoader::split(KernelBuilder &b, const Expr &step, const Expr &row,
+                      const Expr &lane) const {
+  int64_t lanes = kVectorBytes / problem.elementBytes,
+          across = shape[1] / lanes;
+  Expr high = b.let(step % stages) * planes,
+       ownRow = b.let(row + lane / across);
+  Expr k = b.let(lane % across) * lanes + Expr::lane();
+  // All loads come first, since none could pass a store.
+  SmallVector<std::pair<Expr, Value>> vectors;
+  for (int64_t below = 0; below < kSplitRows; below += kWarpThreads / across)
+    vectors.emplace_back(ownRow + below,
+                         b.load(tiles, {high, ownRow + below, k}, lanes));
+  for (const auto &[vectorRow, values] : vectors) {
+    Tf32Split parts = splitIntoTf32(b, values);
+    b.store(parts.high, tiles, {high, vectorRow, k});
+    b.store(parts.low, tiles, {high + 1, vectorRow, k});
+  }
 }

@@ -12,24 +12,27 @@ namespace hidet::schedule {
 /// that has a computing prologue or unaligned rows, or that is f32 and not
 /// K-major, which `wgmma` does not take.
 ///
-/// For a compensated product, packing also splits the operand into two
-/// *planes*, its high and its low tf32 part.
+/// The B of a compensated product has two *planes* in shared memory, its high
+/// and its low tf32 part. Either packing splits it, or the kernel does.
 class TmaLoader {
 public:
+  /// An operand, and whether packing splits it.
+  struct Source {
+    const Operand &operand;
+    bool isSplit = false;
+  };
+
   /// Comes before the kernel. The `sharers` blocks of a cluster need the same
   /// tile, and each loads a share of it for all.
-  TmaLoader(const Problem &problem, const Operand &operand, int64_t rows,
+  TmaLoader(const Problem &problem, Source source, int64_t rows,
             int64_t sharers);
 
   static bool canServe(const Problem &problem, const Operand &operand);
-  static bool mustPack(const Problem &problem, const Operand &operand);
+  static bool mustPack(const Problem &problem, Source source);
   /// In nanoseconds.
-  static Expr getPackingTime(const Problem &problem, const Operand &operand);
+  static Expr getPackingTime(const Problem &problem, Source source);
   /// How many times longer the copies take than of rows in whole cache lines.
-  static double getSlowdown(const Problem &problem, const Operand &operand);
-  static int64_t getNumPlanes(const Problem &problem) {
-    return problem.isCompensated() ? 2 : 1;
-  }
+  static double getSlowdown(const Problem &problem, Source source);
 
   void allocate(KernelBuilder &b, int64_t stages);
   void prefetchMaps(KernelBuilder &b) const;
@@ -38,18 +41,22 @@ public:
              const Expr &k, mlir::Value pipeline, const Expr &step,
              const Expr &sharer) const;
 
-  KernelBuilder::SharedTile at(const Expr &step, const Expr &row,
-                               int64_t plane) const;
+  KernelBuilder::SharedTile at(const Expr &step, const Expr &row) const;
+  /// A warp splits 16 rows of a step that has landed whole in the first plane.
+  void split(KernelBuilder &b, const Expr &step, const Expr &row,
+             const Expr &lane) const;
+  static constexpr int64_t kSplitRows = 16;
 
 private:
   const Problem &problem;
   bool kMajor;
-  int64_t sharers, stages = 0;
+  int64_t sharers, planes, stages = 0;
   /// A tile, and the piece of it that one copy moves, each outer dim first.
   std::array<int64_t, 2> shape, box;
   /// The batch dims that the tensor maps have, innermost first.
   llvm::SmallVector<unsigned> batchAxes;
-  llvm::SmallVector<mlir::Value, 2> maps, tiles;
+  llvm::SmallVector<mlir::Value, 2> maps;
+  mlir::Value tiles;
 };
 
 } // namespace hidet::schedule

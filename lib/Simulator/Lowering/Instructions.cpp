@@ -299,17 +299,21 @@ static Lowered lower(CallBuilder &builder, WgmmaWaitGroupSyncOp op) {
 static Lowered lowerRegisterWgmma(CallBuilder &builder, LLVM::InlineAsmOp op,
                                   StringRef text) {
   uint32_t n = 0;
-  if (text.consumeInteger(10, n) || !text.ends_with(", 1, 1, 1, 1;") ||
-      op.getNumOperands() != n / 2 + 5)
+  if (text.consumeInteger(10, n) || op.getNumOperands() != n / 2 + 5)
     return failure();
-  bool isF16 = text.starts_with("k16.f32.f16.f16 ");
-  if (!isF16 && !text.starts_with("k16.f32.bf16.bf16 "))
+  auto factor = llvm::StringSwitch<std::optional<Factor>>(text)
+                    .StartsWith("k16.f32.f16.f16 ", Factor::F16)
+                    .StartsWith("k16.f32.bf16.bf16 ", Factor::BF16)
+                    .StartsWith("k8.f32.tf32.tf32 ", Factor::TF32)
+                    .Default(std::nullopt);
+  bool isBKMajor = factor == Factor::TF32;
+  if (!factor || !text.consume_back(isBKMajor ? ", 1, 1;" : ", 1, 1, 1;"))
     return failure();
   WgmmaForm form = {.n = n,
-                    .factor = isF16 ? Factor::F16 : Factor::BF16,
+                    .factor = *factor,
                     .isAKMajor = true,
-                    .isBKMajor = false,
-                    .accumulates = true};
+                    .isBKMajor = isBKMajor,
+                    .accumulates = text.ends_with(", 1")};
   Value buffer = builder.spill(op.getOperands().drop_back());
   builder.call("wgmma.registers", {buffer, op.getOperands().back(),
                                    std::bit_cast<uint32_t>(form)});

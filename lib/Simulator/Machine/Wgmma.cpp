@@ -264,14 +264,15 @@ static void multiply(uint32_t *accumulators, uint64_t descriptorA,
 static void multiplyRegisters(uint32_t *registers, uint64_t descriptorB,
                               uint32_t packedForm) {
   auto form = std::bit_cast<WgmmaForm>(packedForm);
+  unsigned perWord = getElementsPerWord(form.factor);
   auto readA = [&](Registers &all, Operand &a) {
     for (auto [thread, own] : llvm::enumerate(all)) {
       Words words;
       std::memcpy(&words, own + form.n / 2, sizeof(words));
-      for (unsigned element : {0, 1}) {
+      for (unsigned element : llvm::seq(perWord)) {
         Floats values = decode(words, form.factor, element);
         for (unsigned word = 0; word < 4; ++word)
-          a.values[word / 2 * 8 + thread % 4 * 2 + element]
+          a.values[(word / 2 * 4 + thread % 4) * perWord + element]
                   [thread / 32 * 16 + thread % 32 / 4 + word % 2 * 8] =
               values[word];
       }

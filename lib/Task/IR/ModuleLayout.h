@@ -19,7 +19,7 @@ inline constexpr llvm::StringLiteral kTargetAttr = "htask.target";
 inline constexpr llvm::StringLiteral kSpaceAttr = "htask.space";
 inline constexpr llvm::StringLiteral kVersionAttr = "htask.version";
 /// The version of the format of lowered modules.
-inline constexpr int64_t kFormatVersion = 1;
+inline constexpr int64_t kFormatVersion = 2;
 
 /// On a kernel: the width of its indices.
 inline constexpr llvm::StringLiteral kIndexBitsAttr = "htask.index_bits";

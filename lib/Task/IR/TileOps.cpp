@@ -137,6 +137,7 @@ static bool isLayoutOf(Atom atom, const Mapping &mapping) {
     return m % 16 == 0 && n % 16 == 0 &&
            mapping.isEquivalentTo(getMmaSyncMapping(m, n));
   case Atom::Wgmma:
+  case Atom::WgmmaRs:
     return m % 64 == 0 && n % 8 == 0 && n <= 256 &&
            mapping.isEquivalentTo(getWgmmaMapping(m, n));
   }
@@ -173,8 +174,16 @@ LogicalResult MmaOp::verify() {
   if (getAtom() == Atom::Wgmma && element.isF32() &&
       (getTransposeA() || !getTransposeB()))
     return emitOpError("needs K as the last dim of f32 tiles for wgmma");
-  if (getCompensated() && (getAtom() != Atom::MmaSync || !element.isF32()))
-    return emitOpError("can be compensated only with mma_sync on f32");
+  if (getAtom() == Atom::WgmmaRs && (!element.isF32() || !getTransposeB()))
+    return emitOpError("needs f32, and K as the last dim of B, for wgmma_rs");
+  if (getCompensated() &&
+      (!element.isF32() || getAtom() == Atom::Fma || getAtom() == Atom::Wgmma))
+    return emitOpError(
+        "can be compensated only with mma_sync or wgmma_rs on f32");
+  if (getCompensated() && getAtom() == Atom::WgmmaRs &&
+      (b.getShape().size() < 3 || b.getShape().end()[-3] < 2))
+    return emitOpError(
+        "needs a dim of B with room for its high and its low part");
   Mapping::Shape tile = getType().getMapping().getShape();
   return failure(
       failed(verifyHoldsTile(*this, a, tile[0], getDepth(), getTransposeA())) ||
@@ -193,7 +202,8 @@ LogicalResult MmaRegistersOp::verify() {
   SharedType b = getB().getType();
   Type element = b.getElementType();
   const Mapping &mapping = getType().getMapping();
-  if (getAtom() == Atom::Fma || !isLayoutOf(getAtom(), mapping))
+  if (getAtom() == Atom::Fma || getAtom() == Atom::WgmmaRs ||
+      !isLayoutOf(getAtom(), mapping))
     return emitOpError("needs a tensor core's atom, and a fragment whose "
                        "mapping is that atom's");
   bool takesF32 = getAtom() == Atom::MmaSync;

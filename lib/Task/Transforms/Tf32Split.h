@@ -12,19 +12,26 @@ struct Tf32Split {
   mlir::Value high, low;
 };
 
-/// Splits `x` so that `a * b` is `a.high * b.high + a.high * b.low + a.low *
-/// b.high` to about 2^-21, even though tensor cores truncate their inputs.
+/// Splits `x`, a scalar or a vector, so that `a * b` is `a.high * b.high +
+/// a.high * b.low + a.low * b.high` to about 2^-21, even though tensor cores
+/// truncate their inputs.
 ///
 /// An infinity or NaN goes into `low`, beside a `high` of ±1. In `high` it
 /// would meet the other side's `low`, which may be zero, and make a NaN.
 inline Tf32Split splitIntoTf32(mlir::ImplicitLocOpBuilder &b, mlir::Value x) {
   using namespace mlir;
-  Type f32 = b.getF32Type(), i32 = b.getI32Type();
-  auto constant = [&](float value) -> Value {
-    return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+  Type f32 = x.getType(), i32 = b.getI32Type();
+  auto vector = dyn_cast<VectorType>(f32);
+  if (vector)
+    i32 = vector.clone(i32);
+  auto splat = [&](TypedAttr value) -> Value {
+    if (vector)
+      value = DenseElementsAttr::get(vector.clone(value.getType()), value);
+    return arith::ConstantOp::create(b, value);
   };
-  auto integer = [&](int64_t value) -> Value {
-    return arith::ConstantIntOp::create(b, i32, value);
+  auto constant = [&](float value) { return splat(b.getF32FloatAttr(value)); };
+  auto integer = [&](int32_t value) {
+    return splat(b.getI32IntegerAttr(value));
   };
   Value bits = arith::BitcastOp::create(b, i32, x);
   bits = arith::AddIOp::create(b, bits, integer(0x1000));

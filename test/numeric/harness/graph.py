@@ -14,9 +14,14 @@ import numpy as np
 from .dtypes import BOOL, F32, convert
 from .elementwise import OPS
 
-# The relative error of one product of f32 operands. `mma` rounds both to 11 bits, and `tf32x3`
-# keeps 22 bits of each and leaves out the product of the two low parts.
-PRODUCT_ERROR = {"mma": 2.0**-10 + 2.0**-22, "tf32x3": 3 * 2.0**-22, "simt": 0.0}
+# The relative error of one product of f32 operands. `tf32` rounds both to 11 bits, and
+# compensation keeps 22 bits of each and leaves out the product of the two low parts.
+PRODUCT_ERROR = {
+    "mma": 3 * 2.0**-22,
+    "tf32": 2.0**-10 + 2.0**-22,
+    "tf32x3": 3 * 2.0**-22,
+    "simt": 0.0,
+}
 
 
 class Dim(int):

@@ -5,7 +5,7 @@ from .dtypes import BF16, F16, F32
 # Two places apart, both operands are stored the other way.
 LAYOUTS = ["nn", "nt", "tt", "tn"]
 # The element types and `mma` modes that have templates of their own.
-KINDS = [(F16, "mma"), (BF16, "mma"), (F32, "mma"), (F32, "tf32x3"), (F32, "simt")]
+KINDS = [(F16, "mma"), (BF16, "mma"), (F32, "tf32"), (F32, "mma"), (F32, "simt")]
 # M, N and K for which rows start at multiples of 16 bytes, but each last tile is partial.
 ALIGNED = (136, 264, 200)
 

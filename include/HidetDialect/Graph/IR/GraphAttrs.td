@@ -12,7 +12,8 @@ include "mlir/IR/TensorEncoding.td"
 def Graph_MmaMode : I32Enum<"MmaMode", "how a matmul multiplies", [
     I32EnumCase<"Mma", 0, "mma">,
     I32EnumCase<"Simt", 1, "simt">,
-    I32EnumCase<"Tf32x3", 2, "tf32x3">]> {
+    I32EnumCase<"Tf32x3", 2, "tf32x3">,
+    I32EnumCase<"Tf32", 3, "tf32">]> {
   let cppNamespace = "::hidet::graph";
 }
 
@@ -21,7 +22,8 @@ def Graph_MmaAttr : EnumAttr<Graph_Dialect, Graph_MmaMode, "mma"> {
   let description = [{
     | Value    | A GPU multiplies with                                       |
     |----------|-------------------------------------------------------------|
-    | `mma`    | tensor cores; f32 inputs are rounded to the nearest tf32    |
+    | `mma`    | the fastest way that keeps the accuracy of the inputs' type |
+    | `tf32`   | tensor cores; f32 inputs are rounded to the nearest tf32    |
     | `tf32x3` | tensor cores; three products give f32 inputs f32's accuracy |
     | `simt`   | fused multiply-adds                                         |
   }];

@@ -74,7 +74,7 @@ def SinkTransposes : Pass<"hidet-sink-transposes", "mlir::func::FuncOp"> {
 def ResolveMma : Pass<"hidet-resolve-mma", "mlir::func::FuncOp"> {
   let summary = "Give an `mma` attribute to each matmul and attention that has none";
   let options = [
-    Option<"mma", "mma", "std::string", "\"mma\"", "mma, simt or tf32x3">
+    Option<"mma", "mma", "std::string", "\"mma\"", "mma, tf32, tf32x3 or simt">
   ];
 }
 

@@ -133,7 +133,8 @@ def Task_ScopeAttr : EnumAttr<Task_Dialect, Task_Scope, "scope">;
 def Task_Atom : Task_Enum<"Atom", "multiply-add instruction", [
   I32EnumCase<"Fma", 0, "fma">,
   I32EnumCase<"MmaSync", 1, "mma_sync">,
-  I32EnumCase<"Wgmma", 2, "wgmma">
+  I32EnumCase<"Wgmma", 2, "wgmma">,
+  I32EnumCase<"WgmmaRs", 3, "wgmma_rs">
 ]>;
 def Task_AtomAttr : EnumAttr<Task_Dialect, Task_Atom, "atom">;
 

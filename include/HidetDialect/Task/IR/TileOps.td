@@ -232,8 +232,13 @@ def Task_MmaOp : Task_Op<"mma", [
     All workers of the fragment take part.
 
     `wgmma` only starts the product: read the result through `htask.mma_wait`.
-    It truncates f32 to tf32. `mma_sync` rounds f32 to tf32, and if
-    `compensated`, also adds the products of what was rounded away.
+    It truncates f32 to tf32. `mma_sync` rounds f32 to tf32. `wgmma_rs` is a
+    `wgmma` of f32 that takes A through registers, and rounds it there; wait for
+    it before the next begins.
+
+    A `compensated` product also adds the products of what was rounded away.
+    `mma_sync` splits both tiles itself. `wgmma_rs` splits A, and finds the low
+    part of B one further along the third dim from the end.
   }];
   let arguments = (ins
     Task_AtomAttr:$atom, Task_Fragment:$accumulator,
@@ -248,6 +253,11 @@ def Task_MmaOp : Task_Op<"mma", [
     attr-dict `:` type($a) `,` type($b) `,` type($accumulator)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    bool isAsynchronous() {
+      return getAtom() == Atom::Wgmma || getAtom() == Atom::WgmmaRs;
+    }
+  }];
 }
 
 def Task_MmaRegistersOp : Task_Op<"mma_registers", [
@@ -290,6 +300,14 @@ def Task_MmaWaitOp : Task_Op<"mma_wait", [
     $accumulator `pending` $pending (`complete` $complete^)? attr-dict
     `:` type($accumulator)
   }];
+}
+
+def Task_MmaFenceOp : Task_Op<"mma_fence"> {
+  let summary = "Let `wgmma` see what this thread has stored to shared memory";
+  let description = [{
+    `htask.copy_wait` does this by itself.
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 def Task_ZeroOp : Task_Op<"fragment.zero", [Pure]> {
