@@ -109,7 +109,7 @@ class Options(TorchCase):
 
     def test_use_tensor_core_and_simulate(self):
         self.assertIs(dynamo_config["use_tensor_core"], True)
-        self.assertTrue(1e-4 < self.measure_error(use_tensor_core=True, **GPU_CODE) < 4e-4)
+        self.assertTrue(1e-4 < self.measure_error(use_tensor_core="tf32", **GPU_CODE) < 4e-4)
         self.assertLess(self.measure_error(use_tensor_core=False, **GPU_CODE), 2e-6)
 
     def test_print_input_graph(self):
@@ -127,6 +127,11 @@ class Options(TorchCase):
         reported = float(re.search(r"relative L2 error (\S+),", text)[1])
         self.assertAlmostEqual(reported / float(error), 1, 2)
 
+    def test_correctness_report_on_inputs_that_overlap(self):
+        x = randn(6)
+        text = self.print_of(lambda a, b: a.add_(1) * b, x[:4], x[2:], correctness_report=True)
+        self.assertIn("largest error 0.000e+00", text)
+
     def test_freeze_weights(self):
         models, x = [nn.Linear(8, 4).to(DEVICE) for _ in range(2)], randn(3, 8)
         for model in models:  # Dynamo gives the second the graph of the first.
@@ -141,8 +146,7 @@ class Options(TorchCase):
         for _ in range(2):
             self.assert_same(compiled(x), expected)
         self.assertEqual(model.weight.untyped_storage().nbytes(), 0)
-        for use in lambda: compiled(randn(5, 8)), model.weight.sum:
-            self.assertRaisesRegex(Exception, "steal_weights has freed", use)
+        self.assertRaisesRegex(Exception, "steal_weights has freed", model.weight.sum)
 
     def test_steal_weights_keeps_what_it_cannot_guard(self):
         model, x = nn.Linear(8, 4).to(DEVICE), randn(3, 8)

@@ -54,11 +54,12 @@ Value EvaluateOp::buildElement(ElementBuilder &builder, ArrayRef<Expr> index) {
 
 Cost EvaluateOp::getCost() { return Cost::Cheap; }
 
+/// A kernel would wrap around, but the runtime refuses what overflows.
 Exprs EvaluateOp::getRequirements() {
   Exprs slacks;
   for (const Expr &expr : getExprs().getExprs())
     if (!expr.getConstant())
-      slacks.append({INT32_MAX - expr, expr + INT32_MAX});
+      slacks.push_back(INT64_MAX - max(expr, Expr(0)));
   return keepUnproved(slacks);
 }
 

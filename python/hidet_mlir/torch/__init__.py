@@ -1,7 +1,8 @@
 """The back end of `torch.compile(model, backend="hidet_mlir")`."""
 
-from .compiler import FallbackWarning, backend
+from .compiler import backend
 from .config import DynamoConfig, dynamo_config
+from .fallback import FallbackWarning
 from .segment import collect_statistics
 
 __all__ = ["DynamoConfig", "FallbackWarning", "backend", "collect_statistics", "dynamo_config"]

@@ -18,7 +18,7 @@ _run.argtypes = (c_void_p, c_void_p, c_void_p)
 
 _SOURCE = """
 def run_segment({arguments}):
-    key = ({key})
+    key = (follow(), {key})
     _call, handle, {allocators} = find(key) or prepare(key, ({arguments}))
     {outputs} = {allocations}
     if error := run(handle, pack({addresses}), {stream}):
@@ -34,13 +34,14 @@ def _join(pattern: str, names: Iterable[str]) -> str:
 def make_caller(
     counts: tuple[int, int, int, int],
     device: torch.device,
+    follow: Callable[[], object],
     find: Callable[..., Any],
     prepare: Callable[..., Any],
 ) -> Callable[..., tuple[torch.Tensor, ...]]:
     """`counts` are those of the inputs, sizes and frozen weights, and of the outputs.
 
-    The sizes and the identities of the weights make a key. For that, `find` or else `prepare` gives
-    the owner of a `HidetCall`, its address, and a function that allocates each output.
+    What `follow` gives, the sizes and the identities of the weights make a key. For that, `find` or
+    else `prepare` gives the owner of a `HidetCall`, its address, and an allocator for each output.
     """
     inputs, sizes, weights, outputs = (
         [f"{kind}{number}" for number in range(count)]
@@ -56,6 +57,7 @@ def make_caller(
         stream=f"get_stream({device.index})" if device.type == "cuda" else "None",
     )
     scope: dict[str, Any] = {
+        "follow": follow,
         "find": find,
         "prepare": prepare,
         "run": _run,

@@ -1,7 +1,7 @@
-"""From Dynamo's graph to a function. PyTorch makes the graph functional and decomposes it."""
+"""From Dynamo's graph to a function. PyTorch decomposes it, and mostly makes it functional."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -13,36 +13,27 @@ from torch._guards import TracingContext
 from torch.fx.experimental.symbolic_shapes import free_symbols, free_unbacked_symbols
 from torch.utils import _pytree as pytree
 
-from .._native import Error
 from .aten import get_table, without_stand_ins
 from .attention import keep_attention_whole
 from .config import Options, dynamo_config
+from .fallback import fall_back
+from .in_place import InPlaceTrace, depends_on_memory
+from .layouts import is_strided
 from .lowering import get_fake
+from .overlap import Function, compile_when_called, guard_overlap
 from .partition import Partition
 from .repairs import repair
 from .report import with_report
-
-_warned: set[str] = set()
-
-
-class FallbackWarning(UserWarning):
-    """Something runs in PyTorch instead."""
+from .weights import FrozenGraph, find_weights, note_writes
 
 
-def _fall_back(reasons: Mapping[str, str], options: Options) -> None:
-    if options.strict and reasons:
-        listed = "; ".join(f"{what} ({why})" for what, why in reasons.items())
-        raise Error(f"unsupported in strict mode: {listed}")
-    for what, why in reasons.items():
-        if what not in _warned:
-            _warned.add(what)
-            message = f"hidet-mlir leaves {what} to PyTorch ({why})"
-            warnings.warn(message, FallbackWarning, stacklevel=1)
 
-
-def _needs_gradients(module: fx.GraphModule) -> bool:
-    computed = [x.meta.get("example_value") for x in module.graph.nodes if x.op != "placeholder"]
-    return any(getattr(x, "grad_fn", None) is not None for x in pytree.tree_leaves(computed))
+def _find_gradient(module: fx.GraphModule) -> fx.Node | None:
+    for node in module.graph.nodes:
+        values = pytree.tree_leaves(node.meta.get("example_value"))
+        if node.op != "placeholder" and any(getattr(x, "grad_fn", None) for x in values):
+            return node
+    return None
 
 
 def _specialize_floats(module: fx.GraphModule) -> None:
@@ -54,28 +45,14 @@ def _specialize_floats(module: fx.GraphModule) -> None:
             float(value)
 
 
-def _find_weights(module: fx.GraphModule, metadata: Any) -> list[fx.Node]:
-    inputs = module.graph.find_nodes(op="placeholder")
-    if len(inputs) != len(metadata.input_info):
-        return []
-    return [
-        inputs[position]
-        for position in metadata.static_input_indices
-        if not metadata.input_info[position].mutates_data
-        and not free_symbols(get_fake(inputs[position]))
-    ]
-
-
-def _is_pure(metadata: Any, inputs: Sequence[Any], outer: fx.Graph, inner: fx.Graph) -> bool:
-    """Whether PyTorch's wrapper has nothing to do: no mutation, alias, subclass or effect."""
+def _is_pure(metadata: Any, outer: fx.Graph, inner: fx.Graph) -> bool:
+    """Whether PyTorch's wrapper has nothing to do: no mutation, alias or effect."""
 
     def count(graph: fx.Graph) -> tuple[int, int]:
         return len(graph.find_nodes(op="placeholder")), len(graph.output_node().args[0])
 
-    plain = (torch.Tensor, torch.nn.Parameter)
     return (
         count(outer) == count(inner)
-        and all(type(x) in plain for x in inputs if isinstance(x, torch.Tensor))
         and not any(each.mutates_data or each.mutates_metadata for each in metadata.input_info)
         and all(each.output_type is OutputType.non_alias for each in metadata.output_info)
         and not metadata.tokens
@@ -83,46 +60,133 @@ def _is_pure(metadata: Any, inputs: Sequence[Any], outer: fx.Graph, inner: fx.Gr
     )
 
 
+def _shows_written_memory(metadata: Any, partition: Partition) -> bool:
+    """What `depends_on_memory` cannot see before the graph is traced.
+
+    PyTorch would make a view of an input by the strides and the offset of the input's new value.
+    """
+    inputs = metadata.input_info
+    written = {position for position, each in enumerate(inputs) if each.mutates_data}
+    views = (x for x in metadata.output_info if x.output_type is OutputType.alias_of_input)
+    return (
+        any(each.mutates_metadata for each in inputs)
+        or any(each.base_idx in written for each in views)
+        or (bool(written) and any("as_strided" in op for op in partition.fallbacks))
+    )
+
+
+class _Compiler:
+    def __init__(self, module: fx.GraphModule, inputs: Sequence[Any], options: Options) -> None:
+        self._module, self._inputs, self._options = module, inputs, options
+        # Only PyTorch's functional trace takes a subclass apart.
+        plain = (torch.Tensor, torch.nn.Parameter)
+        self._is_plain = all(type(x) in plain for x in inputs if isinstance(x, torch.Tensor))
+
+    def compile(self) -> Function:
+        if self._is_plain and depends_on_memory(self._module.graph):
+            return self.compile_in_place()
+        return self._compile_functional() or self.compile_in_place()
+
+    def _build(
+        self, aten: fx.GraphModule, partition: Partition, written: Collection[int]
+    ) -> Function:
+        options = self._options
+        fall_back(partition.fallbacks, options)
+        if not options.freezes:
+            return partition.build(options, [])
+        nodes = aten.graph.find_nodes(op="placeholder")
+        found = find_weights(self._module.graph, self._inputs, aten.graph)
+        parameters = [nodes[position] for position in found]
+
+        def build(positions: Iterable[int]) -> Function:
+            return partition.build(options, [nodes[x] for x in positions], parameters)
+
+        weights = {
+            position: is_watched
+            for position, is_watched in found.items()
+            if position not in written and not free_symbols(get_fake(nodes[position]))
+        }
+        return FrozenGraph(build, weights)
+
+    def _note_writes(self, run: Function, written: Iterable[int]) -> Function:
+        return note_writes(
+            run, [x for x in written if isinstance(self._inputs[x], torch.nn.Parameter)]
+        )
+
+    def compile_in_place(self) -> Function:
+        with without_stand_ins():
+            trace = InPlaceTrace(self._module, self._inputs)
+        run = self._build(trace.module, Partition(trace.module), trace.written)
+        return self._note_writes(trace.wrap(run), trace.written)
+
+    def _compile_functional(self) -> Function | None:
+        """None if the trace shows that writes must stay in place."""
+        # What is to become of PyTorch's wrapper.
+        finishers: list[Callable[[Function], Function | None]] = []
+
+        def compile_aten(aten: fx.GraphModule, _: object) -> Function:
+            metadata = TracingContext.get().fw_metadata
+            partition = Partition(aten, metadata.num_mutated_inp_runtime_indices)
+            written = [x for x, each in enumerate(metadata.input_info) if each.mutates_data]
+            # PyTorch merges the inputs that share memory into one, for their present offsets.
+            is_merged = len(metadata.input_info) < len(self._inputs)
+            if self._is_plain and (is_merged or _shows_written_memory(metadata, partition)):
+                finishers.append(lambda _: None)
+                return boxed_nop(aten, [])  # type: ignore[no-any-return]
+            run = self._build(aten, partition, written)
+            is_pure = self._is_plain and _is_pure(metadata, self._module.graph, aten.graph)
+            if is_pure and not partition.fallbacks:
+                # The wrapper costs more time than all else in a call.
+                finishers.append(lambda _: run)
+            elif self._is_plain and len(metadata.input_info) == len(self._inputs):
+                finishers.append(functools.partial(self._guard_writes, aten.graph, written))
+
+            def run_boxed(arguments: list[Any]) -> Any:
+                return run(*arguments)
+
+            run_boxed._boxed_call = True  # type: ignore[attr-defined]
+            return run_boxed
+
+        with without_stand_ins():
+            wrapped: Function = aot_module_simplified(
+                self._module,
+                self._inputs,
+                fw_compiler=boxed_nop,
+                inference_compiler=compile_aten,
+                decompositions=get_table(),
+            )
+        return finishers.pop()(wrapped) if finishers else wrapped
+
+    def _guard_writes(self, aten: fx.Graph, written: Collection[int], run: Function) -> Function:
+        """The calls whose inputs overlap get a graph that writes in place."""
+        if not written:
+            return run
+        module, options = self._module, self._options
+        fakes = list(map(get_fake, aten.find_nodes(op="placeholder")))
+        overlapping = compile_when_called(
+            lambda inputs: _Compiler(module, inputs, options).compile_in_place(), fakes
+        )
+        # A stolen weight has no address.
+        stolen = find_weights(module.graph, self._inputs, aten) if options.steal_weights else {}
+        tensors = {x: fake for x, fake in enumerate(fakes) if is_strided(fake) and x not in stolen}
+        return self._note_writes(guard_overlap(run, overlapping, tensors, written), written)
+
+
 def backend(
     module: fx.GraphModule,
     inputs: Sequence[Any],
     mode: str | None = None,
     options: Mapping[str, object] | None = None,
-) -> Callable[..., Any]:
+) -> Function:
     """The entry point that `torch.compile` finds by the name `hidet_mlir`."""
     chosen = dynamo_config.resolve(mode, options)
-    if _needs_gradients(module):
-        _fall_back({"a call that needs gradients": "use torch.no_grad()"}, chosen)
+    if node := _find_gradient(module):
+        fall_back({"a call that needs gradients": ("use torch.no_grad()", node)}, chosen)
         return module.forward  # type: ignore[no-any-return]
     if chosen.print_input_graph:
         module.print_readable()
     _specialize_floats(module)
     repair(module)
     keep_attention_whole(module)
-    shortcuts: list[Callable[..., Any]] = []
-
-    def compile_aten(aten: fx.GraphModule, _: object) -> Callable[..., Any]:
-        metadata = TracingContext.get().fw_metadata
-        partition = Partition(aten)
-        _fall_back(partition.fallbacks, chosen)
-        run = partition.build(chosen, _find_weights(aten, metadata) if chosen.freezes else [])
-        # The wrapper costs more time than all else in a call.
-        if not partition.fallbacks and _is_pure(metadata, inputs, module.graph, aten.graph):
-            shortcuts.append(run)
-
-        def run_boxed(arguments: list[Any]) -> Any:
-            return run(*arguments)
-
-        run_boxed._boxed_call = True  # type: ignore[attr-defined]
-        return run_boxed
-
-    with without_stand_ins():
-        wrapped = aot_module_simplified(
-            module,
-            inputs,
-            fw_compiler=boxed_nop,
-            inference_compiler=compile_aten,
-            decompositions=get_table(),
-        )
-    compiled: Callable[..., Any] = shortcuts[0] if shortcuts else wrapped
+    compiled = _Compiler(module, inputs, chosen).compile()
     return with_report(compiled, module.forward) if chosen.correctness_report else compiled

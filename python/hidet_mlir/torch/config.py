@@ -26,7 +26,7 @@ class Options:
     use_int8_weights: bool = False
     use_attention: bool = True
     use_cuda_graph: bool = True
-    use_tensor_core: bool | Literal["tf32x3"] = True
+    use_tensor_core: bool | Literal["tf32", "tf32x3"] = True
     print_input_graph: bool = False
     dump_graph_ir: Folder = None
     correctness_report: bool = False
@@ -54,7 +54,6 @@ class Options:
             "fp16-reduction": self.use_fp16_reduction,
             "int8-weights": self.use_int8_weights,
             "fuse-attention": self.use_attention,
-            "mma": {True: "mma", False: "simt", "tf32x3": "tf32x3"}[self.use_tensor_core],
             "cuda-graph": self.use_cuda_graph,
             "check-indices": self.check_indices,
             "cache-dir": self.cache_dir or "",
@@ -72,7 +71,8 @@ def _check(name: str, value: object) -> None:
         is_valid = is_count or value in ("default", "disabled", "search")
         valid = f"'default', 'disabled', 'search' or a number from 1 to {_MAX_PARTS}"
     elif name == "use_tensor_core":
-        is_valid, valid = isinstance(value, bool) or value == "tf32x3", "True, False or 'tf32x3'"
+        is_valid = isinstance(value, bool) or value in ("tf32", "tf32x3")
+        valid = "True, False, 'tf32' or 'tf32x3'"
     elif name in ("dump_graph_ir", "cache_dir"):
         is_valid, valid = isinstance(value, str | os.PathLike | None), "a folder or None"
     else:
@@ -115,7 +115,7 @@ class DynamoConfig:
     def parallel_k(self, strategy: str | int = "default") -> "DynamoConfig":
         return self.set(parallel_k=strategy)
 
-    def use_tensor_core(self, flag: bool | Literal["tf32x3"] = True) -> "DynamoConfig":
+    def use_tensor_core(self, flag: bool | Literal["tf32", "tf32x3"] = True) -> "DynamoConfig":
         return self.set(use_tensor_core=flag)
 
     def dump_graph_ir(self, folder: Folder) -> "DynamoConfig":

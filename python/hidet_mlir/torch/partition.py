@@ -11,20 +11,29 @@ from typing import Any
 
 import torch
 from torch import fx
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils import _pytree as pytree
 
 from .._native import Error
 from .aten import attention
 from .config import Options
+from .in_place import changes_layout
+from .layouts import is_strided, make_dense
 from .lowering import Lowering, get_fake, is_view
 from .segment import Segment
-from .symbols import Unsupported, get_symbol, invert
+from .stealing import give_back
+from .symbols import Unsupported, find_dense_order, get_symbol
 
 aten = torch.ops.aten
 
 _SIZES = (torch.SymInt, torch.SymBool, torch.SymFloat, int, float)
 # These compute nothing, so nobody is told that PyTorch runs them.
-_QUIET = (operator.getitem, aten._assert_scalar.default, aten.sym_constrain_range_for_size.default)
+_QUIET = (
+    *(operator.getitem, aten._assert_scalar.default, aten.sym_constrain_range_for_size.default),
+    *(aten.copy_.default, torch.Tensor.detach),
+)
+_READS_MEMORY = (aten.as_strided.default, aten.as_strided_scatter.default)
+_KEEPS_LAYOUT = (aten.copy.default, aten.slice_scatter.default, aten.select_scatter.default)
 
 
 def _specialize(node: fx.Node) -> None:
@@ -39,14 +48,38 @@ def _specialize(node: fx.Node) -> None:
     elif node.target is aten.native_group_norm.default:
         fixed.append(shapes[0][1])
     for size in fixed:
-        if not torch.fx.experimental.symbolic_shapes.free_unbacked_symbols(size):
+        if not free_unbacked_symbols(size):
             int(size)
 
 
-def _make_dense(tensor: torch.Tensor, order: Sequence[int] | None) -> torch.Tensor:
-    if not order:
-        return tensor.contiguous()
-    return tensor.permute(order).contiguous().permute(invert(order))
+def _has_gaps(fake: torch.Tensor) -> bool:
+    return not free_unbacked_symbols(fake) and find_dense_order(fake) is None
+
+
+def _find_exposed(graph: fx.Graph, updates: int) -> set[fx.Node]:
+    """The copies that keep the gaps or the offset of their operand, where that can be seen.
+
+    A segment writes only dense tensors, so these are PyTorch's. `slice_scatter` is such an op.
+    """
+    results = set(pytree.tree_leaves(graph.output_node().args[0][updates:]))
+    # For each tensor whose strides show, whether its offset does too.
+    shown: dict[fx.Node, bool] = {}
+    exposed = set()
+    for node in reversed(graph.nodes):
+        fake, first = get_fake(node), next(iter(node.args), None)
+        if not isinstance(first, fx.Node) or not is_strided(get_fake(first)):
+            continue
+        shows_offset = shown.get(node, False)
+        if node.target in _READS_MEMORY:
+            shown[first] = True
+        elif node not in shown and node not in results:
+            continue
+        elif is_view(node):
+            shown[first] = shown.get(first, False) or shows_offset
+        elif node.target in _KEEPS_LAYOUT and (shows_offset or _has_gaps(fake)):
+            exposed.add(node)
+            shown[first] = shown.get(first, False) or shows_offset
+    return exposed
 
 
 def _choose_device(graph: fx.Graph) -> torch.device:
@@ -56,7 +89,9 @@ def _choose_device(graph: fx.Graph) -> torch.device:
 
 
 class Partition:
-    def __init__(self, module: fx.GraphModule) -> None:
+    """The first `updates` results of the graph are the new values of inputs."""
+
+    def __init__(self, module: fx.GraphModule, updates: int = 0) -> None:
         self._module = module
         self._device = _choose_device(module.graph)
         self._constants = {
@@ -68,8 +103,9 @@ class Partition:
         self._floating: set[fx.Node] = set(self._constants)
         # Lists of nodes for us, and single nodes for PyTorch.
         self._stages: list[list[fx.Node] | fx.Node] = []
-        # Why each op is left to PyTorch.
-        self.fallbacks: dict[str, str] = {}
+        # Why each op is left to PyTorch, and the first node with it.
+        self.fallbacks: dict[str, tuple[str, fx.Node]] = {}
+        self._exposed = _find_exposed(module.graph, updates)
 
         for node in module.graph.nodes:
             _specialize(node)
@@ -104,7 +140,7 @@ class Partition:
                 stage_of[node].append(node)
 
     def _try(self, node: fx.Node, trial: Lowering, ours: set[fx.Node]) -> bool:
-        if node.target in _QUIET:
+        if node.target in _QUIET or node in self._exposed or changes_layout(node):
             return False
         ours.add(node)
         trial.symbols.clear()
@@ -115,7 +151,7 @@ class Partition:
         except (Unsupported, Error) as reason:
             ours.remove(node)
             trial.forget(node)
-            self.fallbacks.setdefault(str(node.target), str(reason))
+            self.fallbacks.setdefault(str(node.target), (str(reason), node))
         return node in ours
 
     def _is_read_outside(self, node: fx.Node, stage: set[fx.Node], by_torch: bool = False) -> bool:
@@ -131,8 +167,11 @@ class Partition:
                 return True
         return False
 
-    def build(self, options: Options, weights: Sequence[fx.Node]) -> Callable[..., Any]:
-        """The function that stands for the graph. `weights` are its inputs to freeze."""
+    def build(
+        self, options: Options, weights: Sequence[fx.Node], parameters: Sequence[fx.Node] = ()
+    ) -> Callable[..., Any]:
+        """The function that stands for the graph. `weights` are its inputs to freeze, and
+        `parameters` those that `steal_weights` may have freed."""
         self._in_torch = {each for each in self._stages if isinstance(each, fx.Node)}
         self._ours = {node for each in self._stages if isinstance(each, list) for node in each}
         graph = fx.Graph()
@@ -154,11 +193,15 @@ class Partition:
                     if (device := get_fake(node).device) != self._device:
                         copies[node] = graph.call_method("to", (copies[node], device))
                 segments.append(segment)
+        # Segments steal the weights that only they read. Another graph may have stolen the rest.
+        runs = [segment.run for segment in segments]
+        loot = {x for x in weights if all(user.target in runs for user in copies[x].users)}
         for segment in segments if options.steal_weights else ():
-            shared = {node for other in segments if other is not segment for node in other.weights}
-            segment.loot = [
-                x for x in segment.weights if x not in shared and len(copies[x].users) == 1
-            ]
+            segment.loot = [node for node in segment.weights if node in loot]
+        with graph.inserting_before(next(x for x in graph.nodes if x.op != "placeholder")):
+            for node in parameters:
+                if node not in loot and is_strided(get_fake(node)):
+                    graph.call_function(give_back, (copies[node],))
         return fx.GraphModule(self._module, graph).forward  # type: ignore[no-any-return]
 
     def _make_segment(
@@ -184,7 +227,7 @@ class Partition:
                 tensor = graph.call_method("to", (tensor, self._device))
             # Dynamo guards the strides of inputs, but an op's may differ from what was inferred.
             if order is None or (node.op != "placeholder" and node not in self._ours):
-                tensor = graph.call_function(_make_dense, (tensor, order))
+                tensor = graph.call_function(make_dense, (tensor, order))
             tensors.append(tensor)
         sizes = [
             copy(node) if axis is None else graph.call_method("size", (copy(node), axis))

@@ -1,9 +1,13 @@
 """Compares the first call of a compiled graph with eager PyTorch."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+
+from .layouts import is_strided
+from .stealing import give_back, is_stolen
 
 
 def _describe(position: int, actual: torch.Tensor, expected: torch.Tensor) -> str:
@@ -19,6 +23,15 @@ def _describe(position: int, actual: torch.Tensor, expected: torch.Tensor) -> st
     )
 
 
+def _copy_memory(arguments: Sequence[Any]) -> list[Any]:
+    """The graph may write to its inputs. The copies have their strides, and overlap as they do."""
+    tensors = {position: x for position, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
+    for tensor in filter(is_stolen, filter(is_strided, tensors.values())):
+        give_back(tensor)
+    copies = copy.deepcopy({position: x.detach() for position, x in tensors.items()})
+    return [copies.get(position, x) for position, x in enumerate(arguments)]
+
+
 def with_report(compiled: Callable[..., Any], eager: Callable[..., Any]) -> Callable[..., Any]:
     is_reported = False
 
@@ -27,8 +40,7 @@ def with_report(compiled: Callable[..., Any], eager: Callable[..., Any]) -> Call
         if is_reported:
             return compiled(*arguments)
         is_reported = True
-        # The graph may write to its inputs.
-        expected = eager(*(x.clone() if isinstance(x, torch.Tensor) else x for x in arguments))
+        expected = eager(*_copy_memory(arguments))
         actual = compiled(*arguments)
         print("hidet-mlir correctness report, against eager PyTorch:")
         for position, pair in enumerate(zip(actual, expected, strict=True)):

@@ -1,0 +1,90 @@
+"""Where the elements of a tensor lie in memory."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
+
+from .symbols import get_hint, invert
+
+
+def get_storage(tensor: torch.Tensor) -> int:
+    """A number that the views of one base share, also if they are fake."""
+    return int(tensor.untyped_storage()._cdata)
+
+
+def is_strided(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.layout == torch.strided and not value.is_nested
+
+
+def may_overlap_itself(tensor: torch.Tensor) -> bool:
+    """As the results of `expand` and `unfold` do. It judges symbols by their present values."""
+    if free_unbacked_symbols(tensor):
+        return False
+    sizes, strides = (list(map(get_hint, each)) for each in (tensor.shape, tensor.stride()))
+    reach = 0
+    for stride, size in sorted(zip(strides, sizes, strict=True)):
+        if size > 1 and stride <= reach:
+            return 0 not in sizes
+        reach += (size - 1) * stride
+    return False
+
+
+def measure_span(tensor: torch.Tensor) -> int:
+    """The bytes from its first element to the end of its last."""
+    if tensor.is_contiguous():
+        return int(tensor.numel() * tensor.element_size())
+    steps = zip(tensor.shape, tensor.stride(), strict=True)
+    return int((1 + sum((size - 1) * stride for size, stride in steps)) * tensor.element_size())
+
+
+def make_dense(tensor: torch.Tensor, order: Sequence[int] | None) -> torch.Tensor:
+    """`tensor`, or a copy, whose memory holds just its values, with the axes in `order`."""
+    if not order:
+        return tensor.contiguous().resolve_neg()
+    return tensor.permute(order).contiguous().resolve_neg().permute(invert(order))
+
+
+def _get_dense_strides(sizes: Sequence[Any], order: Sequence[int]) -> list[Any]:
+    strides, step = [0] * len(order), 1
+    for axis in reversed(order):
+        strides[axis], step = step, step * sizes[axis]
+    return strides
+
+
+class Result:
+    """Allocates a result that the compiled code writes densely, with its axes in `order`."""
+
+    def __init__(self, fake: torch.Tensor, order: Sequence[int]) -> None:
+        self._order, self._dtype = order, fake.dtype
+        # The stride of an axis of 1 moves nothing, but PyTorch reads the memory format from it.
+        sizes, strides = (
+            [x.node.expr if isinstance(x, torch.SymInt) else x for x in each]
+            for each in (fake.shape, fake.stride())
+        )
+        self._unusual = {
+            axis: strides[axis]
+            for axis, usual in enumerate(_get_dense_strides(sizes, order))
+            if sizes[axis] == 1 and strides[axis] != usual
+        }
+
+    def make_allocator(
+        self, written: Sequence[int], symbols: Mapping[str, int], device: torch.device
+    ) -> Callable[[], torch.Tensor]:
+        """`written` is the shape that the compiled code knows."""
+        sizes = [written[position] for position in invert(self._order)]
+        strides = _get_dense_strides([max(size, 1) for size in sizes], self._order)
+        for axis, stride in self._unusual.items():
+            if isinstance(stride, int):
+                strides[axis] = stride
+            elif all(x.name in symbols for x in stride.free_symbols):
+                values = {x: symbols[x.name] for x in stride.free_symbols}
+                strides[axis] = int(stride.xreplace(values))
+        # Inductor's skips the dispatcher, which takes most of the time, but cannot name a GPU.
+        if device.type == "cuda" and torch.cuda.device_count() > 1:
+            placement = {"dtype": self._dtype, "device": device}
+            return functools.partial(torch.empty_strided, sizes, strides, **placement)
+        allocate = getattr(torch._C._dynamo.guards, f"_empty_strided_{device.type}")
+        return functools.partial(allocate, tuple(sizes), tuple(strides), self._dtype)
