@@ -4,6 +4,7 @@
 find_library(HIDET_STATIC_ZLIB libz.a)
 find_library(HIDET_STATIC_ZSTD libzstd.a)
 if(HIDET_STATIC_ZLIB AND HIDET_STATIC_ZSTD)
+  set(HIDET_ZLIB ${HIDET_STATIC_ZLIB})
   get_target_property(dependencies LLVMSupport INTERFACE_LINK_LIBRARIES)
   list(TRANSFORM dependencies REPLACE "^ZLIB::ZLIB$" ${HIDET_STATIC_ZLIB})
   list(TRANSFORM dependencies REPLACE "^zstd::.*" ${HIDET_STATIC_ZSTD})

@@ -6,6 +6,8 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
                       "${LLVM_PACKAGE_VERSION}. Set MLIR_DIR to another one.")
 endif()
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+set(HIDET_ZLIB ZLIB::ZLIB)
 
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the named linters, or all of them. clang-tidy needs a finished build.
+# Runs the named linters, or all of them. clang-tidy first finishes the build.
 set -euo pipefail
 # shellcheck source=utils/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -15,6 +15,7 @@ lint() {
     ;;
   clang-tidy)
     want_packages clang-22 clang-tidy-22 libclang-22-dev llvm-22-dev python3
+    build_tools all
     python3 utils/tidy.py "$build"
     ;;
   ruff)

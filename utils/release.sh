@@ -7,7 +7,7 @@ source "$(dirname "$0")/setup.sh"
 
 max_bytes=40000000
 
-build_tools
+build_tools hidet-lsp-server HidetSharedRuntime
 want_packages binutils xz-utils
 
 say "Packing"

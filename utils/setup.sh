@@ -97,8 +97,10 @@ compile() {
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -- "$@"
 }
 
+# build_tools [FURTHER_TARGET...]
+# shellcheck disable=SC2120
 build_tools() {
   install_toolchain
   configure
-  compile hidet-opt hidet-run hidet-translate
+  compile hidet-opt hidet-run hidet-translate "$@"
 }

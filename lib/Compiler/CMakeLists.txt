@@ -6,6 +6,7 @@ add_custom_target(HidetBuildId
   BYPRODUCTS BuildId.h)
 
 hidet_add_library(HidetCompiler USES_MLIR
+  Decisions.cpp
   Helpers/Helpers.cpp
   Helpers/MoveRows.cpp
   Helpers/Sampler.cpp

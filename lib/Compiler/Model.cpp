@@ -2,11 +2,13 @@
 
 #include "HidetDialect/Compiler/Model.h"
 #include "Compiler/Lowering.h"
+#include "Compiler/ModelFormat.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Import/Onnx.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
+#include "Import/Replacements.h"
 #include "Runtime/MappedFile.h"
 #include "Support/Cancellable.h"
 #include "Support/Nesting.h"
@@ -48,6 +50,7 @@ private:
 
 struct Model::Impl {
   std::string path;
+  std::vector<std::string> paths;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   llvm::SourceMgr sources;
   OwningOpRef<ModuleOp> module;
@@ -68,6 +71,10 @@ struct Model::Impl {
     // unsupported.
     context.allowUnregisteredDialects();
   }
+
+  llvm::Error import(const InputSource &inputs,
+                     const runtime::SafetensorsFile *replacements);
+  llvm::Error parse();
 
   /// Replaces the module by what a pipeline makes of the graph.
   llvm::Error transform(function_ref<void(OpPassManager &)> buildPipeline) {
@@ -128,35 +135,47 @@ static LogicalResult verifyVersion(ModuleOp module) {
   return success();
 }
 
-llvm::Expected<Model> Model::load(StringRef path, const InputSource &inputs,
-                                  const DialectRegistry *extensions) {
-  auto impl = std::make_unique<Impl>(extensions);
-  impl->path = path;
+llvm::Error Model::Impl::import(const InputSource &inputs,
+                                const runtime::SafetensorsFile *replacements) {
+  HIDET_TRY_ASSIGN(ImportedModel imported,
+                   importOnnx(path, context, inputs, replacements));
+  module = std::move(imported.module);
+  weights = std::move(imported.weights);
+  paths = std::move(imported.paths);
+  return replacements ? recordBuiltIns(*module, imported.builtIn)
+                      : llvm::Error::success();
+}
 
-  if (path.ends_with_insensitive(".onnx")) {
-    llvm::Expected<ImportedModel> imported =
-        importOnnx(path, impl->context, inputs);
-    if (!imported)
-      return imported.takeError();
-    impl->module = std::move(imported->module);
-    impl->weights = std::move(imported->weights);
-    return Model(std::move(impl));
-  }
-
-  HIDET_TRY_ASSIGN(auto file,
-                   runtime::openFile(path, /*requiresNullTerminator=*/true));
+llvm::Error Model::Impl::parse() {
+  paths = {path};
+  HIDET_TRY_ASSIGN(auto file, runtime::readFile(path));
   // Editors on Windows write a byte order mark, which MLIR's lexer refuses.
   if (StringRef text = file->getBuffer(); text.consume_front("\uFEFF"))
     file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
   if (!isBytecode(*file))
     HIDET_TRY(withPlace(path, checkNesting(file->getBuffer())));
-  impl->sources.AddNewSourceBuffer(std::move(file), SMLoc());
-  {
-    Diagnostics diagnostics(impl->sources, impl->context);
-    impl->module = parseSourceFile<ModuleOp>(impl->sources, &impl->context);
-    if (!impl->module || failed(verifyVersion(*impl->module)))
-      return diagnostics.takeError();
-  }
+  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+  Diagnostics diagnostics(sources, context);
+  module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module || failed(verifyVersion(*module)))
+    return diagnostics.takeError();
+  return llvm::Error::success();
+}
+
+llvm::Expected<Model>
+Model::load(StringRef path, const InputSource &inputs,
+            const DialectRegistry *extensions,
+            const runtime::SafetensorsFile *replacements) {
+  ModelFormat format = identifyModel(path);
+  if (format == ModelFormat::Saved)
+    return makeError("{0}: holds a compiled model or weights, and no graph",
+                     path);
+  auto impl = std::make_unique<Impl>(extensions);
+  impl->path = path;
+  HIDET_TRY(format == ModelFormat::Onnx ? impl->import(inputs, replacements)
+                                        : impl->parse());
+  if (replacements)
+    HIDET_TRY(checkReplacements(*replacements, *impl->module));
   return Model(std::move(impl));
 }
 
@@ -177,10 +196,11 @@ std::function<llvm::Expected<Model>()> Model::makeCopier() const {
   // Only a version that is asked for can be refused.
   (void)writeBytecodeToFile(*impl->module, os);
   return [bytecode = std::move(bytecode), path = impl->path,
-          weights = impl->weights,
+          paths = impl->paths, weights = impl->weights,
           extensions = impl->extensions]() -> llvm::Expected<Model> {
     auto copy = std::make_unique<Impl>(extensions);
     copy->path = path;
+    copy->paths = paths;
     copy->weights = weights;
     {
       Diagnostics diagnostics(copy->sources, copy->context);
@@ -191,6 +211,8 @@ std::function<llvm::Expected<Model>()> Model::makeCopier() const {
     return Model(std::move(copy));
   };
 }
+
+ArrayRef<std::string> Model::getPaths() const { return impl->paths; }
 
 std::optional<std::string> Model::getLoweredTarget() const {
   if (auto target = (*impl->module)->getAttrOfType<StringAttr>(kTargetAttr))
@@ -226,6 +248,11 @@ llvm::Error Model::useCache() {
   if (impl->getGraph().walk(findCache).wasInterrupted())
     return llvm::Error::success();
   return impl->transform(buildCachePipeline);
+}
+
+void Model::edit(function_ref<void(ModuleOp)> change) {
+  impl->module = impl->getGraph().clone();
+  change(*impl->module);
 }
 
 llvm::Error Model::optimize(const CompileOptions &options) {

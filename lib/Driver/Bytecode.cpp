@@ -3,7 +3,6 @@
 #include "Driver/Bytecode.h"
 
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <ctime>
@@ -16,17 +15,14 @@ using namespace llvm;
 /// the reader up. A whole file takes under a tenth of this.
 constexpr double kLeastSeconds = 3, kSecondsPerByte = 5e-6;
 
-[[noreturn]] static void exitAsDamaged(StringRef path, StringRef symptom) {
-  errs() << "hidet-run: error: " << path
-         << ": the bytecode is damaged; MLIR's reader " << symptom << '\n';
-  std::_Exit(2);
-}
-
-void hidet::driver::readBytecodeOrExit(StringRef path,
+void hidet::driver::readBytecodeOrExit(StringRef tool, StringRef path,
+                                       uint64_t bytes,
                                        function_ref<void()> read) {
-  // If the file cannot be read, `read` says why.
-  sys::fs::file_status status;
-  uint64_t bytes = sys::fs::status(path, status) ? 0 : status.getSize();
+  auto exitAsDamaged = [&](StringRef symptom) {
+    errs() << tool << ": error: " << path
+           << ": the bytecode is damaged; MLIR's reader " << symptom << '\n';
+    std::_Exit(2);
+  };
   double seconds = kLeastSeconds + kSecondsPerByte * bytes;
 
   std::promise<void> done;
@@ -34,10 +30,11 @@ void hidet::driver::readBytecodeOrExit(StringRef path,
     while (end.wait_for(std::chrono::milliseconds(100)) !=
            std::future_status::ready)
       if (std::clock() - start > seconds * CLOCKS_PER_SEC)
-        exitAsDamaged(path, "does not come to its end");
+        exitAsDamaged("does not come to its end");
   });
+  CrashRecoveryContext::Enable();
   if (!CrashRecoveryContext().RunSafely(read))
-    exitAsDamaged(path, "crashed on it");
+    exitAsDamaged("crashed on it");
   done.set_value();
   watchdog.join();
 }

@@ -8,10 +8,11 @@
 
 namespace hidet::driver {
 
-/// Calls `read`, which reads the bytecode at `path`. MLIR's reader trusts its
-/// input, and on a damaged file may crash or never end. Neither can be undone,
-/// so the process then ends at once, with an error.
-void readBytecodeOrExit(llvm::StringRef path, llvm::function_ref<void()> read);
+/// Calls `read`, which reads the `bytes` of bytecode at `path`. MLIR's reader
+/// trusts its input, and on a damaged file may crash or never end. Neither can
+/// be undone, so the process of the `tool` then ends at once, with an error.
+void readBytecodeOrExit(llvm::StringRef tool, llvm::StringRef path,
+                        uint64_t bytes, llvm::function_ref<void()> read);
 
 } // namespace hidet::driver
 

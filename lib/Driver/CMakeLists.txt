@@ -8,6 +8,7 @@ hidet_add_library(HidetDriver
   Feeds.cpp
   Generation.cpp
   Labels.cpp
+  Outputs.cpp
   Placement.cpp
   Profile.cpp
   Saving.cpp

@@ -3,23 +3,23 @@
 #ifndef HIDET_DRIVER_CHECK_H
 #define HIDET_DRIVER_CHECK_H
 
-#include "Driver/Feeds.h"
+#include "Driver/Execution.h"
 
 namespace hidet::driver {
 
-/// Runs `reference`, the model's plan for the device `ref`, and reports how far
-/// `outputs`, which `plan` gave, are from its results.
-llvm::Error checkOutputs(const runtime::Plan &plan,
-                         const runtime::Plan &reference, const Inputs &inputs,
-                         WeightSource &weights,
-                         llvm::ArrayRef<runtime::HostTensor> outputs,
-                         Report &report);
+/// Serves `--check`. As an instrument, it computes each step again on `ref`,
+/// from the inputs that it really had, so that its error is its own.
+class Check : public runtime::Instrument {
+public:
+  /// `program` has the code of the context's model for `placement`.
+  static llvm::Expected<std::unique_ptr<Check>>
+  create(runtime::Program &program, const Placement &placement,
+         Context &context);
 
-/// Computes each step again on `ref`, from the inputs that it really had, so
-/// that its error is its own. `reference` has the same steps as the program.
-std::unique_ptr<runtime::Instrument>
-createKernelCheck(runtime::Program &program, runtime::Plan reference,
-                  Report &report);
+  /// Runs the model on `ref`, and reports how far `outputs` are from that.
+  virtual llvm::Error finish(const Inputs &inputs,
+                             llvm::ArrayRef<runtime::HostTensor> outputs) = 0;
+};
 
 /// Whether the plans apply the same ops to the same types, step by step.
 bool haveSameSteps(const runtime::Plan &lhs, const runtime::Plan &rhs);

@@ -2,10 +2,12 @@
 
 #include "HidetDialect/Driver/Driver.h"
 
+#include "Compiler/ModelFormat.h"
 #include "Driver/Bytecode.h"
 #include "Driver/Execution.h"
 #include "Driver/Generation.h"
 #include "Driver/Labels.h"
+#include "Driver/Outputs.h"
 #include "Driver/Saving.h"
 #include "Driver/Session.h"
 #include "HidetDialect/Compiler/Helpers.h"
@@ -13,10 +15,13 @@
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "HidetDialect/Runtime/Symbols.h"
 #include "HidetDialect/Tuner/Tuner.h"
+#include "Import/Replacements.h"
 #include "Support/Errors.h"
 #include "Support/WriteFile.h"
 
 #include "llvm/ADT/StringExtras.h"
+
+#include <unistd.h>
 
 using namespace hidet;
 using namespace hidet::driver;
@@ -50,7 +55,9 @@ static bool asksForRun(const RunOptions &options) {
          !options.outputDirectory.empty();
 }
 
-static bool isSaved(StringRef path) { return path.ends_with(".hidet"); }
+static bool isSaved(StringRef path) {
+  return identifyModel(path) == ModelFormat::Saved;
+}
 
 static Error validateForSaved(const RunOptions &options) {
   for (auto [isGiven, flag] :
@@ -84,7 +91,8 @@ static Error validate(const RunOptions &options) {
     return makeError("timing is unsupported on sim");
   if (options.target == "cpu" && !options.ptxFile.empty())
     return makeError("--emit-ptx needs a GPU target, not cpu");
-  if (!options.saveFile.empty() && !isSaved(options.saveFile))
+  if (!options.saveFile.empty() &&
+      !StringRef(options.saveFile).ends_with_insensitive(".hidet"))
     return makeError("--save {0}: the name must end in .hidet",
                      options.saveFile);
   return isSaved(options.model) ? validateForSaved(options) : Error::success();
@@ -110,14 +118,20 @@ public:
 private:
   /// Where a program reads the standard output, nothing else goes there.
   static llvm::raw_ostream &getTextStream(const RunOptions &options) {
-    bool isTaken = llvm::is_contained({options.jsonFile, options.ptxFile,
-                                       options.pictureFile, options.traceFile},
-                                      "-");
+    bool isTaken =
+        llvm::any_of(std::array{options.jsonFile, options.ptxFile,
+                                options.pictureFile, options.traceFile},
+                     [](StringRef path) {
+                       return Destination::of(path).descriptor == STDOUT_FILENO;
+                     });
     return options.paced || options.session || isTaken ? llvm::errs()
                                                        : llvm::outs();
   }
 
   Error manageCache();
+  Error openData();
+  Error claimFiles(llvm::ArrayRef<std::string> modelPaths);
+  Expected<Model> readModel();
   Error handleModel();
   Error handleSaved();
   Error emitPtx(StringRef target);
@@ -138,6 +152,9 @@ Error Invocation::manageCache() {
   HIDET_TRY_ASSIGN(auto usage, cache.getUsage());
   report.printLine("cache: {0}{1}", cache.getDirectory(),
                    usage.empty() ? " (empty)" : "");
+  HIDET_TRY_ASSIGN(uint64_t capacity, DiskCache::getCapacity());
+  report.printLine("  at most {0} bytes", capacity);
+  report.json["cache_capacity"] = capacity;
   report.json["cache"] = json::Array();
   for (const auto &[kind, amount] : usage) {
     report.printLine("  {0}: {1} entries, {2} bytes", kind, amount.entries,
@@ -147,6 +164,23 @@ Error Invocation::manageCache() {
                                         {"bytes", amount.bytes}});
   }
   return Error::success();
+}
+
+Error Invocation::openData() {
+  HIDET_TRY_ASSIGN(inputs, InputFiles::read(options.inputs));
+  files.addInputs("--input", inputs.getPaths());
+  if (options.weights.empty())
+    return Error::success();
+  HIDET_TRY_ASSIGN(weights.file, SafetensorsFile::open(options.weights));
+  files.addInputs("--weights", weights.file->getPaths());
+  return Error::success();
+}
+
+/// Comes before the first write.
+Error Invocation::claimFiles(llvm::ArrayRef<std::string> modelPaths) {
+  files.addInputs("the model", modelPaths);
+  HIDET_TRY(claimOutputs(options, files));
+  return removeIrDumps(options.dumpDirectory);
 }
 
 Error Invocation::emitPtx(StringRef target) {
@@ -251,12 +285,20 @@ Error Invocation::write(Plan &plan, Device *device) {
 }
 
 Error Invocation::handleSaved() {
+  HIDET_TRY(claimFiles(options.model));
   HIDET_TRY_ASSIGN(SavedModel saved, loadModel(options.model));
   weights.builtIn = std::move(saved.parameters);
   report.json["import_seconds"] = sinceStart.getSeconds();
   Plan &plan = saved.plan;
-  if (!options.weights.empty())
+  if (weights.file) {
     forgetPreparedWeights(plan);
+    std::set<std::string> names;
+    for (const Buffer &buffer : plan.buffers)
+      if (buffer.kind == Buffer::Kind::Parameter)
+        names.insert(buffer.name);
+    // Any other name may be that of a value which is now part of the code.
+    HIDET_TRY(checkNames(*weights.file, names, /*mayHoldMore=*/false));
+  }
   if (!options.target.empty() && options.target != plan.target)
     return makeError("{0} holds code for {1}, not for {2}", options.model,
                      plan.target, options.target);
@@ -273,21 +315,25 @@ Error Invocation::handleSaved() {
   return write(plan);
 }
 
-static Expected<Model> readModel(const RunOptions &options) {
-  std::optional<Expected<Model>> model;
+Expected<Model> Invocation::readModel() {
+  std::optional<Expected<Model>> loaded;
   auto read = [&] {
-    model.emplace(Model::load(options.model, makeInputSource(options.inputs),
-                              options.extensions));
+    loaded.emplace(Model::load(options.model, inputs.getSource(),
+                               options.extensions,
+                               weights.file ? &*weights.file : nullptr));
   };
-  if (StringRef(options.model).ends_with(".mlirbc"))
-    readBytecodeOrExit(options.model, read);
+  if (uint64_t bytes = 0;
+      identifyModel(options.model) == ModelFormat::Bytecode &&
+      !llvm::sys::fs::file_size(options.model, bytes))
+    readBytecodeOrExit("hidet-run", options.model, bytes, read);
   else
     read();
-  return std::move(*model);
+  return std::move(*loaded);
 }
 
 Error Invocation::handleModel() {
-  HIDET_TRY_ASSIGN(model, readModel(options));
+  HIDET_TRY_ASSIGN(model, readModel());
+  HIDET_TRY(claimFiles(model->getPaths()));
   if (options.kvCache || options.generate)
     HIDET_TRY(model->useCache());
   weights.builtIn = model->getWeights();
@@ -328,6 +374,9 @@ Error Invocation::handleModel() {
 
 Error Invocation::run() {
   HIDET_TRY(manageCache());
+  HIDET_TRY(openData());
+  if (options.model.empty())
+    HIDET_TRY(claimFiles({}));
   if (!options.model.empty()) {
     HIDET_TRY(isSaved(options.model) ? handleSaved() : handleModel());
     report.json["compile_seconds"] = compileSeconds;
@@ -337,7 +386,8 @@ Error Invocation::run() {
     serveSession({*placement.device,
                   placement.compile.target,
                   {.cache = &cache, .simulate = placement.isSimulator()},
-                  options.cudaGraph});
+                  options.cudaGraph,
+                  files});
   }
   if (!options.jsonFile.empty()) {
     report.json["format_version"] = 1;

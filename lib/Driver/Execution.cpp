@@ -7,14 +7,12 @@
 #include "Driver/Check.h"
 #include "Driver/Generation.h"
 #include "Driver/Labels.h"
+#include "Driver/Outputs.h"
 #include "Driver/Profile.h"
 #include "Driver/Session.h"
 #include "Driver/TensorWatch.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
 #include "Support/Errors.h"
 #include "Support/Stopwatch.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using namespace hidet;
 using namespace hidet::driver;
@@ -37,14 +35,6 @@ static Error checkScheduleExists(const Plan &plan, StringRef text) {
                    text);
 }
 
-/// Unless `path` is empty.
-static Error makeFolder(StringRef path) {
-  if (path.empty())
-    return Error::success();
-  std::error_code code = llvm::sys::fs::create_directories(path);
-  return code ? llvm::createFileError(path, code) : Error::success();
-}
-
 namespace {
 class Execution {
 public:
@@ -55,7 +45,6 @@ public:
   const Tuner &getTuner() const { return tuner; }
 
 private:
-  Expected<Plan> compile(const CompileOptions &compileOptions);
   Error addInstruments();
   Error loadWeights();
   void reportRun();
@@ -63,7 +52,6 @@ private:
   Error reportLastStep();
   Expected<Choices> choose(ArrayRef<unsigned> tasks, const Bindings &bindings);
   Error deliver(ArrayRef<HostTensor> outputs);
-  Error check(ArrayRef<HostTensor> outputs);
   Error reportFirstNaN();
   Expected<std::optional<SourceOp>> findOpOfFirstNaN();
 
@@ -87,7 +75,7 @@ private:
                      .choose = std::bind_front(&Execution::choose, this)}};
   Inputs inputs;
   std::optional<TensorWatch> watch;
-  std::unique_ptr<Instrument> kernelCheck;
+  std::unique_ptr<Check> check;
   llvm::SmallVector<Instrument *> instruments;
 };
 } // namespace
@@ -112,8 +100,7 @@ Expected<Choices> Execution::choose(ArrayRef<unsigned> tasks,
 }
 
 Error Execution::deliver(ArrayRef<HostTensor> outputs) {
-  StringRef directory = options.outputDirectory;
-  HIDET_TRY(makeFolder(directory));
+  auto folder = TensorFolder::ofOutputs(options.outputDirectory);
   for (auto [position, output] : llvm::enumerate(outputs)) {
     const StaticType &type = output.getType();
     llvm::SmallVector<double> values(
@@ -126,30 +113,15 @@ Error Execution::deliver(ArrayRef<HostTensor> outputs) {
           llvm::format(isFloat(type.getDType()) ? "%g" : "%.15g", value));
     report.printLine("output {0}: {1}{2}{3}", position, type.str(), sample,
                      values.size() < type.getNumElements() ? " ..." : "");
-    report.append("outputs",
-                  json::Object{{"dtype", getName(type.getDType())},
-                               {"shape", json::Array(type.getShape())}});
-    if (!directory.empty())
-      HIDET_TRY(writeNpy(
-          llvm::formatv("{0}/output_{1}.npy", directory, position).str(),
-          output));
+    StringRef name = plan.getOutputName(position);
+    report.append(
+        "outputs",
+        json::Object{{"name", name.empty() ? nullptr : Report::toJson(name)},
+                     {"dtype", getName(type.getDType())},
+                     {"shape", json::Array(type.getShape())}});
+    HIDET_TRY(folder.write(position, output));
   }
-  return Error::success();
-}
-
-/// Another plan of the model, to compare with.
-Expected<Plan> Execution::compile(const CompileOptions &compileOptions) {
-  return context.model->compile(
-      compileOptions,
-      {.cache = &context.cache,
-       .simulate = placement.isSimulator() && !compileOptions.reference});
-}
-
-Error Execution::check(ArrayRef<HostTensor> outputs) {
-  HIDET_TRY_ASSIGN(Plan reference,
-                   compile({.target = "cpu", .reference = true}));
-  return checkOutputs(plan, reference, inputs, context.weights, outputs,
-                      report);
+  return folder.removeStale();
 }
 
 /// Runs the model again with one step for each op.
@@ -157,7 +129,11 @@ Expected<std::optional<SourceOp>> Execution::findOpOfFirstNaN() {
   CompileOptions compileOptions = placement.compile;
   compileOptions.fuse = false;
   compileOptions.space = 0;
-  HIDET_TRY_ASSIGN(Plan unfused, compile(compileOptions));
+  HIDET_TRY_ASSIGN(Plan unfused, context.model->compile(
+                                     compileOptions,
+                                     {.cache = &context.cache,
+                                      .simulate = placement.isSimulator() &&
+                                                  !compileOptions.reference}));
   Program again(unfused, *placement.device);
   Executor rerun(again, {.record = false});
   TensorWatch silent(again, nullptr, "");
@@ -196,23 +172,13 @@ Error Execution::reportFirstNaN() {
 }
 
 Error Execution::addInstruments() {
-  if (options.debugTensors || !options.tensorDirectory.empty()) {
-    HIDET_TRY(makeFolder(options.tensorDirectory));
+  if (options.debugTensors || !options.tensorDirectory.empty())
     instruments.push_back(
         &watch.emplace(program, &report, options.tensorDirectory));
+  if (options.check) {
+    HIDET_TRY_ASSIGN(check, Check::create(program, placement, context));
+    instruments.push_back(check.get());
   }
-  if (!options.check || placement.compile.reference)
-    return Error::success();
-  HIDET_TRY_ASSIGN(Plan reference,
-                   context.model->compileStepsForRef(
-                       placement.compile, {.cache = &context.cache}));
-  if (!haveSameSteps(plan, reference)) {
-    report.note("only the outputs are checked; to check each kernel, give the "
-                "flags with which the file was lowered");
-    return Error::success();
-  }
-  kernelCheck = createKernelCheck(program, std::move(reference), report);
-  instruments.push_back(kernelCheck.get());
   return Error::success();
 }
 
@@ -239,7 +205,7 @@ void Execution::reportRun() {
 }
 
 Error Execution::runOnce() {
-  HIDET_TRY_ASSIGN(inputs, makeInputs(plan, options, report));
+  HIDET_TRY_ASSIGN(inputs, makeInputs(plan, context.inputs, options, report));
   HIDET_TRY(loadWeights());
   HIDET_TRY(executor.setInputs(inputs.tensors, inputs.bindings));
   reportRun();
@@ -252,8 +218,8 @@ Error Execution::runOnce() {
   if (watch)
     HIDET_TRY(withPlace("--debug-tensors", reportFirstNaN()));
   HIDET_TRY(deliver(outputs));
-  if (options.check)
-    HIDET_TRY(withPlace("--check", check(outputs)));
+  if (check)
+    HIDET_TRY(withPlace("--check", check->finish(inputs, outputs)));
   if (options.benchmark || options.paced)
     HIDET_TRY(benchmark(program, executor, inputs.bindings, options, report));
   if (options.profile || !options.traceFile.empty())
@@ -283,7 +249,7 @@ Error Execution::run() {
     return generate(plan, executor, environment, options, report,
                     [&] { return reportLastStep(); });
   serveSession({*placement.device, plan.target, environment, options.cudaGraph,
-                &plan, &executor});
+                context.files, &plan, &executor});
   return Error::success();
 }
 

@@ -7,6 +7,7 @@
 #include "Driver/Placement.h"
 #include "HidetDialect/Compiler/Model.h"
 #include "HidetDialect/Support/DiskCache.h"
+#include "Support/FileUses.h"
 #include "Support/Stopwatch.h"
 #include "Tuner/ProgressBar.h"
 
@@ -20,6 +21,8 @@ struct Context {
   ProgressBar progress{llvm::errs()};
   WeightSource weights{options};
   Stopwatch sinceStart;
+  InputFiles inputs;
+  FileUses files;
   /// A `.hidet` file has none.
   std::optional<Model> model;
 };

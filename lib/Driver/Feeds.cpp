@@ -3,6 +3,7 @@
 #include "Driver/Feeds.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
+#include "Import/Replacements.h"
 #include "Runtime/Elements.h"
 #include "Runtime/RandomTensor.h"
 #include "Support/Errors.h"
@@ -35,46 +36,25 @@ static Expected<Bindings> parseDims(llvm::ArrayRef<std::string> dims) {
   return bindings;
 }
 
-static Expected<unsigned> findInput(const Plan &plan, StringRef name) {
-  llvm::SmallVector<std::string> known;
-  for (auto [position, buffer] : llvm::enumerate(plan.inputs)) {
-    if (plan.buffers[buffer].name == name)
-      return position;
-    known.push_back(describeInput(plan, position));
-  }
-  unsigned position = 0;
-  if (!name.getAsInteger(10, position) && position < plan.inputs.size())
-    return position;
-  return makeError("the model has no input '{0}'; it has {1}", name,
-                   known.empty() ? "none" : llvm::join(known, ", "));
-}
-
-/// Fills the entry of `tensors` that `NAME=FILE` names.
-static Error readInput(const Plan &plan, StringRef assignment,
-                       std::vector<std::optional<HostTensor>> &tensors,
-                       Report &report) {
-  auto [name, path] = assignment.split('=');
-  if (name.empty() || path.empty())
-    return makeError("--input {0}: expected NAME=FILE.npy", assignment);
-  HIDET_TRY_ASSIGN(unsigned position, findInput(plan, name));
-  if (tensors[position])
-    return makeError("{0} is given twice", describeInput(plan, position));
-  HIDET_TRY_ASSIGN(HostTensor tensor, readNpy(path));
-
+static Expected<HostTensor> convertInput(const Plan &plan, unsigned position,
+                                         const InputFiles::Entry &entry,
+                                         Report &report) {
+  const HostTensor &tensor = entry.value;
+  const std::string &path = entry.path;
   const TensorType &type = plan.buffers[plan.inputs[position]].type;
   DType dtype = tensor.getType().getDType();
   std::string input = describeInput(plan, position);
   if (!canStandIn(dtype, type.dtype))
     return makeError("{0}: holds {1}, but {2} is {3}", path,
                      tensor.getType().str(), input, toString(type));
-  HIDET_TRY_ASSIGN(tensors[position],
+  HIDET_TRY_ASSIGN(HostTensor converted,
                    withPlace(path + ", for " + input,
                              convertWithinRange(tensor, type.dtype)));
   // NumPy has no bf16, so that f32 is the usual way to give it.
   if (dtype != type.dtype && (dtype != DType::F32 || type.dtype != DType::BF16))
     report.note("{0} is converted from {1} to {2}", input, getName(dtype),
                 getName(type.dtype));
-  return Error::success();
+  return converted;
 }
 
 static Expected<HostTensor> makeUpInput(const Plan &plan, unsigned position,
@@ -88,18 +68,62 @@ static Expected<HostTensor> makeUpInput(const Plan &plan, unsigned position,
   return makeNormalTensor(type, position);
 }
 
-Expected<Inputs> driver::makeInputs(const Plan &plan, const RunOptions &options,
-                                    Report &report) {
-  HIDET_TRY_ASSIGN(Bindings given, parseDims(options.dims));
-  std::vector<std::optional<HostTensor>> tensors(plan.inputs.size());
-  for (StringRef assignment : options.inputs)
-    HIDET_TRY(readInput(plan, assignment, tensors, report));
+/// A run on no data at all is a trial. So is one that is given only what the
+/// compilation needs, unless its results are kept.
+static bool mayMakeUpInputs(const InputFiles &files,
+                            const RunOptions &options) {
+  bool keepsResults =
+      !options.outputDirectory.empty() || !options.tensorDirectory.empty();
+  return options.randomInputs ||
+         llvm::all_of(files.getEntries(), [&](const InputFiles::Entry &entry) {
+           return entry.isFixed && !keepsResults;
+         });
+}
 
-  llvm::SmallVector<const StaticType *> types;
-  for (const std::optional<HostTensor> &tensor : tensors)
-    types.push_back(tensor ? &tensor->getType() : nullptr);
+/// An input without elements needs no value.
+static Error checkNoneIsForgotten(const Plan &plan,
+                                  llvm::ArrayRef<const StaticType *> given,
+                                  const Bindings &bindings) {
+  llvm::SmallVector<std::string> missing;
+  for (auto [position, buffer] : llvm::enumerate(plan.inputs))
+    if (!given[position] &&
+        llvm::none_of(plan.buffers[buffer].type.shape, [&](const Expr &dim) {
+          return dim.evaluate(bindings) == 0;
+        }))
+      missing.push_back(describeInput(plan, position));
+  if (missing.empty())
+    return Error::success();
+  return makeError("no value is given for {0}; add --input, or --random-inputs "
+                   "to have one made up",
+                   llvm::join(missing, ", "));
+}
+
+Expected<Inputs> driver::makeInputs(const Plan &plan, const InputFiles &files,
+                                    const RunOptions &options, Report &report) {
+  HIDET_TRY_ASSIGN(Bindings given, parseDims(options.dims));
+  std::vector<std::string> names;
+  for (unsigned buffer : plan.inputs)
+    names.push_back(plan.buffers[buffer].name);
+  HIDET_TRY_ASSIGN(auto entries, files.match(names));
+  std::vector<std::optional<HostTensor>> tensors(entries.size());
+  llvm::SmallVector<const StaticType *> types(entries.size());
+  for (auto [position, entry] : llvm::enumerate(entries)) {
+    if (!entry)
+      continue;
+    HIDET_TRY_ASSIGN(tensors[position],
+                     convertInput(plan, position, *entry, report));
+    types[position] = &tensors[position]->getType();
+  }
+
   Inputs inputs;
-  HIDET_TRY_ASSIGN(inputs.bindings, bindSymbols(plan, types, given));
+  Error error = bindSymbols(plan, types, given).moveInto(inputs.bindings);
+  if (!mayMakeUpInputs(files, options)) {
+    Error forgotten =
+        checkNoneIsForgotten(plan, types, error ? given : inputs.bindings);
+    error = llvm::joinErrors(std::move(error), std::move(forgotten));
+  }
+  if (error)
+    return error;
 
   for (auto [position, tensor] : llvm::enumerate(tensors)) {
     if (!tensor) {
@@ -117,9 +141,6 @@ Expected<Inputs> driver::makeInputs(const Plan &plan, const RunOptions &options,
 //===----------------------------------------------------------------------===//
 
 Error WeightSource::open(const Plan &plan) {
-  if (!options.weights.empty() && !file) {
-    HIDET_TRY_ASSIGN(file, SafetensorsFile::open(options.weights));
-  }
   llvm::SmallVector<std::string> missing;
   for (unsigned buffer : splitPhases(plan).given)
     if (const std::string &name = plan.buffers[buffer].name;
@@ -145,17 +166,10 @@ Expected<HostTensor> WeightSource::get(const Buffer &buffer) {
     madeUp.insert(buffer.name);
     return makeNormalTensor(type, llvm::xxh3_64bits(buffer.name), kDeviation);
   }
-  HIDET_TRY_ASSIGN(HostTensor tensor, file->read(buffer.name));
-  DType from = tensor.getType().getDType(), to = type.getDType();
-  if (tensor.getType().getShape() != type.getShape() || !canStandIn(from, to))
-    return makeError("{0} has {1}, but the model needs {2}", options.weights,
-                     tensor.getType().str(), type.str());
-  if (from == to)
-    return tensor;
-  conversions[{from, to}].insert(buffer.name);
-  Expected<HostTensor> converted = convertWithinRange(tensor, to);
-  tensor.evict();
-  return converted;
+  HIDET_TRY_ASSIGN(HostTensor stored, file->read(buffer.name));
+  if (DType from = stored.getType().getDType(); from != type.getDType())
+    conversions[{from, type.getDType()}].insert(buffer.name);
+  return readReplacement(*file, buffer.name, type);
 }
 
 Expected<HostTensor> WeightSource::operator()(const Buffer &buffer) {

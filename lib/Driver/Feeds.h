@@ -8,6 +8,7 @@
 #include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Runtime/Executor.h"
 #include "HidetDialect/Runtime/TensorFiles.h"
+#include "Import/InputFiles.h"
 
 namespace hidet::driver {
 
@@ -17,8 +18,9 @@ struct Inputs {
   Bindings bindings;
 };
 
-/// Reads the `--input` files, binds the symbols, and makes up the other inputs.
+/// Binds the symbols, and makes up the inputs that are not given, if it may.
 llvm::Expected<Inputs> makeInputs(const runtime::Plan &plan,
+                                  const InputFiles &files,
                                   const RunOptions &options, Report &report);
 
 /// Where the values of parameters come from: `--weights`, else the model's own
@@ -35,6 +37,7 @@ public:
   void summarize(Report &report);
 
   Weights builtIn;
+  std::optional<runtime::SafetensorsFile> file;
 
 private:
   bool isInFile(llvm::StringRef name) const {
@@ -43,7 +46,6 @@ private:
   llvm::Expected<runtime::HostTensor> get(const runtime::Buffer &buffer);
 
   const RunOptions &options;
-  std::optional<runtime::SafetensorsFile> file;
   /// By name, since a weight may be asked for more than once.
   std::set<std::string> madeUp;
   std::map<std::pair<runtime::DType, runtime::DType>, std::set<std::string>>

@@ -55,6 +55,7 @@ Error driver::validateGeneration(const RunOptions &options) {
     return Error::success();
   for (auto [isGiven, flag] :
        {std::pair(!options.inputs.empty(), "--input"),
+        {options.randomInputs, "--random-inputs"},
         {!options.dims.empty(), "--dim"},
         {options.check, "--check"},
         {options.coldWeights, "--cold-weights"},

@@ -87,6 +87,7 @@ private:
   Expected<DeviceTensor> define(const std::string &name,
                                 const StaticType &type);
   Error copyTo(const std::string &name, const DeviceTensor &tensor);
+  Error write(const HostTensor &value) const;
   Error load();
   Error save();
   Error run();
@@ -138,8 +139,13 @@ Error Session::copyTo(const std::string &name, const DeviceTensor &tensor) {
   return device.copy(copy.address, tensor.address, tensor.type.getNumBytes());
 }
 
+Error Session::write(const HostTensor &value) const {
+  HIDET_TRY(setup.files.checkOutput("the file", request.file));
+  return writeNpy(request.file, value);
+}
+
 Error Session::load() {
-  HIDET_TRY_ASSIGN(HostTensor value, readNpy(request.file));
+  HIDET_TRY_ASSIGN(HostTensor value, readNpy(request.file, request.tensor));
   HIDET_TRY_ASSIGN(DeviceTensor tensor,
                    define(request.tensor, value.getType()));
   return upload(device, tensor.address, value);
@@ -148,7 +154,7 @@ Error Session::load() {
 Error Session::save() {
   HIDET_TRY_ASSIGN(DeviceTensor tensor, find(request.tensor));
   HIDET_TRY_ASSIGN(HostTensor value, download(device, tensor));
-  return writeNpy(request.file, value);
+  return write(value);
 }
 
 Error Session::run() {
@@ -217,7 +223,7 @@ Error Session::set() {
 Error Session::debugGet() {
   HIDET_TRY_ASSIGN(HostTensor value,
                    store->debugGet(request.layer, request.state, request.id));
-  return writeNpy(request.file, value);
+  return write(value);
 }
 
 Error Session::createCache() {

@@ -5,6 +5,7 @@
 
 #include "HidetDialect/Compiler/Model.h"
 #include "HidetDialect/Runtime/Executor.h"
+#include "Support/FileUses.h"
 
 namespace hidet::driver {
 
@@ -13,6 +14,8 @@ struct SessionSetup {
   std::string target;
   CompileEnvironment environment;
   bool record;
+  /// What no call may overwrite.
+  const FileUses &files;
   /// Both are null if there is no model.
   runtime::Plan *plan = nullptr;
   runtime::Executor *executor = nullptr;

@@ -3,7 +3,6 @@
 #include "Driver/TensorWatch.h"
 
 #include "Driver/Labels.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
 #include "Runtime/Transfer.h"
 #include "Support/Errors.h"
 
@@ -109,11 +108,9 @@ Error TensorWatch::watch(unsigned buffer, const DeviceTensor &tensor,
   if (report)
     reportStatistics(program.getPlan(), buffer, tensor.type, maker, found,
                      *report);
-  if (dumps.empty() ||
-      program.getPlan().buffers[buffer].kind == Buffer::Kind::Parameter)
+  if (program.getPlan().buffers[buffer].kind == Buffer::Kind::Parameter)
     return Error::success();
-  return writeNpy(llvm::formatv("{0}/tensor_{1}.npy", dumps, buffer).str(),
-                  values);
+  return dumps.write(buffer, values);
 }
 
 Error TensorWatch::afterStep(const BoundStep &step) {

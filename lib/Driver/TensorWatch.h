@@ -3,6 +3,7 @@
 #ifndef HIDET_DRIVER_TENSORWATCH_H
 #define HIDET_DRIVER_TENSORWATCH_H
 
+#include "Driver/Outputs.h"
 #include "Driver/Report.h"
 #include "HidetDialect/Runtime/Instrument.h"
 
@@ -14,9 +15,10 @@ public:
   /// The statistics go to `report`, if there is one, and the tensors into the
   /// folder `dumps`, unless that is empty.
   TensorWatch(runtime::Program &program, Report *report, llvm::StringRef dumps)
-      : program(program), report(report), dumps(dumps) {}
+      : program(program), report(report), dumps(TensorFolder::ofDumps(dumps)) {}
 
   llvm::Error afterStep(const runtime::BoundStep &step) override;
+  llvm::Error afterRun() override { return dumps.removeStale(); }
 
   struct Source {
     unsigned buffer;
@@ -31,7 +33,7 @@ private:
 
   runtime::Program &program;
   Report *report;
-  std::string dumps;
+  TensorFolder dumps;
   std::set<unsigned> seen;
   std::optional<Source> firstNaN;
 };

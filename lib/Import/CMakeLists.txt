@@ -4,6 +4,8 @@ hidet_add_library(HidetImport USES_MLIR
   Einsum.cpp
   Evaluator.cpp
   GraphBuilder.cpp
+  InputFiles.cpp
+  Replacements.cpp
   Triangle.cpp
   Onnx/Elementwise.cpp
   Onnx/Extensions.cpp

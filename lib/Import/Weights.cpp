@@ -2,8 +2,9 @@
 
 #include "HidetDialect/Import/Weights.h"
 
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "Runtime/MappedFile.h"
 #include "Runtime/SafetensorsHeader.h"
+#include "Support/Errors.h"
 #include "Support/WriteFile.h"
 
 using namespace hidet;
@@ -14,21 +15,12 @@ llvm::Error hidet::writeWeights(StringRef path, const Weights &weights) {
   SafetensorsHeader header;
   for (const auto &[name, tensor] : weights)
     header.add(name, tensor.getType());
-  return writeFile(path, [&](llvm::raw_ostream &os) {
+  return writeFileOrFail(path, [&](llvm::raw_ostream &os) -> llvm::Error {
     os << header.encode();
-    for (const auto &[name, tensor] : weights)
+    for (const auto &[name, tensor] : weights) {
       os << tensor.getBytes();
+      HIDET_TRY(checkUnchanged(tensor.getBytes()));
+    }
+    return llvm::Error::success();
   });
-}
-
-InputSource hidet::makeInputSource(std::vector<std::string> assignments) {
-  return [assignments = std::move(assignments)](
-             StringRef name,
-             unsigned position) -> llvm::Expected<std::optional<HostTensor>> {
-    for (const std::string &wanted : {name.str(), std::to_string(position)})
-      for (StringRef assignment : assignments)
-        if (auto [key, path] = assignment.split('='); key == wanted)
-          return readNpy(path);
-    return std::nullopt;
-  };
 }

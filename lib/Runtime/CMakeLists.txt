@@ -12,6 +12,7 @@ hidet_add_library(HidetRuntime
   Executor.cpp
   HostMemoryDevice.cpp
   IndexCheck.cpp
+  MappedFile.cpp
   Npy.cpp
   Program.cpp
   RandomTensor.cpp
@@ -30,7 +31,10 @@ hidet_add_library(HidetRuntime
   Symbols.cpp
   Tensor.cpp
   WeightPool.cpp
-  LINK HidetSupport LLVMTargetParser ${CMAKE_DL_LIBS})
+  Zip.cpp
+  LINK HidetSupport LLVMTargetParser ${CMAKE_DL_LIBS}
+       $<BUILD_INTERFACE:${HIDET_ZLIB}> $<INSTALL_INTERFACE:ZLIB::ZLIB>)
+target_include_directories(HidetRuntime SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
 
 # Apart from the rest, because it needs LLVM's JIT linker.
 hidet_add_library(HidetHostRuntime

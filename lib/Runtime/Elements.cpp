@@ -2,6 +2,7 @@
 
 #include "Runtime/Elements.h"
 
+#include "Runtime/MappedFile.h"
 #include "Support/Errors.h"
 
 #include "llvm/Support/Format.h"
@@ -59,9 +60,10 @@ llvm::Expected<HostTensor> runtime::convertWithinRange(const HostTensor &tensor,
       misfit = std::min(misfit, {first + offset, std::exchange(value, 0)});
     }
   };
-  HIDET_TRY_ASSIGN(
-      HostTensor converted,
-      HostTensor::generate(tensor.getType().withDType(dtype), produce));
+  HIDET_TRY_ASSIGN(HostTensor converted, whileUnchanged(tensor.getBytes(), [&] {
+                     return HostTensor::generate(
+                         tensor.getType().withDType(dtype), produce);
+                   }));
   if (misfit.first != UINT64_MAX)
     return makeError("element {0} is {1}, which does not fit in {2}",
                      misfit.first, llvm::format("%.15g", misfit.second),

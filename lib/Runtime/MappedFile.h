@@ -1,44 +1,52 @@
-//===- MappedFile.h - A file of data, mapped read-only ----------*- C++ -*-===//
+//===- MappedFile.h - Reading files that others may change ------*- C++ -*-===//
+//
+// Weights are mapped, so that only those in use take memory. But a mapping
+// shows what is written to its file later, and faults where the file was cut.
+// So whoever reads mapped bytes does that within `whileUnchanged`, and keeps a
+// copy of what is needed for longer. A file that is renamed, removed or
+// replaced by another stays as it was, and so does not count as changed.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef HIDET_RUNTIME_MAPPEDFILE_H
 #define HIDET_RUNTIME_MAPPEDFILE_H
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Process.h"
-
-#include <sys/mman.h>
 
 namespace hidet::runtime {
 
-inline llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-openFile(llvm::StringRef path, bool requiresNullTerminator) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          requiresNullTerminator);
-  if (!file)
-    return llvm::createStringError(path + ": " + file.getError().message());
-  // A clone without Git LFS has a short text in the place of each large file.
-  if ((*file)->getBuffer().starts_with("version https://git-lfs"))
-    return llvm::createStringError(path +
-                                   ": a Git LFS pointer and not the file "
-                                   "itself; fetch that with `git lfs pull`");
-  return std::move(*file);
-}
+/// Reads a whole file or pipe into memory, and puts a zero after it.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
+/// Maps a file, or reads it if it is small.
+llvm::Expected<std::shared_ptr<llvm::MemoryBuffer>>
+mapFile(llvm::StringRef path);
 
-inline llvm::Expected<std::shared_ptr<llvm::MemoryBuffer>>
-mapFile(llvm::StringRef path) {
-  return openFile(path, /*requiresNullTerminator=*/false);
+bool isMapped(llvm::StringRef bytes);
+/// Fails if `bytes` lie in a mapped file that has changed since it was opened.
+llvm::Error checkUnchanged(llvm::StringRef bytes);
+
+/// Gives the `Error` or `Expected` of `read`, unless the file of `bytes` has
+/// changed by its end. What was cut off a file meanwhile reads as zeros.
+template <typename Read>
+auto whileUnchanged(llvm::StringRef bytes, const Read &read)
+    -> decltype(read()) {
+  if (llvm::Error error = checkUnchanged(bytes))
+    return error;
+  auto result = read();
+  llvm::Error error = checkUnchanged(bytes);
+  if (!error)
+    return result;
+  if constexpr (std::is_same_v<decltype(result), llvm::Error>)
+    llvm::consumeError(std::move(result));
+  else
+    llvm::consumeError(result.takeError());
+  return error;
 }
 
 /// Takes the pages of `part` out of the resident set, if `file` is mapped.
-inline void evictPages(const llvm::MemoryBuffer &file, llvm::StringRef part) {
-  if (file.getBufferKind() != llvm::MemoryBuffer::MemoryBuffer_MMap)
-    return;
-  size_t lead = reinterpret_cast<uintptr_t>(part.data()) %
-                llvm::sys::Process::getPageSizeEstimate();
-  madvise(const_cast<char *>(part.data() - lead), lead + part.size(),
-          MADV_DONTNEED);
-}
+void evictPages(const llvm::MemoryBuffer &file, llvm::StringRef part);
 
 } // namespace hidet::runtime
 

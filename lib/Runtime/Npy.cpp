@@ -5,17 +5,21 @@
 //
 //   {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 //
+// An `.npz` file is a ZIP archive of such files.
+//
 //===----------------------------------------------------------------------===//
 
 #include "HidetDialect/Runtime/TensorFiles.h"
 
 #include "Runtime/Elements.h"
 #include "Runtime/MappedFile.h"
+#include "Runtime/Zip.h"
 #include "Support/Errors.h"
 #include "Support/Limits.h"
 #include "Support/Parallel.h"
 #include "Support/WriteFile.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/EndianStream.h"
 
 using namespace hidet;
@@ -188,9 +192,48 @@ parseNpy(const std::shared_ptr<llvm::MemoryBuffer> &file) {
   return HostTensor(type, data.begin(), file);
 }
 
-Expected<HostTensor> runtime::readNpy(StringRef path) {
-  HIDET_TRY_ASSIGN(auto file, mapFile(path));
-  return withPlace(path, parseNpy(file));
+static StringRef getArrayName(const ZipMember &member) {
+  StringRef name = member.name;
+  name.consume_back_insensitive(".npy");
+  return name;
+}
+
+static Expected<HostTensor> parseMember(const ZipMember &member) {
+  std::string place = "array '" + getArrayName(member).str() + "'";
+  HIDET_TRY_ASSIGN(auto content, withPlace(place, member.extract()));
+  return withPlace(place, parseNpy(content));
+}
+
+static Expected<HostTensor> findArray(StringRef archive, StringRef name) {
+  HIDET_TRY_ASSIGN(auto members, listZip(archive));
+  for (const ZipMember &member : members)
+    if (members.size() == 1 || getArrayName(member) == name)
+      return parseMember(member);
+  return makeError("no array is named '{0}'; the archive has '{1}'", name,
+                   llvm::join(llvm::map_range(members, getArrayName), "', '"));
+}
+
+Expected<HostTensor> runtime::readNpy(StringRef path, StringRef name) {
+  HIDET_TRY_ASSIGN(std::shared_ptr<llvm::MemoryBuffer> file, readFile(path));
+  return withPlace(path, isZip(file->getBuffer())
+                             ? findArray(file->getBuffer(), name)
+                             : parseNpy(file));
+}
+
+Expected<std::vector<std::pair<std::string, HostTensor>>>
+runtime::readNpz(StringRef path) {
+  HIDET_TRY_ASSIGN(auto file, readFile(path));
+  if (!isZip(file->getBuffer()))
+    return makeError("{0}: not an .npz file; give any other as NAME={0}", path);
+  HIDET_TRY_ASSIGN(auto members, withPlace(path, listZip(file->getBuffer())));
+  if (members.empty())
+    return makeError("{0}: the archive is empty", path);
+  std::vector<std::pair<std::string, HostTensor>> arrays;
+  for (const ZipMember &member : members) {
+    HIDET_TRY_ASSIGN(HostTensor array, withPlace(path, parseMember(member)));
+    arrays.emplace_back(getArrayName(member), std::move(array));
+  }
+  return arrays;
 }
 
 static std::string makeHeader(const StaticType &type) {

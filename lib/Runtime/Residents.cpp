@@ -3,6 +3,7 @@
 #include "Runtime/Residents.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
+#include "Runtime/MappedFile.h"
 #include "Runtime/Transfer.h"
 #include "Support/Errors.h"
 
@@ -73,13 +74,18 @@ Error Residents::fetch(unsigned buffer, ParameterSource source) {
   Device &device = program.getDevice();
   HIDET_TRY_ASSIGN(HostTensor value,
                    getValue(program.getPlan().buffers[buffer], source));
-  auto address = reinterpret_cast<Address>(value.getBytes().data());
-  if (device.getInfo().readsHostMemory && address % kTensorAlignment == 0) {
+  llvm::StringRef bytes = value.getBytes();
+  auto address = reinterpret_cast<Address>(bytes.data());
+  // Runs must not see what is written to a file later.
+  if (device.getInfo().readsHostMemory && address % kTensorAlignment == 0 &&
+      !(isMapped(bytes) && program.getPhases().residents.contains(buffer))) {
+    HIDET_TRY(checkUnchanged(bytes));
     weights.emplace(buffer, Weight{{value.getType(), address}, value});
     return Error::success();
   }
   HIDET_TRY_ASSIGN(address, allocate(buffer, value.getType()));
-  HIDET_TRY(upload(device, address, value));
+  HIDET_TRY(
+      whileUnchanged(bytes, [&] { return upload(device, address, value); }));
   value.evict();
   return share(buffer);
 }
@@ -145,9 +151,11 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
       auto found = weights.find(getStorage(plan, buffer));
       if (found == weights.end() || phases.residents.contains(found->first))
         continue;
-      // Its next user may be far off.
-      if (const auto *value = std::get_if<HostTensor>(&found->second.owner))
+      if (const auto *value = std::get_if<HostTensor>(&found->second.owner)) {
+        HIDET_TRY(checkUnchanged(value->getBytes()));
+        // Its next user may be far off.
         value->evict();
+      }
       if (lastUsers[found->first] == step)
         weights.erase(found);
     }

@@ -18,6 +18,7 @@
 
 using namespace hidet;
 using namespace hidet::runtime;
+using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
 namespace json = llvm::json;
@@ -76,32 +77,28 @@ static Expected<SafetensorsFile::Entry> parseEntry(const json::Value &value,
   return entry;
 }
 
-Expected<SafetensorsFile> SafetensorsFile::openSingle(StringRef path) {
-  SafetensorsFile result;
-  HIDET_TRY_ASSIGN(result.file, mapFile(path));
-  StringRef data = result.file->getBuffer();
+Error SafetensorsFile::readHeader() {
+  StringRef path = getPath(), data = file->getBuffer();
   HIDET_TRY_ASSIGN(json::Object header, withPlace(path, consumeHeader(data)));
-  if (const json::Object *metadata = header.getObject("__metadata__"))
-    for (const auto &[key, value] : *metadata)
-      result.metadata[key] = value.getAsString().value_or("");
+  if (const json::Object *texts = header.getObject("__metadata__"))
+    for (const auto &[key, value] : *texts)
+      metadata[key] = value.getAsString().value_or("");
   header.erase("__metadata__");
   // In order, so that a damaged file always gets the same message.
   for (const json::Object::value_type *field : json::sortedElements(header)) {
     StringRef name = field->first;
-    HIDET_TRY_ASSIGN(result.entries[name],
-                     withPlace(path + ": tensor '" + name + "'",
-                               parseEntry(field->second, data)));
-    result.entries[name].file = result.file;
+    HIDET_TRY_ASSIGN(entries[name], withPlace(path + ": tensor '" + name + "'",
+                                              parseEntry(field->second, data)));
+    entries[name].file = file;
   }
-  return result;
+  return Error::success();
 }
 
-Expected<SafetensorsFile> SafetensorsFile::openSharded(StringRef path) {
-  SafetensorsFile result;
-  HIDET_TRY_ASSIGN(result.file, mapFile(path));
+Error SafetensorsFile::readIndex() {
+  std::string path = paths.front();
   HIDET_TRY_ASSIGN(json::Value index,
                    withPlace(path + ": the index is malformed",
-                             parseJson(result.file->getBuffer())));
+                             parseJson(file->getBuffer())));
   const json::Object *fields = index.getAsObject();
   const json::Object *map = fields ? fields->getObject("weight_map") : nullptr;
   if (!map)
@@ -119,32 +116,54 @@ Expected<SafetensorsFile> SafetensorsFile::openSharded(StringRef path) {
     if (isNew) {
       llvm::SmallString<256> shardPath = llvm::sys::path::parent_path(path);
       llvm::sys::path::append(shardPath, fileName);
-      HIDET_TRY_ASSIGN(shard->second, openSingle(shardPath));
+      HIDET_TRY_ASSIGN(shard->second, open(shardPath, /*mayBeIndex=*/false));
+      paths.emplace_back(shardPath);
     }
     if (!shard->second.contains(name))
       return makeError("{0}: tensor '{1}' is not in its shard, {2}", path, name,
                        fileName);
-    result.entries[name] = shard->second.entries.at(name);
+    entries[name] = shard->second.entries.at(name);
   }
+  return Error::success();
+}
+
+Expected<SafetensorsFile> SafetensorsFile::open(StringRef path,
+                                                bool mayBeIndex) {
+  SafetensorsFile result;
+  result.paths.emplace_back(path);
+  HIDET_TRY_ASSIGN(result.file, mapFile(path));
+  StringRef bytes = result.file->getBuffer();
+  HIDET_TRY(whileUnchanged(bytes, [&] {
+    bool isIndex =
+        mayBeIndex && !startsAsSafetensors(bytes) &&
+        (bytes.ltrim().starts_with('{') || path.ends_with_insensitive(".json"));
+    return isIndex ? result.readIndex() : result.readHeader();
+  }));
   return result;
 }
 
 Expected<SafetensorsFile> SafetensorsFile::open(StringRef path) {
-  return path.ends_with(".json") ? openSharded(path) : openSingle(path);
+  return open(path, /*mayBeIndex=*/true);
+}
+
+std::vector<std::string> SafetensorsFile::getNames() const {
+  std::vector<std::string> names(entries.keys().begin(), entries.keys().end());
+  llvm::sort(names);
+  return names;
 }
 
 Expected<HostTensor> SafetensorsFile::read(StringRef name) const {
   auto found = entries.find(name);
   if (found == entries.end())
-    return makeError("{0}: no tensor is named '{1}'",
-                     file->getBufferIdentifier(), name);
+    return makeError("{0}: no tensor is named '{1}'", getPath(), name);
   const Entry &entry = found->second;
   std::string place =
       (entry.file->getBufferIdentifier() + ": tensor '" + name + "'").str();
   if (!entry.type)
     return makeError("{0} has the unsupported type {1}", place, entry.dtype);
-  HIDET_TRY(
-      withPlace(place, checkElements(entry.type->getDType(), entry.bytes)));
+  HIDET_TRY(whileUnchanged(entry.bytes, [&] {
+    return withPlace(place, checkElements(entry.type->getDType(), entry.bytes));
+  }));
   return HostTensor(*entry.type, entry.bytes.begin(), entry.file);
 }
 

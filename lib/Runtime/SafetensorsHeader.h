@@ -9,6 +9,12 @@
 
 namespace hidet::runtime {
 
+/// The header's JSON follows its length in 64 bits, the last of which are zeros
+/// and so no text.
+inline bool startsAsSafetensors(llvm::StringRef bytes) {
+  return bytes.substr(6, 3) == llvm::StringRef("\0\0{", 3);
+}
+
 /// Describes tensors whose bytes follow it in the order in which they were
 /// added.
 class SafetensorsHeader {

@@ -160,8 +160,10 @@ void HostTensor::evict() const {
 Expected<HostTensor> HostTensor::convert(DType dtype) const {
   if (dtype == type.getDType())
     return *this;
-  return generate(type.withDType(dtype),
-                  [&](uint64_t first, MutableArrayRef<double> values) {
-                    read(first, values);
-                  });
+  return whileUnchanged(getBytes(), [&] {
+    return generate(type.withDType(dtype),
+                    [&](uint64_t first, MutableArrayRef<double> values) {
+                      read(first, values);
+                    });
+  });
 }

@@ -3,10 +3,12 @@ hidet_add_library(HidetSupport
   DiskCache.cpp
   Expr.cpp
   ExprPrinter.cpp
+  FileUses.cpp
   Fork.cpp
   Indexing.cpp
   Options.cpp
   Parallel.cpp
+  WriteFile.cpp
   LINK LLVMSupport)
 
 hidet_add_library(HidetExprSyntax USES_MLIR

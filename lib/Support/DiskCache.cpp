@@ -1,7 +1,8 @@
 //===- DiskCache.cpp - Results kept between runs --------------------------===//
 //
 // An entry is the file `<kind>-<hash of the key>.hidet-cache`. Its first line
-// has the version of the format and a checksum; the payload follows.
+// has the version of the format and a checksum; the payload follows. The time
+// of its last change is that of its last use.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +16,9 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 using namespace hidet;
 using llvm::Error;
@@ -52,7 +56,7 @@ forEachEntry(StringRef directory,
        it.increment(code)) {
     StringRef name = llvm::sys::path::filename(it->path());
     if (!name.ends_with(kExtension) &&
-        !name.contains((kExtension + ".temp-stream-").str()))
+        !name.contains((kExtension + kDraftInfix).str()))
       continue;
     // Another process may have removed the file meanwhile.
     if (std::error_code failure = visit(it->path());
@@ -71,27 +75,74 @@ std::string DiskCache::getDefaultDirectory() {
   return path.str().str();
 }
 
+llvm::Expected<uint64_t> DiskCache::getCapacity() {
+  StringRef text = std::getenv("HIDET_CACHE_MB");
+  uint32_t megabytes = 1024;
+  if (!text.empty() && text.getAsInteger(10, megabytes))
+    return makeError("HIDET_CACHE_MB is '{0}', but must be a whole number",
+                     text);
+  return uint64_t(megabytes) << 20;
+}
+
 std::optional<std::string> DiskCache::load(StringRef kind,
                                            StringRef key) const {
-  auto file = llvm::MemoryBuffer::getFile(makePath(directory, kind, key),
-                                          /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
+  std::string path = makePath(directory, kind, key);
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/true,
+                                          /*IsVolatile=*/true);
   if (!file)
     return std::nullopt;
   auto [header, bytes] = (*file)->getBuffer().split('\n');
   if (header != makeHeader(kind, key, bytes))
     return std::nullopt;
+  // This fails in a cache that is only read, where nothing is evicted either.
+  utimensat(AT_FDCWD, path.c_str(), /*times=*/nullptr, /*flags=*/0);
   return bytes.str();
+}
+
+/// A file takes whole blocks of the disk.
+static uint64_t getFootprint(uint64_t bytes) {
+  return llvm::alignTo(bytes, 4096);
+}
+
+/// Measuring takes a call for each entry, so it is done at the first store and
+/// then after each sixteenth of the capacity. Other processes may remove and
+/// add entries meanwhile, and each keeps the bound at its own next measurement.
+Error DiskCache::makeRoom(uint64_t added) {
+  if ((allowance -= getFootprint(added)) >= 0)
+    return Error::success();
+  HIDET_TRY_ASSIGN(uint64_t capacity, getCapacity());
+  uint64_t slack = capacity / 16, total = 0;
+  allowance = slack;
+
+  std::vector<std::tuple<llvm::sys::TimePoint<>, std::string, uint64_t>> files;
+  HIDET_TRY(forEachEntry(directory, [&](StringRef path) {
+    fs::file_status status;
+    std::error_code code = fs::status(path, status);
+    files.emplace_back(status.getLastModificationTime(), path,
+                       getFootprint(status.getSize()));
+    total += getFootprint(status.getSize());
+    return code;
+  }));
+  llvm::sort(files);
+  for (const auto &[time, path, bytes] : files) {
+    if (total <= capacity - slack)
+      break;
+    if (std::error_code code = fs::remove(path))
+      return llvm::createFileError(path, code);
+    total -= bytes;
+  }
+  return Error::success();
 }
 
 Error DiskCache::store(StringRef kind, StringRef key, StringRef bytes) {
   auto write = [&]() -> Error {
     if (std::error_code code = fs::create_directories(directory))
       return llvm::createFileError(directory, code);
-    return writeFile(makePath(directory, kind, key),
-                     [&](llvm::raw_ostream &os) {
-                       os << makeHeader(kind, key, bytes) << '\n' << bytes;
-                     });
+    std::string header = makeHeader(kind, key, bytes) + '\n';
+    HIDET_TRY(writeFile(makePath(directory, kind, key),
+                        [&](llvm::raw_ostream &os) { os << header << bytes; }));
+    return makeRoom(header.size() + bytes.size());
   };
   Error error = withPlace("cannot write to the cache", write());
   if (!error || !warnings)

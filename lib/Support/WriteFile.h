@@ -4,57 +4,36 @@
 #define HIDET_SUPPORT_WRITEFILE_H
 
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/ToolOutputFile.h"
 
-#include <random>
+#include <optional>
 
 namespace hidet {
 
-/// Writes under a temporary name and then renames, so an earlier file stays
-/// whole. A pipe or a device is written to and not replaced, and the path `-`
-/// is the standard output. `llvm::writeToOutput` does not serve: it aborts on a
-/// full disk, and takes a `%` in a folder's name for a placeholder.
-inline llvm::Error
+/// Changes the content of a file and nothing else: links are followed, and the
+/// mode, owner, attributes and other names of an earlier file stay. That file
+/// is untouched until all has been written. A pipe, a device or a descriptor
+/// is written to as it is.
+///
+/// `llvm::writeToOutput` does not serve: it replaces links, aborts on a full
+/// disk, and installs handlers for the signals of the process.
+llvm::Error
 writeFileOrFail(llvm::StringRef path,
-                llvm::function_ref<llvm::Error(llvm::raw_ostream &)> write) {
-  namespace fs = llvm::sys::fs;
-  fs::file_status status;
-  bool isInPlace =
-      path == "-" || (!fs::status(path, status) && fs::is_other(status));
-  std::string name = path.str();
-  if (!isInPlace)
-    name += ".temp-stream-" + std::to_string(std::random_device()());
+                llvm::function_ref<llvm::Error(llvm::raw_ostream &)> write);
+llvm::Error writeFile(llvm::StringRef path,
+                      llvm::function_ref<void(llvm::raw_ostream &)> write);
 
-  std::error_code code;
-  llvm::ToolOutputFile file(name, code, fs::OF_None);
-  if (code)
-    return llvm::createFileError(path, code);
-  if (isInPlace)
-    file.keep();
-  llvm::Error error = write(file.os());
-  file.os().flush();
-  code = file.os().error();
-  file.os().clear_error();
-  if (error)
-    return error;
-  if (code)
-    return llvm::createStringError(
-        "'" + path + "': " + code.message() +
-        "; make room for the file, or write it elsewhere");
-  if (!isInPlace)
-    code = fs::rename(name, path);
-  return code ? llvm::createFileError(path, code) : llvm::Error::success();
-}
+/// What a killed writer may leave is named after its file, with this added.
+inline constexpr llvm::StringLiteral kDraftInfix = ".temp-stream-";
 
-inline llvm::Error
-writeFile(llvm::StringRef path,
-          llvm::function_ref<void(llvm::raw_ostream &)> write) {
-  return writeFileOrFail(path, [&](llvm::raw_ostream &os) -> llvm::Error {
-    write(os);
-    return llvm::Error::success();
-  });
-}
+/// Where a write to a path goes.
+struct Destination {
+  static Destination of(llvm::StringRef path);
+
+  /// Absolute and free of links, even if there is no such file yet.
+  std::string path;
+  /// Of `-`, `/dev/stdout`, `/dev/fd/3` and the like.
+  std::optional<int> descriptor;
+};
 
 } // namespace hidet
 

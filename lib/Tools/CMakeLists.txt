@@ -1,4 +1,5 @@
 hidet_add_library(HidetTools USES_MLIR
+  CommandLine.cpp
   MlirTools.cpp
   Run.cpp
   Translate.cpp

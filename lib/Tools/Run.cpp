@@ -2,11 +2,10 @@
 
 #include "HidetDialect/Driver/Driver.h"
 #include "HidetDialect/Tools/Tools.h"
+#include "Tools/CommandLine.h"
 
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/WithColor.h"
 
 #include <csignal>
 #include <cstdio>
@@ -51,7 +50,8 @@ private:
 };
 } // namespace
 
-static hidet::RunOptions parseCommandLine(int argc, char **argv) {
+static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
+                                                          char **argv) {
   hidet::RunOptions o;
   Flags compiling("Compiling"), running("Running"), generating("Generating"),
       measuring("Measuring"), inspecting("Inspecting");
@@ -84,7 +84,11 @@ static hidet::RunOptions parseCommandLine(int argc, char **argv) {
       .add("clear-cache", o.clearCache, "Empty the cache");
   running
       .add("device", o.device, "auto, cuda, cuda:N, cpu, ref or sim", "DEVICE")
-      .add("input", o.inputs, "An input, by name or position", "NAME=FILE.npy")
+      .add("input", o.inputs,
+           "An input, by name or position; or FILE.npz, with several",
+           "NAME=FILE.npy")
+      .add("random-inputs", o.randomInputs,
+           "Make up the inputs that are left out, though others are given")
       .add("dim", o.dims, "The value of a symbol", "NAME=N")
       .add("weights", o.weights,
            "The parameters, or the .json index of their shards",
@@ -135,6 +139,7 @@ static hidet::RunOptions parseCommandLine(int argc, char **argv) {
       .add("emit-ptx", o.ptxFile, "Write the PTX of all candidates", "FILE")
       .add("json", o.jsonFile, "Write all that is reported", "FILE");
 
+  hidet::HelpFlag help;
   cl::HideUnrelatedOptions({&compiling.category, &running.category,
                             &generating.category, &measuring.category,
                             &inspecting.category});
@@ -142,6 +147,8 @@ static hidet::RunOptions parseCommandLine(int argc, char **argv) {
       [](llvm::raw_ostream &os) { os << "hidet-run " HIDET_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv,
                               "Compiles, runs, checks and times a model\n");
+  if (llvm::Error error = hidet::readSingleFlags(argc, argv).takeError())
+    return error;
   if (number.getNumOccurrences())
     o.number = number;
   return o;
@@ -160,18 +167,13 @@ int hidet::runMain(int argc, char **argv,
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
     exitWithError(nullptr, "out of memory", false);
   });
-  llvm::CrashRecoveryContext::Enable();
   // A closed pipe or a file that is too large then fails the write.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
-  RunOptions options = parseCommandLine(argc, argv);
-  options.extensions = extensions;
-  if (llvm::Error error = runDriver(options)) {
-    llvm::outs().flush();
-    llvm::WithColor::error(llvm::errs(), "hidet-run")
-        << toString(std::move(error)) << '\n';
-    return 1;
-  }
-  return 0;
+  llvm::Expected<RunOptions> options = parseCommandLine(argc, argv);
+  if (options)
+    options->extensions = extensions;
+  return finish("hidet-run",
+                options ? runDriver(*options) : options.takeError());
 }

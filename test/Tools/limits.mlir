@@ -16,6 +16,7 @@
 
 // RUN: %{run} quoted.mlir
 // RUN: not %{run} brackets.mlir 2>&1 | FileCheck %s --check-prefix=BRACKETS
+// RUN: not hidet-opt brackets.mlir 2>&1 | FileCheck %s --check-prefix=BRACKETS
 // BRACKETS: brackets.mlir: unsupported nesting in line 2: brackets may be 256 deep
 // RUN: not %{run} signs.mlir 2>&1 | FileCheck %s --check-prefix=SIGNS
 // SIGNS: expression nests deeper than 256 levels

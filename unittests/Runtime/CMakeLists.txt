@@ -5,6 +5,7 @@ add_library(MockCuda SHARED MockCuda.cpp)
 hidet_add_unittest(RuntimeTests
   CudaDeviceTest.cpp
   ExecutorTest.cpp
+  FilesTest.cpp
   SavedModelTest.cpp
   TensorTest.cpp
   ThreadPoolTest.cpp

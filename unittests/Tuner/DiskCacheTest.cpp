@@ -7,6 +7,7 @@
 #include "llvm/Support/Path.h"
 
 #include <csignal>
+#include <filesystem>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,6 +30,55 @@ TEST_F(DiskCacheTest, KeepsKindsAndKeysApart) {
   EXPECT_EQ(cache.load("code", "b"), "");
   EXPECT_EQ(cache.load("other", "b"), std::nullopt);
   EXPECT_NE(hashText({"ab", "c"}), hashText({"a", "bc"}));
+}
+
+namespace {
+struct SmallCacheTest : DiskCacheTest {
+  SmallCacheTest() { setenv("HIDET_CACHE_MB", "1", /*replace=*/1); }
+  ~SmallCacheTest() override { unsetenv("HIDET_CACHE_MB"); }
+
+  uint64_t getBytes() { return take(cache.getUsage())["code"].bytes; }
+  const std::string tenth = std::string(100'000, 'x');
+};
+} // namespace
+
+TEST_F(SmallCacheTest, EvictsWhatWasUsedLeastRecently) {
+  std::string foreign = folder.write("notes.txt", std::string(2 << 20, 'x'));
+  for (int key = 0; key < 30; ++key) {
+    // The clock of files is coarse, so all entries are made an hour older.
+    for (const std::string &path : folder.list())
+      std::filesystem::last_write_time(
+          path, std::filesystem::last_write_time(path) - std::chrono::hours(1));
+    take(cache.store("code", std::to_string(key), tenth));
+    ASSERT_EQ(cache.load("code", "0"), tenth);
+    ASSERT_LE(getBytes(), 1U << 20);
+  }
+  for (int key = 1; key < 30; ++key)
+    EXPECT_EQ(cache.load("code", std::to_string(key)).has_value(), key >= 22);
+  EXPECT_TRUE(llvm::sys::fs::exists(foreign));
+}
+
+TEST_F(SmallCacheTest, ProcessesEvictSideBySide) {
+  for (int process = 0; process < 4; ++process) {
+    if (fork())
+      continue;
+    for (int step = 0; step < 50; ++step) {
+      std::string key = std::to_string(step * process);
+      take(cache.store("code", key, key + tenth));
+      if (cache.load("code", key).value_or(key + tenth) != key + tenth)
+        _exit(1);
+    }
+    _exit(0);
+  }
+  for (int status = 0; wait(&status) > 0;)
+    EXPECT_EQ(status, 0);
+  EXPECT_LE(getBytes(), 1U << 20);
+}
+
+TEST_F(SmallCacheTest, NamesACapacityThatIsNoNumber) {
+  setenv("HIDET_CACHE_MB", "1G", /*replace=*/1);
+  EXPECT_TRUE(
+      failsWith(cache.store("code", "a", ""), "HIDET_CACHE_MB is '1G'"));
 }
 
 TEST_F(DiskCacheTest, AnyDamageIsAMiss) {
@@ -76,8 +126,9 @@ TEST_F(DiskCacheTest, AKillWithinAWriteLeavesTheOldEntry) {
     take(cache.store("code", "key", std::string(2000, 'a')));
   };
   EXPECT_EXIT(storeAndDie(), testing::KilledBySignal(SIGKILL), "");
-  EXPECT_EQ(folder.list().size(), 2U);
   EXPECT_EQ(cache.load("code", "key"), "old");
+  // What the writer leaves on a file system that has no files without names.
+  folder.write("code-0.hidet-cache.temp-stream-1", "a");
   take(cache.clear());
   EXPECT_TRUE(folder.list().empty());
 }

@@ -19,12 +19,16 @@
 namespace mlir {
 class DialectRegistry;
 class MLIRContext;
+class ModuleOp;
 } // namespace mlir
 
 namespace hidet {
 
 class DiskCache;
 struct ImportedModel;
+namespace runtime {
+class SafetensorsFile;
+} // namespace runtime
 
 /// The surroundings of one compilation. None of it changes what is computed.
 struct CompileEnvironment {
@@ -44,12 +48,15 @@ struct CompileEnvironment {
 /// A graph, and its code if the file already holds some.
 class Model {
 public:
-  /// Reads a graph-level or lowered `.mlir` or `.mlirbc` file, or imports an
-  /// `.onnx` file, whose shapes may depend on the values of `inputs`. The
+  /// Reads a graph-level or lowered MLIR file, as text or bytecode, or imports
+  /// an ONNX file, whose shapes may depend on the values of `inputs`. The
   /// dialects of `extensions` add ops, patterns and templates to the compiler.
+  /// `replacements` are the weights that the model will get in place of its
+  /// own; it is an error if one of them would have no effect.
   static llvm::Expected<Model>
   load(llvm::StringRef path, const InputSource &inputs = {},
-       const mlir::DialectRegistry *extensions = nullptr);
+       const mlir::DialectRegistry *extensions = nullptr,
+       const runtime::SafetensorsFile *replacements = nullptr);
   /// Has `import` make the graph, in the model's own context.
   static llvm::Expected<Model>
   build(llvm::function_ref<llvm::Expected<ImportedModel>(mlir::MLIRContext &)>
@@ -62,6 +69,8 @@ public:
   /// the weights, which it shares, and reads no file.
   std::function<llvm::Expected<Model>()> makeCopier() const;
 
+  /// The files that it was read from.
+  llvm::ArrayRef<std::string> getPaths() const;
   /// The target that the file was lowered for, if it was.
   std::optional<std::string> getLoweredTarget() const;
   /// The values of the parameters that the file holds, mapped and not copied.
@@ -73,6 +82,8 @@ public:
   /// Turns a decoder that appends to its past keys and values into one with a
   /// cache, for `runtime::Decoder`. One that has a cache stays as it is.
   llvm::Error useCache();
+  /// Drops any code, and lets `change` rewrite the graph.
+  void edit(llvm::function_ref<void(mlir::ModuleOp)> change);
   /// Runs the graph pipeline, and keeps the result as the graph.
   llvm::Error optimize(const CompileOptions &options);
 

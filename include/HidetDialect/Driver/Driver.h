@@ -24,10 +24,10 @@ struct RunOptions {
   std::string target;
   CompileOptions compile;
 
-  /// Each is `NAME=VALUE`.
+  /// Each is `NAME=VALUE`, or for inputs an `.npz` file.
   std::vector<std::string> inputs, dims;
   std::string weights;
-  bool randomWeights = false;
+  bool randomInputs = false, randomWeights = false;
   std::string outputDirectory;
   bool cudaGraph = true;
   /// 0 stands for one thread on each core.

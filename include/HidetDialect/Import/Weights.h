@@ -22,9 +22,6 @@ using InputSource =
     std::function<llvm::Expected<std::optional<runtime::HostTensor>>(
         llvm::StringRef name, unsigned position)>;
 
-/// Reads on demand the files that `NAME=FILE.npy` or `POSITION=FILE.npy` give.
-InputSource makeInputSource(std::vector<std::string> assignments);
-
 } // namespace hidet
 
 #endif // HIDETDIALECT_IMPORT_WEIGHTS_H

@@ -2,6 +2,7 @@
 //
 // One file per entry, replaced atomically and checksummed, so that threads and
 // processes share a cache without locks and a damaged entry is only a miss.
+// Beyond its capacity, the entries that were used least recently go.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,6 +30,9 @@ public:
                      llvm::raw_ostream *warnings = nullptr)
       : directory(std::move(directory)), warnings(warnings) {}
 
+  /// In bytes. `$HIDET_CACHE_MB` gives it in MiB, and the default is 1 GiB.
+  static llvm::Expected<uint64_t> getCapacity();
+
   /// `hidet-mlir` in the user's cache directory.
   static std::string getDefaultDirectory();
   llvm::StringRef getDirectory() const { return directory; }
@@ -49,9 +53,13 @@ public:
   llvm::Error clear();
 
 private:
+  llvm::Error makeRoom(uint64_t added);
+
   std::string directory;
   llvm::raw_ostream *warnings;
   std::atomic<bool> hasWarned = false;
+  /// The bytes that may be stored before the directory is measured again.
+  std::atomic<int64_t> allowance = 0;
 };
 
 } // namespace hidet

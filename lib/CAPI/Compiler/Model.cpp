@@ -9,6 +9,7 @@
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "Runtime/Elements.h"
 #include "Simulator/Device.h"
+#include "Support/WriteFile.h"
 
 using namespace hidet;
 using namespace hidet::capi;
@@ -70,14 +71,22 @@ HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
       fixed.emplace(name, value);
       return value;
     };
-    HIDET_TRY_ASSIGN(Model model, Model::load(path, source));
+    std::optional<SafetensorsFile> file;
+    if (weights) {
+      HIDET_TRY_ASSIGN(file, SafetensorsFile::open(weights));
+    }
+    HIDET_TRY_ASSIGN(Model model,
+                     Model::load(path, source, /*extensions=*/nullptr,
+                                 file ? &*file : nullptr));
     HIDET_TRY(withPlace(
         path, findNames("input", model.getInputNames(), given).takeError()));
     auto handle = std::make_unique<HidetModel>(std::move(model));
     handle->fixedInputs = std::move(fixed);
-    if (weights) {
-      HIDET_TRY_ASSIGN(handle->weights, SafetensorsFile::open(weights));
-    }
+    for (StringRef each : llvm::concat<const std::string>(
+             handle->model.getPaths(),
+             file ? file->getPaths() : ArrayRef<std::string>()))
+      handle->paths.push_back(Destination::of(each).path);
+    handle->weights = std::move(file);
     *result = handle.release();
     return Error::success();
   });
@@ -86,8 +95,8 @@ HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
 HidetError *hidetModelCopy(const HidetModel *model, HidetModel **result) {
   return guard([&]() -> Error {
     HIDET_TRY_ASSIGN(Model copy, model->model.makeCopier()());
-    *result =
-        new HidetModel{std::move(copy), model->weights, model->fixedInputs};
+    *result = new HidetModel{std::move(copy), model->weights,
+                             model->fixedInputs, model->paths};
     return Error::success();
   });
 }
@@ -174,6 +183,7 @@ HidetError *hidetCompile(HidetModel *model, const char *options,
     HIDET_TRY(recordFixedInputs(*model, plan));
     *result = HidetProgram::create(std::move(plan), std::move(weights));
     allowHostCode(**result, model->model, request);
+    (*result)->paths = model->paths;
     (*result)->numCompiled = numCompiled;
     return Error::success();
   });

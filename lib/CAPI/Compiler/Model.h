@@ -12,6 +12,8 @@ struct HidetModel {
   std::optional<hidet::runtime::SafetensorsFile> weights;
   /// The inputs whose values the import has relied on.
   hidet::Weights fixedInputs;
+  /// The absolute paths of its files.
+  std::vector<std::string> paths;
 };
 
 #endif // HIDET_CAPI_COMPILER_MODEL_H

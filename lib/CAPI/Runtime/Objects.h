@@ -100,6 +100,8 @@ struct HidetProgram {
   Weights weights;
   /// The candidates that the cache lacked.
   unsigned numCompiled = 0;
+  /// The files that it was compiled from, which saving must not overwrite.
+  std::vector<std::string> paths;
   /// If set, it may give the steps of the plan with code for the host.
   std::function<std::optional<hidet::runtime::Plan>(
       const hidet::runtime::Plan &)>

@@ -3,13 +3,17 @@
 #include "CAPI/Runtime/Objects.h"
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "Runtime/WeightPool.h"
+#include "Support/FileUses.h"
 
 using namespace hidet;
 using namespace hidet::capi;
 using namespace hidet::runtime;
 
 HidetError *hidetProgramSave(const HidetProgram *program, const char *path) {
-  return guard([&] {
+  return guard([&]() -> Error {
+    FileUses files;
+    files.addInputs("a source of the model", program->paths);
+    HIDET_TRY(files.checkOutput("saving", path));
     std::unique_lock lock(program->source->mutex);
     Plan plan = program->source->plan;
     std::shared_ptr<SharedDevice> shared = program->source->lastDevice.lock();

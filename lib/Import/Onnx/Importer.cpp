@@ -281,7 +281,8 @@ Tensor Importer::lookup(StringRef name, Scope &scope) {
   builder.setLoc(mlir::NameLoc::get(builder.getStringAttr(name)));
   if (!initializer)
     builder.fail("no input, initializer or earlier node defines it");
-  else if (llvm::Expected<runtime::HostTensor> data = file.read(*initializer))
+  else if (llvm::Expected<runtime::HostTensor> data =
+               file.readInitializer(*initializer))
     value = builder.addWeight(name, *data);
   else
     builder.fail(data.takeError());
@@ -373,10 +374,9 @@ SmallVector<Tensor> Importer::importModel() {
   return outputs;
 }
 
-llvm::Expected<ImportedModel> hidet::importOnnx(StringRef path,
+static llvm::Expected<ImportedModel> importFile(ModelFile &file, StringRef path,
                                                 mlir::MLIRContext &context,
                                                 const InputSource &inputs) {
-  HIDET_TRY_ASSIGN(ModelFile file, ModelFile::open(path));
   auto loc = mlir::NameLoc::get(mlir::StringAttr::get(&context, path));
   context.loadDialect<graph::GraphDialect, mlir::func::FuncDialect>();
   // Each round that does not end has learned one more fact about the dims.
@@ -393,4 +393,24 @@ llvm::Expected<ImportedModel> hidet::importOnnx(StringRef path,
                                      std::mem_fn(&proto::Value::name));
     return ImportedModel{builder.finish(outputs, names), builder.takeWeights()};
   }
+}
+
+llvm::Expected<ImportedModel>
+hidet::importOnnx(StringRef path, mlir::MLIRContext &context,
+                  const InputSource &inputs,
+                  const runtime::SafetensorsFile *replacements) {
+  HIDET_TRY_ASSIGN(ModelFile file, ModelFile::open(path, replacements));
+  llvm::Expected<ImportedModel> model = importFile(file, path, context, inputs);
+  std::vector<std::string> paths = file.getPaths();
+  if (llvm::Error change = file.checkUnchanged()) {
+    llvm::consumeError(model.takeError());
+    return change;
+  }
+  if (!model)
+    return model;
+  model->paths = std::move(paths);
+  for (const auto &initializer : file.getInitializers())
+    if (!model->weights.contains(initializer.first))
+      model->builtIn.insert(initializer);
+  return model;
 }

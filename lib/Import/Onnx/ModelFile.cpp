@@ -2,6 +2,8 @@
 
 #include "Import/Onnx/ModelFile.h"
 
+#include "Import/Evaluator.h"
+#include "Import/Replacements.h"
 #include "Runtime/Elements.h"
 #include "Runtime/MappedFile.h"
 #include "Support/Errors.h"
@@ -51,11 +53,14 @@ Expected<DType> import::decodeDataType(int64_t code) {
   return *kTypes[code].second;
 }
 
-Expected<ModelFile> ModelFile::open(StringRef path) {
+Expected<ModelFile> ModelFile::open(StringRef path,
+                                    const SafetensorsFile *replacements) {
   ModelFile result;
+  result.replacements = replacements;
   HIDET_TRY_ASSIGN(result.file, mapFile(path));
   std::optional<proto::Model> model =
       proto::decodeModel(result.file->getBuffer());
+  HIDET_TRY(result.checkUnchanged());
   if (!model || !model->graph)
     return makeError("{0}: not an ONNX model, or a damaged one", path);
   result.model = std::move(*model);
@@ -146,4 +151,43 @@ Expected<HostTensor> ModelFile::read(const proto::Tensor &tensor) {
     return readExternal(tensor, type);
   return tensor.rawData ? view(type, *tensor.rawData, file)
                         : pack(type, tensor.entries);
+}
+
+Expected<HostTensor> ModelFile::readInitializer(const proto::Tensor &tensor) {
+  HIDET_TRY_ASSIGN(HostTensor value, read(tensor));
+  if (replacements && replacements->contains(tensor.name)) {
+    HIDET_TRY_ASSIGN(HostTensor other, replacements->read(tensor.name));
+    // Large weights are converted one by one, on their way to the device.
+    if (other.getType() == value.getType() ||
+        value.getType().getNumElements() <= Evaluator::kMaxElements) {
+      HIDET_TRY_ASSIGN(
+          value, readReplacement(*replacements, tensor.name, value.getType()));
+    }
+  }
+  initializers.insert_or_assign(tensor.name.str(), value);
+  return value;
+}
+
+std::vector<std::string> ModelFile::getPaths() const {
+  StringRef own = file->getBufferIdentifier();
+  std::set<std::string> paths{own.str()};
+  for (const auto &entry : externalFiles)
+    paths.emplace(entry.second->getBufferIdentifier());
+  // An initializer that no node uses is not read.
+  for (const proto::Tensor &tensor : model.graph->initializers) {
+    for (auto [key, value] : tensor.externalData) {
+      if (key != "location")
+        continue;
+      llvm::SmallString<256> named = llvm::sys::path::parent_path(own);
+      llvm::sys::path::append(named, value);
+      paths.emplace(named);
+    }
+  }
+  return {paths.begin(), paths.end()};
+}
+
+llvm::Error ModelFile::checkUnchanged() const {
+  for (const auto &entry : externalFiles)
+    HIDET_TRY(runtime::checkUnchanged(entry.second->getBuffer()));
+  return runtime::checkUnchanged(file->getBuffer());
 }

@@ -3,7 +3,8 @@
 #ifndef HIDET_IMPORT_ONNX_MODELFILE_H
 #define HIDET_IMPORT_ONNX_MODELFILE_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Import/Weights.h"
+#include "HidetDialect/Runtime/TensorFiles.h"
 #include "Import/Onnx/Schema.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -16,12 +17,23 @@ llvm::Expected<runtime::DType> decodeDataType(int64_t code);
 
 class ModelFile {
 public:
-  static llvm::Expected<ModelFile> open(llvm::StringRef path);
+  static llvm::Expected<ModelFile>
+  open(llvm::StringRef path, const runtime::SafetensorsFile *replacements);
 
   /// It has a graph.
   const proto::Model &getModel() const { return model; }
   /// Reads a tensor of the model. Raw and external data are not copied.
   llvm::Expected<runtime::HostTensor> read(const proto::Tensor &tensor);
+  /// The same, but gives the replacement if the graph may depend on the value.
+  llvm::Expected<runtime::HostTensor>
+  readInitializer(const proto::Tensor &tensor);
+  /// What `readInitializer` has given.
+  const Weights &getInitializers() const { return initializers; }
+
+  /// Its own, and those of its external data.
+  std::vector<std::string> getPaths() const;
+  /// Fails if one of those that were read has changed meanwhile.
+  llvm::Error checkUnchanged() const;
 
 private:
   using Mapping = std::shared_ptr<llvm::MemoryBuffer>;
@@ -33,6 +45,8 @@ private:
   Mapping file;
   proto::Model model;
   llvm::StringMap<Mapping> externalFiles;
+  const runtime::SafetensorsFile *replacements = nullptr;
+  Weights initializers;
 };
 
 } // namespace hidet::import

@@ -4,6 +4,7 @@
 
 #include "HidetDialect/Runtime/Symbols.h"
 #include "HidetDialect/Runtime/TensorFiles.h"
+#include "Runtime/MappedFile.h"
 #include "Runtime/Residents.h"
 #include "Runtime/SafetensorsHeader.h"
 #include "Runtime/Saved/Checksum.h"
@@ -77,8 +78,10 @@ static Error writeModel(StringRef path, const Plan &plan,
     HIDET_TRY_ASSIGN(StaticType type, StaticType::get(buffer.type, {}));
     HIDET_TRY_ASSIGN(HostTensor value, source(buffer));
     HIDET_TRY(checkParameter(buffer, value.getType(), type));
+    HIDET_TRY(checkUnchanged(value.getBytes()));
     auto [low, high] =
         llvm::xxh3_128bits(llvm::arrayRefFromStringRef(value.getBytes()));
+    HIDET_TRY(checkUnchanged(value.getBytes()));
     value.evict();
     auto [first, isNew] = firsts.try_emplace({type.str(), low, high}, position);
     if (!isNew) {
@@ -107,6 +110,7 @@ static Error writeModel(StringRef path, const Plan &plan,
       HIDET_TRY(checkParameter(*buffer, value.getType(), type));
       write(std::string(padding, '\0'));
       write(value.getBytes());
+      HIDET_TRY(checkUnchanged(value.getBytes()));
       value.evict();
     }
     llvm::support::endian::write(os, checksum.finish(),
@@ -185,8 +189,8 @@ static Error checkContainer(const SafetensorsFile &file) {
   return Error::success();
 }
 
-Expected<SavedModel> runtime::loadModel(StringRef path) {
-  HIDET_TRY_ASSIGN(SafetensorsFile file, SafetensorsFile::open(path));
+static Expected<SavedModel> readModel(const SafetensorsFile &file) {
+  StringRef path = file.getPath();
   HIDET_TRY(withPlace(path, checkContainer(file)));
   HIDET_TRY_ASSIGN(HostTensor encoded, file.read("plan"));
   SavedModel model;
@@ -201,4 +205,10 @@ Expected<SavedModel> runtime::loadModel(StringRef path) {
                              std::move(value));
   }
   return model;
+}
+
+Expected<SavedModel> runtime::loadModel(StringRef path) {
+  HIDET_TRY_ASSIGN(SafetensorsFile file, SafetensorsFile::open(path));
+  return whileUnchanged(file.getMapping().getBuffer(),
+                        [&] { return readModel(file); });
 }
