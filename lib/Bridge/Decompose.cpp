@@ -24,7 +24,7 @@ bool bridge::isBasicAnchor(Operation *op) {
   if (reduction ? !isBasic(reduction.getKind())
                 : !llvm::isa<graph::MatmulOp>(op))
     return false;
-  Type element = mlir::getElementTypeOrSelf(op->getResult(0));
+  Type element = mlir::getElementTypeOrSelf(op->getOperand(0));
   return !element.isF16() && !element.isBF16();
 }
 

@@ -58,7 +58,9 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
     function.addPass(graph::createFuseAttention({remarks}));
   function.addPass(graph::createDecomposeAttention(
       {.remarks = remarks, .forGpu = isGpu && options.fuseAttention}));
-  function.addPass(graph::createFoldScales({remarks}));
+  // Weights that stay within the range of f32 could leave that of f16.
+  if (!options.fp16)
+    function.addPass(graph::createFoldScales({remarks}));
   function.addPass(graph::createResolveMma({options.mma}));
   function.addPass(graph::createResolveConvolutions(
       {.padChannels = true, .fp16 = options.fp16}));

@@ -13,6 +13,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   EnumerateCandidates.cpp
   KernelBuilder.cpp
   LeadingNorm.cpp
+  Matmul/Bias.cpp
   Matmul/Cooperative.cpp
   Matmul/CopyLoader.cpp
   Matmul/Cost.cpp

@@ -64,6 +64,32 @@ class Spelled(IndexingGraph):
             low, high = np.nan_to_num(low), np.nan_to_num(high)
         return replace(y, low=low, high=high)
 
+    def chain(self, q, k, v, steps, guard=False):
+        """A step is a tensor that is added, or a condition and the fill where that is false."""
+        scores = self.mul(loose(self.matmul(q, k, transpose_b=True)), 0.25)
+        for step in steps:
+            is_bias = not isinstance(step, tuple)
+            scores = self.add(scores, step) if is_bias else self.where(step[0], scores, step[1])
+        weights = loose(self.softmax(loose(scores), 3))
+        y = self.matmul(self.where(self.is_nan(weights), 0, weights) if guard else weights, v)
+
+        def mask(*bounds):
+            """Each sum may be rounded to the type, and the terms may come in any order."""
+            bounds, size = np.array(bounds), abs(bounds[0])
+            for step in steps:
+                if isinstance(step, tuple):
+                    bounds = np.where(step[0].low, bounds, step[1])
+                    size = np.where(step[0].low, size, min(-step[1], 8))
+                else:
+                    bounds, size = bounds + step.low, size + np.minimum(abs(step.low), 8)
+            slack = len(steps) * q.dtype.epsilon / 2 * size
+            return bounds[0] - slack, bounds[1] + slack
+
+        low, high = attention_bounds(q.low, k.low, v.low, q.dtype, 0.25, mask, True, 0)
+        if guard:
+            low, high = np.nan_to_num(low), np.nan_to_num(high)
+        return replace(y, low=low, high=high)
+
 
 class PatternTest(NumericTest):
     devices = ("cpu", "sim", "cuda")
@@ -77,7 +103,7 @@ class PatternTest(NumericTest):
         passes = ["--hidet-simplify", "--hidet-fuse-attention", "-o", fused]
         self.call(self.tool("hidet-opt"), self.write_model(g, outputs), *passes)
         self.assertEqual(fused.read_text().count("hgraph.attention"), count)
-        self.assertEqual(fused.read_text().count("{causal"), causal)
+        self.assertEqual(fused.read_text().count("causal"), causal)
         self.check(g, outputs, model=fused)
 
     def operands(self, g, queries=5, keys=9, dtype=F32, groups=2):
@@ -97,10 +123,10 @@ class Masks(PatternTest):
         buffer = g.constant(F32, (20, 20), np.tril(np.ones((20, 20))))
         ones = g.slice(buffer, [keys - queries, 0], [queries, keys])
         outputs = [
-            g.spell(q, k, v, g.bias(lower, -1e10)),
+            g.spell(q, k, v, g.bias(lower, -1e30)),
             g.spell(q, k, v, g.mul(g.sub(1, ones), LEAST), guard=True),
             g.spell(q, k, v, g.cast(ones, BOOL), -INF, on_query=True),
-            g.spell(q, k, v, lower, -1e9),
+            g.spell(q, k, v, lower, LEAST),
         ]
         self.check_fused(g, outputs, 4, causal=4)
 
@@ -112,10 +138,12 @@ class Masks(PatternTest):
             g.spell(q, k, v, g.lower(queries, keys, diagonal=0), -INF),
             g.spell(q, k, v, g.elementwise("not", g.lower(queries, keys)), -1e10),
             g.spell(large, k, v, g.bias(g.lower(queries, keys), -1e4)),
+            # Nor is a fill that the scores can reach.
+            g.spell(g.mul(q, 2.0**40), k, v, g.lower(queries, keys), -1e9),
             # Here the first queries see no key, so they attend to all.
-            g.spell(k, q, q, g.lower(keys, queries), -1e10),
+            g.spell(k, q, q, g.lower(keys, queries), LEAST),
         ]
-        self.check_fused(g, outputs, 4, causal=0)
+        self.check_fused(g, outputs, 5, causal=0)
 
     @for_each(is_finite=[False, True])
     def test_queries_whose_keys_are_all_padding(self, is_finite):
@@ -152,6 +180,57 @@ class Masks(PatternTest):
             outputs.append(replace(y, low=low, high=high))
         run = self.check(g, outputs, "--fp16")
         self.assertEqual(sum("attention" in step["task"] for step in run.report["steps"]), 3)
+
+
+class Garbage(PatternTest):
+    """What a mask replaces is gone, and what a mask is added to is not."""
+
+    def spoilt(self, g, dtype, queries, garbage):
+        """The second sequence has no key at all. Garbage is in the unused keys, and in their bias."""
+        self.flags.append("--mma=tf32x3")
+        q, k, v, batch, queries, keys = self.operands(g, queries, queries + 4, dtype)
+        used = g.padding(batch, keys)
+        k = g.input(dtype, k.shape, np.where(used.low.swapaxes(2, 3), k.low, garbage))
+        noise = dtype.random(g.generator, (2, 2, queries, keys))
+        bias = g.input(dtype, (batch, 2, queries, keys), np.where(used.low, noise, garbage))
+        return q, k, v, used, bias, g.input(dtype, (queries, keys)), g.lower(queries, keys)
+
+    @for_each(
+        {"dtype": F32, "queries": 5, "garbage": np.nan},
+        {"dtype": F16, "queries": 70, "garbage": INF},
+        {"dtype": F16, "queries": 1, "garbage": np.nan},
+    )
+    def test_several_masks_in_any_order(self, dtype, queries, garbage):
+        g = self.graph(symbolic=dtype is F32)
+        q, k, v, used, bias, clean, lower = self.spoilt(g, dtype, queries, garbage)
+        least = -dtype.largest
+        chains = [
+            [bias, (used, -INF)],
+            [(used, -INF), clean],
+            [bias, (used, least), (lower, -3)],
+            [clean, (lower, -INF), bias, (used, -2), clean],
+            [(used, -INF), (g.input(BOOL, lower.shape), -5)],
+        ]
+        outputs = [g.chain(q, k, v, steps) for steps in chains]
+        self.assertTrue(all(np.isfinite(y.low[0, :, -1]).all() for y in outputs))
+        self.check_fused(g, outputs, len(chains), causal=0)
+
+    def test_beside_a_causal_mask(self):
+        g = self.graph()
+        q, k, v, used, bias, _, lower = self.spoilt(g, F32, 5, np.nan)
+        both = g.elementwise("and", lower, used)
+        chains = [[bias, (both, -INF)], [bias, (used, LEAST), g.bias(lower, -INF)]]
+        self.check_fused(g, [g.chain(q, k, v, steps) for steps in chains], 2, causal=2)
+
+    @for_each(queries=[1, 70])
+    def test_a_mask_that_adds_keeps_nan(self, queries):
+        g = self.graph()
+        q, k, v, used, *_ = self.spoilt(g, F32, queries, np.nan)
+        outputs = [g.chain(q, k, v, [g.bias(used, fill)]) for fill in (-INF, LEAST)]
+        self.assertTrue(np.isnan(outputs[0].low).all())
+        outputs.append(g.chain(q, k, v, [g.bias(used, -INF)], guard=True))
+        outputs.append(g.chain(q, k, v, [], guard=True))
+        self.check_fused(g, outputs, 4, causal=0)
 
 
 class Operands(PatternTest):
@@ -198,7 +277,7 @@ class Layer(PatternTest):
         parts = (g.slice(merged, [0, i * self.WIDTH], [seq, self.WIDTH]) for i in range(3))
         heads = (g.reshape(part, (1, seq, self.HEADS, size)) for part in parts)
         q, k, v = (g.transpose(part, (0, 2, 1, 3)) for part in heads)
-        y = g.spell(q, k, v, g.bias(g.lower(seq, seq, diagonal=0), -1e10), scale=size**-0.5)
+        y = g.spell(q, k, v, g.bias(g.lower(seq, seq, diagonal=0), LEAST), scale=size**-0.5)
         return g, [g.reshape(g.transpose(y, (0, 2, 1, 3)), (seq, self.WIDTH))]
 
     def check_forms(self, lengths):

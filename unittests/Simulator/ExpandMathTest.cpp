@@ -25,8 +25,6 @@ struct Function {
   Exact (*exact)(Exact, Exact);
   /// In ulp, for f32 and f64.
   double singleBound, doubleBound;
-  /// Whether the f32 version may flush subnormal results to zero.
-  bool flushes = false;
 };
 
 class ExpandMath : public KernelTest,
@@ -132,9 +130,6 @@ void ExpandMath::check(const char *type, double bound) {
   for (size_t i = 0; i < kPairs; ++i) {
     T x = arguments[2 * i], y = arguments[2 * i + 1];
     Exact exact = function.exact(x, y);
-    if (function.flushes && sizeof(T) == 4 && results[i] == 0 &&
-        std::abs(exact) < std::numeric_limits<T>::min())
-      continue;
     double error = getUlpError(results[i], exact);
     ASSERT_LE(error, bound) << std::hexfloat << "x = " << x << ", y = " << y
                             << ": found " << results[i] << ", not " << exact;
@@ -152,8 +147,8 @@ static Exact unary(Exact x, Exact) {
 }
 
 static const Function kFunctions[] = {
-    {"exp", "math.exp %x", unary<expl>, 2.5, 1, true},
-    {"exp2", "math.exp2 %x", unary<exp2l>, 0.51, 1.5, true},
+    {"exp", "math.exp %x", unary<expl>, 2.5, 1},
+    {"exp2", "math.exp2 %x", unary<exp2l>, 1, 1.5},
     {"expm1", "math.expm1 %x", unary<expm1l>, 2, 2},
     {"log", "math.log %x", unary<logl>, 1.5, 1.5},
     {"log1p", "math.log1p %x", unary<log1pl>, 1.5, 1.5},

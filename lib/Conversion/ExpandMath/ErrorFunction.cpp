@@ -66,8 +66,9 @@ Scalar erf(Scalar x) {
   Scalar a = abs(x), z = x * x;
   Scalar excess = x.isDouble() ? polynomial(z, getErfSeries())
                                : polynomial(z, kErfNearZero);
-  Scalar tail = x.isDouble() ? erfcOfMagnitude(a)
-                             : exp2(polynomial(min(a, 4) - 1, kLog2Erfc));
+  Scalar tail = x.isDouble()
+                    ? erfcOfMagnitude(a)
+                    : flushingExp2(polynomial(min(a, 4) - 1, kLog2Erfc));
   return select(a > 1, copySign(1 - tail, x), fma(excess, x, x));
 }
 

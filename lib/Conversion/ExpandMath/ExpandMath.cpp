@@ -59,9 +59,13 @@ static Expansion choosePower(math::PowFOp op) {
   return apply<pow>;
 }
 
+template <typename Op>
+static bool mayApproximate(Op op) {
+  return bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn);
+}
+
 static Expansion chooseQuotient(arith::DivFOp op) {
-  if (getElementTypeOrSelf(op.getType()).isF32() &&
-      bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+  if (getElementTypeOrSelf(op.getType()).isF32() && mayApproximate(op))
     return apply<approximateQuotient>;
   return nullptr;
 }
@@ -69,8 +73,14 @@ static Expansion chooseQuotient(arith::DivFOp op) {
 /// Returns null for an op that needs no expansion.
 static Expansion chooseExpansion(Operation *op) {
   return TypeSwitch<Operation *, Expansion>(op)
-      .Case([](math::ExpOp) -> Expansion { return apply<exp>; })
-      .Case([](math::Exp2Op) -> Expansion { return apply<exp2>; })
+      .Case([](math::ExpOp op) -> Expansion {
+        return mayApproximate(op) ? Expansion(apply<flushingExp>)
+                                  : Expansion(apply<exp>);
+      })
+      .Case([](math::Exp2Op op) -> Expansion {
+        return mayApproximate(op) ? Expansion(apply<flushingExp2>)
+                                  : Expansion(apply<exp2>);
+      })
       .Case([](math::ExpM1Op) -> Expansion { return apply<expm1>; })
       .Case([](math::TanhOp) -> Expansion { return apply<tanh>; })
       .Case([](math::LogOp) -> Expansion { return apply<log>; })

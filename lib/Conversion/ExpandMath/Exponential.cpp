@@ -52,22 +52,39 @@ Scalar accurateExp(DoubleWord x) {
   return select(isNaN(x.high), x.high, result);
 }
 
+static bool usesSpecialFunctionUnit(Scalar x) {
+  return !x.isDouble() && !x.isOnHost();
+}
+
+Scalar flushingExp2(Scalar x) {
+  return usesSpecialFunctionUnit(x)
+             ? callIntrinsic("llvm.nvvm.ex2.approx.ftz", x)
+             : exp2(x);
+}
+
 Scalar exp2(Scalar x) {
-  if (!x.isDouble() && !x.isOnHost())
-    return callIntrinsic("llvm.nvvm.ex2.approx.ftz", x);
+  if (usesSpecialFunctionUnit(x)) {
+    // The unit has no subnormals, so a multiplication makes those.
+    Scalar isTiny = x < -126;
+    Scalar power = flushingExp2(select(isTiny, x + 32, x));
+    return select(isTiny, power * 0x1p-32, power);
+  }
   double limit = x.isDouble() ? 1100 : 160;
   Scalar clamped = clamp(x, -limit, limit), n = roundEven(clamped);
   return select(isNaN(x), x, scale(expm1NearZero((clamped - n) * ln2) + 1, n));
 }
 
-Scalar exp(Scalar x) {
-  if (x.isDouble() || x.isOnHost())
+static Scalar expThrough(Scalar (*raise)(Scalar), Scalar x) {
+  if (!usesSpecialFunctionUnit(x))
     return accurateExp({x, x.adopt(0)});
   // Rounding the product loses a small d, and e^d is 1 + d. Where the power is
   // zero or infinite, d may be NaN or hugely negative, which `max` discards.
   Scalar product = x * log2e;
-  return exp2(product) * max(subtractLn2(x, product) + 1, 0.5);
+  return raise(product) * max(subtractLn2(x, product) + 1, 0.5);
 }
+
+Scalar exp(Scalar x) { return expThrough(exp2, x); }
+Scalar flushingExp(Scalar x) { return expThrough(flushingExp2, x); }
 
 Scalar expm1(Scalar x) {
   Scalar clamped = clamp(x, -50, x.isDouble() ? 710 : 89);
@@ -91,7 +108,7 @@ Scalar tanh(Scalar x) {
   }
   Scalar z = a * a;
   Scalar near = fma(polynomial(z, kTanhNearZero) * z, a, a);
-  Scalar far = fma(reciprocal(exp2(a * (2 * log2e)) + 1), -2, 1);
+  Scalar far = fma(reciprocal(flushingExp2(a * (2 * log2e)) + 1), -2, 1);
   return copySign(select(a < 0.625, near, far), x);
 }
 

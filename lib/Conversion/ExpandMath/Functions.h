@@ -23,6 +23,9 @@ inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 Scalar exp(Scalar x);
 Scalar exp2(Scalar x);
+/// The same, but on a GPU a subnormal result of f32 is zero.
+Scalar flushingExp(Scalar x);
+Scalar flushingExp2(Scalar x);
 Scalar expm1(Scalar x);
 Scalar tanh(Scalar x);
 /// Uses no approximate instruction, and underflows gradually.

@@ -43,11 +43,14 @@ struct AnchorBuilder {
         if (!slack.isNonNegative())
           task::RequireOp::create(b, slack, task::Relation::AtLeast, 0);
     }
-    task::AttentionOp::create(b, sources[0], sources[1], sources[2],
-                              op.getMask() ? sources[3] : Value(), cache,
-                              destination, op.getScale(), op.getCausal(),
-                              op.getFillAttr(),
-                              op.getMma().value_or(graph::MmaMode::Mma));
+    auto anchor = task::AttentionOp::create(
+        b, sources[0], sources[1], sources[2],
+        sources.slice(3, op.getMasks().size()), cache, destination,
+        op.getScale(), op.getCausal(), op.getFillAttr(),
+        op.getMma().value_or(graph::MmaMode::Mma));
+    for (StringRef name : {graph::kAdditiveAttrName, graph::kGuardedAttrName})
+      if (op->hasAttr(name))
+        anchor->setAttr(name, b.getUnitAttr());
   }
 
   void build(graph::ReduceOp op) {

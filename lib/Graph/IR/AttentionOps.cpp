@@ -66,10 +66,11 @@ static LogicalResult verifyCache(ArrayRef<AttentionOperand> cache,
 }
 
 LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
-                                     double scale, bool hasFill,
-                                     EmitErrorFn emitError) {
+                                     size_t numMasks, double scale,
+                                     bool hasFill, EmitErrorFn emitError) {
   const AttentionOperand &query = operands[0], &key = operands[1],
-                         &value = operands[2], &mask = operands[3];
+                         &value = operands[2];
+  ArrayRef<AttentionOperand> masks = operands.slice(3, numMasks);
   for (auto [name, operand] : {std::pair("query", &query), {"value", &value}})
     if (operand->shape.size() != 4)
       return emitError() << "operand `" << name << "` has rank "
@@ -80,7 +81,15 @@ LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
                        << element << "; it must be a float";
   if (!std::isfinite(scale))
     return emitError() << "has a `scale` that is not finite";
-  if (hasFill && !(mask.element && mask.element.isInteger(1)))
+  if (numMasks > 1 && (numMasks > 2 || !masks[0].element.isFloat() ||
+                       !masks[1].element.isInteger(1)))
+    return emitError()
+           << "has " << numMasks
+           << " masks; it may have one, or one of floats and then one of i1";
+  if (hasFill && numMasks == 2)
+    return emitError()
+           << "has a `fill`, but its mask of floats stands for that";
+  if (hasFill && (masks.empty() || !masks[0].element.isInteger(1)))
     return emitError() << "has a `fill`, but no mask of i1";
 
   AttentionDims dims(query.shape, value.shape);
@@ -94,25 +103,23 @@ LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
   if (failed(verifyOperand("value", value, withLast(dims.width), emitError)) ||
       failed(verifyOperand("key", key, withLast(dims.depth), emitError)))
     return failure();
-  if (ArrayRef cache = operands.drop_front(4); !cache.empty()) {
+  if (ArrayRef cache = operands.drop_front(3 + numMasks); !cache.empty()) {
     if (failed(verifyCache(cache, dims, element, emitError)))
       return failure();
     dims.keys = cache[kCachedKeys].shape[2];
   }
-  return mask.element ? verifyMask(mask, dims.getScoreShape(), emitError)
-                      : success();
+  for (const AttentionOperand &mask : masks)
+    if (failed(verifyMask(mask, dims.getScoreShape(), emitError)))
+      return failure();
+  return success();
 }
 
 Type AttentionOp::inferType(Adaptor op, EmitErrorFn emitError) {
-  SmallVector<Value> tensors = {op.getQuery(), op.getKey(), op.getValue(),
-                                op.getMask()};
-  llvm::append_range(tensors, op.getCache());
-  auto operands = llvm::map_to_vector(tensors, [](Value tensor) {
-    return tensor
-               ? AttentionOperand{shapeOf(tensor), getElementTypeOrSelf(tensor)}
-               : AttentionOperand();
+  auto operands = llvm::map_to_vector(op.getOperands(), [](Value tensor) {
+    return AttentionOperand{shapeOf(tensor), getElementTypeOrSelf(tensor)};
   });
-  if (failed(verifyAttention(operands, op.getScale().convertToDouble(),
+  if (failed(verifyAttention(operands, op.getMasks().size(),
+                             op.getScale().convertToDouble(),
                              op.getFill().has_value(), emitError)))
     return {};
   return getTensorType(
@@ -128,18 +135,18 @@ LogicalResult AttentionOp::verify() {
   return success();
 }
 
-/// The tensors are as they are, except that the mask is broadcast.
+/// The tensors are as they are, except that the masks are broadcast.
 CanonicalForm AttentionOp::getCanonicalForm() {
   auto getWhole = [](Value tensor) {
     return View{shapeOf(tensor), getIdentityIndex(shapeOf(tensor))};
   };
   CanonicalForm form{llvm::map_to_vector<2>(getOperands(), getWhole),
                      getWhole(getResult())};
-  if (Value mask = getMask()) {
+  for (auto [position, mask] : llvm::enumerate(getMasks())) {
     Value values = getCache().empty() ? getValue() : getCache()[kCachedValues];
     Exprs scores =
         AttentionDims(shapeOf(getQuery()), shapeOf(values)).getScoreShape();
-    form.operands[3] = {
+    form.operands[3 + position] = {
         scores, broadcastIndex(shapeOf(mask), getIdentityIndex(scores))};
   }
   return form;

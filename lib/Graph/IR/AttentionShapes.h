@@ -31,15 +31,20 @@ enum CachePart : uint8_t {
   kNumCacheParts
 };
 
-/// A tensor or a buffer. An operand that is left out has no element type.
+/// Unit attributes of both ops. They are no properties, so that the bytecode of
+/// the ops keeps its form.
+inline constexpr llvm::StringLiteral kAdditiveAttrName = "additive";
+inline constexpr llvm::StringLiteral kGuardedAttrName = "guarded";
+
+/// A tensor or a buffer.
 struct AttentionOperand {
   Exprs shape;
   mlir::Type element;
 };
 
-/// Takes the query, key, value and mask, then the parts of a cache.
+/// Takes the query, key and value, `numMasks` masks, and the parts of a cache.
 mlir::LogicalResult verifyAttention(llvm::ArrayRef<AttentionOperand> operands,
-                                    double scale, bool hasFill,
+                                    size_t numMasks, double scale, bool hasFill,
                                     EmitErrorFn emitError);
 
 } // namespace hidet::graph

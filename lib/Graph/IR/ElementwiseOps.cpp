@@ -145,11 +145,42 @@ static Value roundToResult(Scalar element, Operation *op) {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kSqrtHalf = std::numbers::sqrt2 / 2;
 
+/// `x / (1 + raise(power))`, for a result of the type `tensor`.
+template <typename Raise>
+static Scalar gate(Scalar x, Scalar power, Raise raise, Type tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  if (element.getIntOrFloatBitWidth() > 16) {
+    // This form overflows nowhere, so it follows the result down to zero.
+    Scalar small = raise(-abs(power));
+    return x * approximateDiv(select(power > 0, small, 1), 1 + small);
+  }
+  // The approximate division takes a divisor above 2^126 for infinite. In f16
+  // the result is zero long before that.
+  Scalar grown = flushIf(true, raise(power));
+  if (element.isF16())
+    return approximateDiv(x, 1 + grown);
+  return approximateDiv(x * 0.25, fma(grown, 0.25, 0.25));
+}
+
+static Scalar sigmoid(Scalar x, Type tensor) {
+  return gate(x.constant(1), -x, [](Scalar y) { return exp(y); }, tensor);
+}
+
+static Scalar silu(Scalar x, Type tensor) {
+  return gate(x, -x, [](Scalar y) { return exp(y); }, tensor);
+}
+
 // (1 + tanh(u)) / 2 is 1 / (1 + exp2(-2 * log2(e) * u)), which a GPU computes
 // in two special-function instructions, and without cancellation for u < 0.
 constexpr double kGeluLinear =
     -2 * std::numbers::log2e * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 constexpr double kGeluCubic = kGeluLinear * 0.044715;
+
+static Scalar geluTanh(Scalar x, Type tensor) {
+  return gate(
+      x, x * fma(x * x, kGeluCubic, kGeluLinear),
+      [](Scalar y) { return exp2(y); }, tensor);
+}
 
 /// In f32 the tail beyond |x| is 2 to the power of a polynomial, which takes
 /// half the instructions of `erf`. The polynomial is a minimax fit that leaves
@@ -163,7 +194,7 @@ static Scalar normalCdf(Scalar x) {
        {-1.344794873e-4, -2.432383772e-4, 7.178789470e-3, -5.256030336e-2,
         -4.591920674e-1, -1.151106477, -1.0})
     power = fma(power, distance, coefficient);
-  Scalar tail = exp2(power);
+  Scalar tail = flushIf(true, exp2(power));
   return select(x < 0, tail, 1 - tail);
 }
 

@@ -26,6 +26,17 @@ Scalar graph::power(Scalar x, Scalar y) {
   return select((y < 0) & (abs(x) != 1), 0, result);
 }
 
+Scalar graph::flushIf(bool condition, Scalar power) {
+  if (condition && power.getType().isF32()) {
+    mlir::Operation *op = power.getValue().getDefiningOp();
+    op->setAttr(llvm::cast<mlir::arith::ArithFastMathInterface>(op)
+                    .getFastMathAttrName(),
+                mlir::arith::FastMathFlagsAttr::get(
+                    op->getContext(), mlir::arith::FastMathFlags::afn));
+  }
+  return power;
+}
+
 Scalar graph::arctan(Scalar x) {
   // Turning by 0, 1 or 2 eighths of a circle leaves a tangent below 0.415.
   Scalar a = abs(x), isLow = a < std::numbers::sqrt2 - 1;

@@ -15,6 +15,10 @@ namespace hidet::graph {
 /// Integers wrap. A negative power of one is 0, unless the base is 1 or -1.
 Scalar power(Scalar x, Scalar y);
 
+/// Lets `power`, a result of `exp` or `exp2`, be zero where it would be
+/// subnormal in f32. That saves a GPU three instructions.
+Scalar flushIf(bool condition, Scalar power);
+
 Scalar arcsin(Scalar x);
 Scalar arccos(Scalar x);
 Scalar arctan(Scalar x);

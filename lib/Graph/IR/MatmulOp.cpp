@@ -2,6 +2,7 @@
 
 #include "Graph/IR/PlainSyntax.h"
 #include "Graph/IR/Shapes.h"
+#include "Graph/IR/WideSums.h"
 #include "HidetDialect/Graph/IR/GraphOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -98,7 +99,7 @@ Type MatmulOp::inferType(Adaptor op, EmitErrorFn emitError) {
   if (failed(batch))
     return {};
   return getTensorType(joinResult(a, b, *batch, a.getOuter(), b.getOuter()),
-                       element);
+                       getProductType(element, op.getAttributes()));
 }
 
 /// The form is `[batch..., M, K] x [batch..., K, N]`, with equal batch dims.
@@ -128,14 +129,18 @@ CanonicalForm MatmulOp::getCanonicalForm() {
 }
 
 void MatmulOp::build(OpBuilder &builder, OperationState &state, Value a,
-                     Value b, bool transposeA, bool transposeB, MmaAttr mma) {
+                     Value b, bool transposeA, bool transposeB, MmaAttr mma,
+                     bool wide) {
   state.addOperands({a, b});
   auto &properties = state.getOrAddProperties<Properties>();
   properties.setTransposeA(transposeA ? builder.getUnitAttr() : nullptr);
   properties.setTransposeB(transposeB ? builder.getUnitAttr() : nullptr);
   properties.setMma(mma);
+  if (wide)
+    state.addAttribute(kWideAttrName, builder.getUnitAttr());
   if (failed(inferReturnTypes(builder.getContext(), state.location,
-                              state.operands, builder.getDictionaryAttr({}),
+                              state.operands,
+                              builder.getDictionaryAttr(state.attributes),
                               state.getRawProperties(), {}, state.types)))
     mlir::detail::reportFatalInferReturnTypesError(state);
 }

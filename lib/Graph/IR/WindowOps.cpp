@@ -5,6 +5,7 @@
 #include "Graph/IR/Elements.h"
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
+#include "Graph/IR/WideSums.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -207,7 +208,8 @@ Type ConvOp::inferType(Adaptor op, EmitErrorFn emitError) {
     return {};
   return getResultType(
       describeWindow(op).getResultShape(shapeOf(op.getWeight()).front()),
-      getElementTypeOrSelf(op.getInput()), emitError);
+      getProductType(getElementTypeOrSelf(op.getInput()), op.getAttributes()),
+      emitError);
 }
 
 static Scalar addProduct(Scalar sum, Scalar x, Scalar w) {
@@ -268,8 +270,10 @@ Type DepthwiseConvOp::inferType(Adaptor op, EmitErrorFn emitError) {
                 << outputs.str() << " outputs";
     return {};
   }
-  return getResultType(describeWindow(op).getResultShape(outputs),
-                       getElementTypeOrSelf(op.getInput()), emitError);
+  return getResultType(
+      describeWindow(op).getResultShape(outputs),
+      getProductType(getElementTypeOrSelf(op.getInput()), op.getAttributes()),
+      emitError);
 }
 
 Value DepthwiseConvOp::buildElement(ElementBuilder &builder,

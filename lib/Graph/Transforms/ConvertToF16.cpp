@@ -11,6 +11,7 @@
 
 #include "Graph/IR/AttentionShapes.h"
 #include "Graph/IR/F16Sums.h"
+#include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/GraphRewriter.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
@@ -105,8 +106,9 @@ static void narrowCache(AttentionOp op) {
 /// Attention takes a mask of any type and range.
 static bool isMask(OpOperand &operand) {
   auto attention = dyn_cast<AttentionOp>(operand.getOwner());
-  return attention && !attention.getMaskMutable().empty() &&
-         &operand == &attention.getMaskMutable()[0];
+  return attention &&
+         llvm::any_of(attention.getMasksMutable(),
+                      [&](OpOperand &mask) { return &mask == &operand; });
 }
 
 namespace {
@@ -262,6 +264,7 @@ void Converter::convert(GraphRewriter &b, Operation *op) {
       operand.set(getNarrow(b, operand.get()));
   if (!isF32(result))
     return;
+  op->removeAttr(kWideAttrName);
   result.setType(getTensorType(shapeOf(result), b.getF16Type()));
   b.setInsertionPointAfter(op);
   widenForUsers(b, result, result);
@@ -283,7 +286,17 @@ struct ConvertToF16Pass : graph::impl::ConvertToF16Base<ConvertToF16Pass> {
 struct SumInF16Pass : graph::impl::SumInF16Base<SumInF16Pass> {
   void runOnOperation() override {
     getOperation().walk([](MatmulOp op) {
-      setF16Sums(op, getElementTypeOrSelf(op.getResult()).isF16());
+      Type element = getElementTypeOrSelf(op.getA());
+      setF16Sums(op, element.isF16());
+      if (!element.isF16() || !isWide(op))
+        return;
+      // Such sums have no further digits to hand on.
+      Value sums = op.getResult();
+      OpBuilder builder(op->getNextNode());
+      auto wide = CastOp::create(builder, op.getLoc(), sums.getType(), sums);
+      sums.replaceAllUsesExcept(wide, wide);
+      sums.setType(getTensorType(shapeOf(sums), element));
+      op->removeAttr(kWideAttrName);
     });
   }
 };

@@ -1,13 +1,10 @@
-//===- FoldScales.cpp - Moves scales and offsets across products ----------===//
+//===- FoldScales.cpp - Moves constant scales into weights ----------------===//
 //
-// With weights `w`, `b`, `c` and `s`, and a scalar constant `k`:
+// `(x w + b) * s` becomes `x (w * s) + b * s`.
 //
-//   (x w + b) * s   becomes   x (w * s) + b * s
-//   (x w + b) + c   becomes   x w + (b + c)
-//   (x * k) y       becomes   (x y) * k
-//
-// The first two leave of a batch norm nothing but a bias. The third lets a
-// product read its operands as they lie, which TMA needs.
+// The two differ if `s` is infinite, or takes a weight out of its type's range.
+// So all three must be constants, whose values are known. Parameters may hold
+// anything, and their scale costs only a multiplication in the epilogue.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +12,8 @@
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
+
+#include <cfloat>
 
 namespace hidet::graph {
 #define GEN_PASS_DEF_FOLDSCALES
@@ -27,6 +26,8 @@ using namespace hidet::graph;
 
 /// A constant within this factor of 1 leaves a tensor's range about as it is.
 constexpr double kMaxScale = 1024;
+/// How many views and earlier scales may lie between a constant and its use.
+constexpr int kMaxDepth = 8;
 
 namespace {
 /// An arithmetic op that has a weight on its right, or could have.
@@ -45,30 +46,77 @@ struct Step {
   }
 
   bool isScale() const { return isa<MulOp, DivOp>(op); }
-  /// The same op on other operands.
+  /// The same scaling, of other operands.
   Value apply(GraphRewriter &b, Value x, Value y) const {
-    if (isScale())
-      return isa<MulOp>(op) ? Value(MulOp::create(b, x, y))
-                            : DivOp::create(b, x, y);
-    return isa<AddOp>(op) ? Value(AddOp::create(b, x, y))
-                          : SubOp::create(b, x, y);
+    return isa<MulOp>(op) ? Value(MulOp::create(b, x, y))
+                          : DivOp::create(b, x, y);
   }
 
   Operation *op;
   Value input, weight;
 };
+
+/// Bounds on the magnitudes of a tensor's elements, which are all finite.
+struct Magnitudes {
+  static std::optional<Magnitudes> find(Value value, int depth = 0);
+
+  /// Of the result of `op`, which multiplies or divides by `other`.
+  std::optional<Magnitudes> scale(Operation *op,
+                                  const Magnitudes &other) const {
+    if (isa<MulOp>(op))
+      return Magnitudes{least * other.least, greatest * other.greatest,
+                        hasZero || other.hasZero};
+    if (other.hasZero)
+      return std::nullopt;
+    return Magnitudes{least / other.greatest, greatest / other.least, hasZero};
+  }
+
+  /// Zeros aside.
+  double least = INFINITY, greatest = 0;
+  bool hasZero = false;
+};
 } // namespace
 
-static Decision isModerate(Value scale) {
-  std::optional<double> magnitude = getMagnitude(scale);
-  if (!magnitude || (*magnitude >= 1 / kMaxScale && *magnitude <= kMaxScale))
-    return Decision::yes();
-  return Decision::no("so large or small a scale could overflow or vanish");
+std::optional<Magnitudes> Magnitudes::find(Value value, int depth) {
+  Operation *op = depth < kMaxDepth ? value.getDefiningOp() : nullptr;
+  if (onlyReorders(op))
+    return find(op->getOperand(0), depth + 1);
+  if (isa_and_present<MulOp, DivOp>(op)) {
+    std::optional<Magnitudes> x = find(op->getOperand(0), depth + 1);
+    std::optional<Magnitudes> y = find(op->getOperand(1), depth + 1);
+    return x && y ? x->scale(op, *y) : std::nullopt;
+  }
+  auto constant = dyn_cast_if_present<ConstantOp>(op);
+  if (!constant)
+    return std::nullopt;
+  Magnitudes range;
+  for (const APFloat &element : constant.getValue().getValues<APFloat>()) {
+    if (!element.isFinite())
+      return std::nullopt;
+    double magnitude = std::abs(element.convertToDouble());
+    range.greatest = std::max(range.greatest, magnitude);
+    if (element.isZero())
+      range.hasZero = true;
+    else
+      range.least = std::min(range.least, magnitude);
+  }
+  return range;
 }
 
-//===----------------------------------------------------------------------===//
-// Into the weights
-//===----------------------------------------------------------------------===//
+/// Whether `scale` leaves each element of `weight` a normal number, or zero.
+static Decision keepsRange(Value weight, const Step &scale) {
+  std::optional<Magnitudes> factor = Magnitudes::find(scale.weight);
+  std::optional<Magnitudes> range =
+      factor ? Magnitudes::find(weight) : std::nullopt;
+  if (!factor || !range)
+    return Decision::no("it or the weights are not known to be finite");
+  range = range->scale(scale.op, *factor);
+  if (factor->hasZero || factor->least < 1 / kMaxScale ||
+      factor->greatest > kMaxScale || !range || range->least < FLT_MIN ||
+      range->greatest > FLT_MAX / kMaxScale)
+    return Decision::no("the weights could overflow or vanish");
+  return Decision::yes();
+}
 
 /// The axis of the weight along which the channels of `product` run.
 static std::optional<size_t> findChannelAxis(Operation *product) {
@@ -86,7 +134,7 @@ static Decision canScale(Operation *product, const Step &scale) {
     return Decision::no("it does not run along the output channels");
   if (isShared(product->getOperand(1)))
     return Decision::no("the weights have other users");
-  return isModerate(scale.weight);
+  return keepsRange(product->getOperand(1), scale);
 }
 
 static Value buildScaled(GraphRewriter &b, Operation *product,
@@ -100,84 +148,41 @@ static Value buildScaled(GraphRewriter &b, Operation *product,
   return b.insert(scaled)->getResult(0);
 }
 
-static Value foldIntoWeights(GraphRewriter &b, const Step &step) {
-  std::optional<Step> bias = Step::find(b, step.input.getDefiningOp());
-  if (bias && bias->isScale())
-    return {};
-  Value result = bias ? bias->input : step.input;
+static void foldScale(GraphRewriter &b, Operation *op) {
+  std::optional<Step> scale = Step::find(b, op);
+  if (!scale || !scale->isScale())
+    return;
+  std::optional<Step> bias = Step::find(b, scale->input.getDefiningOp());
+  Value result = bias ? bias->input : scale->input;
   Operation *product = result.getDefiningOp();
-  if (!isa_and_present<MatmulOp, ConvOp>(product) ||
-      !b.isWeight(product->getOperand(1)) || (!bias && !step.isScale()))
-    return {};
+  if ((bias && bias->isScale()) ||
+      !isa_and_present<MatmulOp, ConvOp>(product) ||
+      !b.isWeight(product->getOperand(1)) ||
+      !mayReassociate(product->getOperand(1)))
+    return;
 
-  Decision decision = Decision::yes();
-  if (!result.hasOneUse() || !step.input.hasOneUse())
-    decision = Decision::no("its input has other users");
-  else if (step.isScale())
-    decision = canScale(product, step);
-  else if (!isPerChannel(step.weight, result) ||
-           !isPerChannel(bias->weight, result))
-    decision = Decision::no("it does not run along the output channels");
-  if (!b.decide(step.op, "folded into the weights", decision))
-    return {};
+  Decision decision = result.hasOneUse() && scale->input.hasOneUse()
+                          ? canScale(product, *scale)
+                          : Decision::no("its input has other users");
+  if (decision && bias)
+    decision = keepsRange(bias->weight, *scale);
+  if (!b.decide(op, "folded into the weights", decision))
+    return;
 
-  if (step.isScale())
-    result = buildScaled(b, product, step);
-  if (!bias)
-    return result;
-  Value offset =
-      isa<SubOp>(bias->op) ? NegOp::create(b, bias->weight) : bias->weight;
-  return AddOp::create(b, result, step.apply(b, offset, step.weight));
-}
-
-//===----------------------------------------------------------------------===//
-// Out of the operands
-//===----------------------------------------------------------------------===//
-
-/// The scaling by a scalar that `operand` is, or is a view of.
-static std::optional<Step> findScaling(const GraphRewriter &b, Value operand) {
-  while (operand.hasOneUse() && onlyReorders(operand.getDefiningOp()))
-    operand = operand.getDefiningOp()->getOperand(0);
-  std::optional<Step> step = Step::find(b, operand.getDefiningOp());
-  if (!operand.hasOneUse() || !step || !step->isScale() ||
-      !getScalar(step->weight))
-    return std::nullopt;
-  return step;
-}
-
-static void delayScales(GraphRewriter &b, MatmulOp op) {
-  double factor = 1;
-  for (unsigned number : {0, 1}) {
-    std::optional<Step> scale = findScaling(b, op->getOperand(number));
-    if (!scale || !b.decide(scale->op, "moved behind the product",
-                            isModerate(scale->weight)))
-      continue;
-    double scalar = getScalar(scale->weight).value_or(1);
-    factor *= isa<MulOp>(scale->op) ? scalar : 1 / scalar;
-    b.replace(scale->op, scale->input);
+  result = buildScaled(b, product, *scale);
+  if (bias) {
+    Value offset = scale->apply(b, bias->weight, scale->weight);
+    result = isa<SubOp>(bias->op) ? Value(SubOp::create(b, result, offset))
+                                  : AddOp::create(b, result, offset);
   }
-  if (factor == 1)
-    return;
-  Value product = b.clone(*op)->getResult(0);
-  b.replace(op, MulOp::create(b, product,
-                              b.scalar(factor, getElementTypeOrSelf(product))));
-}
-
-static void foldScales(GraphRewriter &b, Operation *op) {
-  if (!mayReassociate(op->getResult(0)))
-    return;
-  if (auto matmul = dyn_cast<MatmulOp>(op))
-    return delayScales(b, matmul);
-  if (std::optional<Step> step = Step::find(b, op))
-    if (Value folded = foldIntoWeights(b, *step))
-      b.replace(op, folded);
+  b.replace(op, result);
 }
 
 namespace {
 struct FoldScalesPass : graph::impl::FoldScalesBase<FoldScalesPass> {
   using Base::Base;
   void runOnOperation() override {
-    GraphRewriter::sweep(getOperation(), remarks, foldScales);
+    GraphRewriter::sweep(getOperation(), remarks, foldScale);
   }
 };
 } // namespace

@@ -7,9 +7,11 @@
 //   (x wq + bq) * k,  x wk,  x wv + bv
 //
 // are slices of `(x [wq wk wv] + [bq -0 bv]) * [k 1 1]`, which rounds alike.
+// Of wide products, the cast that follows the bias moves with it.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/GraphRewriter.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
@@ -43,7 +45,10 @@ struct Follower {
 struct Part {
   MatmulOp product;
   Follower bias, scale;
+  /// Of a wide product.
+  CastOp rounding;
 
+  bool isRoundedLate() const { return rounding != nullptr; }
   Expr getWidth() const { return shapeOf(product->getResult(0)).back(); }
 };
 } // namespace
@@ -101,6 +106,16 @@ static Decision examine(const GraphRewriter &b, Part &part, bool decodes) {
   Value last = part.product;
   part.bias = findFollower<AddOp>(b, last, /*keepsChannels=*/true);
   last = part.bias.op ? part.bias.op->getResult(0) : last;
+  if (isWide(part.product)) {
+    part.rounding =
+        last.hasOneUse() ? dyn_cast<CastOp>(*last.user_begin()) : nullptr;
+    if (!part.rounding || shapeOf(last) != shapeOf(part.product) ||
+        (part.bias.op && part.bias.input != part.product) ||
+        getElementTypeOrSelf(part.rounding.getResult()) !=
+            getElementTypeOrSelf(part.product.getA()))
+      return Decision::no("more than a bias comes before its rounding");
+    last = part.rounding;
+  }
   part.scale = findFollower<MulOp>(b, last, /*keepsChannels=*/false);
   last = part.scale.op ? part.scale.op->getResult(0) : last;
 
@@ -148,10 +163,13 @@ static void merge(GraphRewriter &b, ArrayRef<Part> parts) {
       parts, [](Part part) -> Value { return part.product.getB(); });
   Value joined =
       ConcatOp::create(b, weights, uint64_t(first.getTransposeB() ? 0 : 1));
+  bool isAnyWide = llvm::any_of(parts, std::mem_fn(&Part::isRoundedLate));
   Value merged =
       MatmulOp::create(b, first.getA(), joined, first.getTransposeA(),
-                       first.getTransposeB(), first.getMmaAttr());
+                       first.getTransposeB(), first.getMmaAttr(), isAnyWide);
   merged = mergeFollowers<AddOp>(b, merged, parts, &Part::bias, -0.0);
+  merged = b.createOrFold<CastOp>(
+      getTensorType(shapeOf(merged), getElementTypeOrSelf(joined)), merged);
   merged = mergeFollowers<MulOp>(b, merged, parts, &Part::scale, 1);
 
   Exprs starts(shapeOf(merged).size());
@@ -162,7 +180,7 @@ static void merge(GraphRewriter &b, ArrayRef<Part> parts) {
         b.replace(follower.op, follower.input);
     Exprs sizes = shapeOf(part.product);
     b.moveTo(part.product);
-    b.replace(part.product,
+    b.replace(part.rounding ? part.rounding.getOperation() : part.product,
               SliceOp::create(b, merged, b.getAttr<ExprsAttr>(starts),
                               b.getAttr<ExprsAttr>(sizes), nullptr));
     starts.back() = starts.back() + sizes.back();
@@ -181,9 +199,12 @@ void MergeProductsPass::runOnOperation() {
     return;
   GraphRewriter b(getOperation(), remarks);
   llvm::MapVector<std::pair<Value, Attribute>, SmallVector<MatmulOp>> siblings;
-  for (MatmulOp op : getOperation().getOps<MatmulOp>())
+  for (MatmulOp op : getOperation().getOps<MatmulOp>()) {
+    NamedAttrList attributes(op->getAttrDictionary());
+    attributes.erase(kWideAttrName);
     if (hasWeights(b, op))
-      siblings[{op.getA(), op->getAttrDictionary()}].push_back(op);
+      siblings[{op.getA(), b.getDictionaryAttr(attributes)}].push_back(op);
+  }
 
   bool decodes =
       llvm::any_of(getOperation().getOps<AttentionOp>(),
@@ -193,8 +214,13 @@ void MergeProductsPass::runOnOperation() {
       continue;
     SmallVector<Part> parts;
     for (MatmulOp product : products) {
-      Part part{product, {}, {}};
-      if (Decision decision = examine(b, part, decodes))
+      Part part{product};
+      Decision decision = examine(b, part, decodes);
+      if (decision && part.bias.op && !isWide(product) &&
+          llvm::any_of(products, isWide))
+        decision =
+            Decision::no("it is rounded before its bias, and they after");
+      if (decision)
         parts.push_back(part);
       else
         b.decide(product, "merged with its siblings", decision);

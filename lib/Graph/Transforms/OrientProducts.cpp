@@ -1,5 +1,6 @@
 //===- OrientProducts.cpp - Chooses the transpose flags of matmuls --------===//
 
+#include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/GraphRewriter.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "Support/FewRows.h"
@@ -70,8 +71,9 @@ static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor, bool fp16,
     transposeB = true;
   }
   if (a != op.getA() || b != op.getB())
-    rewriter.replace(op, MatmulOp::create(rewriter, a, b, transposeA,
-                                          transposeB, op.getMmaAttr()));
+    rewriter.replace(op,
+                     MatmulOp::create(rewriter, a, b, transposeA, transposeB,
+                                      op.getMmaAttr(), isWide(op)));
 }
 
 namespace {

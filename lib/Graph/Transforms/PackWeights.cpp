@@ -1,5 +1,6 @@
 //===- PackWeights.cpp - Stores weights as the CPU's matmul reads them ----===//
 
+#include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/GraphRewriter.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
@@ -85,9 +86,9 @@ static void pack(GraphRewriter &rewriter, MatmulOp op, int64_t widest,
     b = SliceOp::create(rewriter, b, zeros,
                         rewriter.getAttr<ExprsAttr>(join(batch, {k, n})),
                         /*steps=*/nullptr);
-  rewriter.replace(op,
-                   MatmulOp::create(rewriter, op.getA(), b, op.getTransposeA(),
-                                    /*transposeB=*/false, op.getMmaAttr()));
+  rewriter.replace(
+      op, MatmulOp::create(rewriter, op.getA(), b, op.getTransposeA(),
+                           /*transposeB=*/false, op.getMmaAttr(), isWide(op)));
 }
 
 namespace {

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Graph/IR/Shapes.h"
+#include "Graph/IR/WideSums.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
@@ -107,9 +108,12 @@ static Value buildDepthwise(ImplicitLocOpBuilder &b, ConvOp op) {
   Value weight =
       buildReshape(b, TransposeOp::create(b, rows, ArrayRef<int64_t>{1, 0}),
                    join(window, outputs));
-  return DepthwiseConvOp::create(b, op.getInput(), weight, op.getStrides(),
-                                 op.getDilations(), op.getBefore(),
-                                 op.getAfter(), op.getTransposed());
+  auto depthwise = DepthwiseConvOp::create(
+      b, op.getResult().getType(), op.getInput(), weight, op.getStrides(),
+      op.getDilations(), op.getBefore(), op.getAfter(), op.getTransposed());
+  if (isWide(op))
+    depthwise->setAttr(kWideAttrName, b.getUnitAttr());
+  return depthwise;
 }
 
 static Value buildColumns(ImplicitLocOpBuilder &b, ConvOp op) {
@@ -131,9 +135,9 @@ static Value buildProduct(ImplicitLocOpBuilder &b, ConvOp op) {
     return TransposeOp::create(b, value, permutation);
   };
   auto multiply = [&](Value columns, ArrayRef<Expr> filters) -> Value {
-    return MatmulOp::create(b, columns,
-                            buildReshape(b, op.getWeight(), filters),
-                            /*transposeA=*/false, /*transposeB=*/true);
+    return MatmulOp::create(
+        b, columns, buildReshape(b, op.getWeight(), filters),
+        /*transposeA=*/false, /*transposeB=*/true, /*mma=*/nullptr, isWide(op));
   };
 
   Exprs result = shapeOf(op.getResult());

@@ -1,6 +1,7 @@
 //===- Softmax.cpp - A softmax over scores that come in pieces ------------===//
 
 #include "Schedule/Attention/Softmax.h"
+#include "Graph/IR/Formulas.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -90,12 +91,19 @@ static Scalar fold(ArrayRef<Scalar> values, Combine combine) {
 Softmax::Softmax(KernelBuilder &b, const Problem &problem)
     : b(b), problem(problem) {
   double scale = problem.op.getScale().convertToDouble();
-  defersScale = !problem.op.getMask() && scale > 0x1p-60 && scale < 0x1p60;
+  defersScale =
+      problem.op.getMasks().empty() && scale > 0x1p-60 && scale < 0x1p60;
   unit = float(std::numbers::log2e * (defersScale ? scale : 1));
 }
 
-Scalar Softmax::getScore(const Scalar &product, Value mask) const {
-  return defersScale ? product : buildScore(b, problem.op, product, mask);
+Scalar Softmax::getScore(const Scalar &product, ValueRange masks) const {
+  return defersScale ? product : buildScore(b, problem.op, product, masks);
+}
+
+/// The greatest weight of a row is 1, so one below 2^-126 counts only if its
+/// value is some 2^100 times the result. 16-bit types do not pay for that.
+Scalar Softmax::raise(const Scalar &exponent) const {
+  return graph::flushIf(!problem.element.isF32(), exp2(exponent));
 }
 
 /// While a row has seen nothing but minus infinity, its weights are zero.
@@ -108,10 +116,10 @@ Scalar Softmax::add(Row &row, MutableArrayRef<Scalar> scores,
   Scalar top =
       max(row.top, foldAcross(b, fold(scores, greater), sharers, greater));
   Scalar reference = getReference(top);
-  Scalar decay = exp2((row.top - reference) * unit);
+  Scalar decay = raise((row.top - reference) * unit);
   if (problem.element.isF32()) {
     for (Scalar &score : scores)
-      score = exp2((score - reference) * unit);
+      score = raise((score - reference) * unit);
   } else {
     // One FMA per score leaves the rounding error of `top * unit` in the
     // exponent. Where that could exceed 1, scores are too coarse for the unit
@@ -120,7 +128,7 @@ Scalar Softmax::add(Row &row, MutableArrayRef<Scalar> scores,
                            std::exp2(std::ilogb(unit)));
     Scalar offset = -reference * factor;
     for (Scalar &score : scores)
-      score = exp2(fma(score, factor, offset));
+      score = raise(fma(score, factor, offset));
   }
   row = {top, fma(row.sum, decay, fold(scores, plus))};
   return decay;
@@ -132,7 +140,7 @@ Softmax::Row Softmax::merge(ArrayRef<Row> rows, Scalars &decays) const {
            greater);
   Scalar reference = getReference(top), sum = getFloat(b, 0);
   for (const Row &row : rows) {
-    decays.push_back(exp2((row.top - reference) * unit));
+    decays.push_back(raise((row.top - reference) * unit));
     sum = fma(row.sum, decays.back(), sum);
   }
   return {top, sum};
@@ -182,7 +190,7 @@ void TileSoftmax::setState(ValueRange state) {
 }
 
 /// An element for each slot. Beyond the mask's ends, its last ones stand in.
-KernelBuilder::Values TileSoftmax::loadMask(const Expr &firstKey,
+KernelBuilder::Values TileSoftmax::loadMask(Value mask, const Expr &firstKey,
                                             bool isEdge) const {
   const graph::AttentionDims &dims = problem.dims;
   bool mayEnd = isEdge && !dims.keys.isMultipleOf(mapping.getShape()[1]);
@@ -196,7 +204,7 @@ KernelBuilder::Values TileSoftmax::loadMask(const Expr &firstKey,
     Expr key = firstKey + ownColumn + mapping.getOffset(slot)[1];
     if (mayEnd)
       key = b.let(min(key / lanes, dims.keys / lanes - 1)) * lanes;
-    Value loaded = b.load(problem.op.getMask(),
+    Value loaded = b.load(mask,
                           {place.batch, place.head,
                            queries[getRow(mapping, slot)], key + Expr::lane()},
                           lanes);
@@ -208,9 +216,11 @@ KernelBuilder::Values TileSoftmax::loadMask(const Expr &firstKey,
 
 Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge) {
   Scalars scores = unpackFragment(b, products);
-  KernelBuilder::Values mask(scores.size());
-  if (problem.op.getMask())
-    mask = loadMask(firstKey, isEdge);
+  SmallVector<SmallVector<Value, 2>> masks(scores.size());
+  for (Value mask : problem.op.getMasks())
+    for (auto [slot, element] :
+         llvm::enumerate(loadMask(mask, firstKey, isEdge)))
+      masks[slot].push_back(element);
   const Sequence &sequence = place.sequence;
   isEdge &=
       problem.isCausal || !sequence.count.isMultipleOf(mapping.getShape()[1]);
@@ -227,7 +237,7 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge) {
     for (int64_t slot : llvm::seq(mapping.getNumSlots())) {
       if (getRow(mapping, slot) != position)
         continue;
-      Scalar score = softmax.getScore(scores[slot], mask[slot]);
+      Scalar score = softmax.getScore(scores[slot], masks[slot]);
       if (limit) {
         Value isSeen = arith::CmpIOp::create(
             b, arith::CmpIPredicate::slt,
@@ -244,21 +254,30 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge) {
   return scores;
 }
 
-Value TileSoftmax::scaleRows(Value fragment, const Scalars &factors) const {
+Value TileSoftmax::mapRows(
+    Value fragment,
+    function_ref<Scalar(const Scalar &, size_t)> function) const {
   Scalars values = unpackFragment(b, fragment);
   for (auto [slot, value] : llvm::enumerate(values))
-    value = value * factors[getRow(getMapping(fragment), int64_t(slot))];
+    value = function(value, getRow(getMapping(fragment), int64_t(slot)));
   return PackOp::create(b, fragment.getType(), pack(b, values));
 }
 
 Value TileSoftmax::decay(Value results) const {
-  return scaleRows(results, decays);
+  return mapRows(results,
+                 [&](const Scalar &x, size_t row) { return x * decays[row]; });
 }
 
 KernelBuilder::Values TileSoftmax::normalize(ValueRange results) const {
-  Scalars factors;
-  for (const Softmax::Row &row : rows)
-    factors.push_back(approximateDiv(1, addAcross(b, row.sum, kQuad)));
+  Scalars sums, factors;
+  for (const Softmax::Row &row : rows) {
+    sums.push_back(addAcross(b, row.sum, kQuad));
+    factors.push_back(approximateDiv(1, sums.back()));
+  }
+  auto divide = [&](const Scalar &x, size_t row) {
+    return wrap(
+        b, buildGuard(b, problem.op, sums[row], (x * factors[row]).getValue()));
+  };
   return llvm::map_to_vector(
-      results, [&](Value fragment) { return scaleRows(fragment, factors); });
+      results, [&](Value fragment) { return mapRows(fragment, divide); });
 }

@@ -39,8 +39,8 @@ public:
   Softmax(KernelBuilder &b, const Problem &problem);
 
   Row begin() const { return {getFloat(b, -task::kInfinity), getFloat(b, 0)}; }
-  /// A score, in a unit of this class's choice. `mask` may be null.
-  Scalar getScore(const Scalar &product, mlir::Value mask) const;
+  /// A score, in a unit of this class's choice.
+  Scalar getScore(const Scalar &product, mlir::ValueRange masks) const;
   /// Turns `scores` into weights, and returns the decay. Each `sharers`
   /// adjacent threads hold a row together: one top, but a sum each.
   Scalar add(Row &row, llvm::MutableArrayRef<Scalar> scores,
@@ -49,6 +49,9 @@ public:
   Row merge(llvm::ArrayRef<Row> rows, Scalars &decays) const;
 
 private:
+  /// 2 ^ `exponent`, as a weight or a decay.
+  Scalar raise(const Scalar &exponent) const;
+
   KernelBuilder &b;
   const Problem &problem;
   /// Whether a score is the bare product, and the scale is part of `unit`.
@@ -83,8 +86,13 @@ public:
 
 private:
   size_t getRow(const task::Mapping &layout, int64_t slot) const;
-  KernelBuilder::Values loadMask(const Expr &firstKey, bool isEdge) const;
-  mlir::Value scaleRows(mlir::Value fragment, const Scalars &factors) const;
+  KernelBuilder::Values loadMask(mlir::Value mask, const Expr &firstKey,
+                                 bool isEdge) const;
+  /// Applies `function` to each element of `fragment`, and the number of its
+  /// row.
+  mlir::Value
+  mapRows(mlir::Value fragment,
+          llvm::function_ref<Scalar(const Scalar &, size_t)> function) const;
 
   KernelBuilder &b;
   const Problem &problem;

@@ -53,7 +53,7 @@ struct Knobs {
   /// mask on its way.
   int64_t getRegisters(const Problem &problem) const {
     return problem.paddedWidth / 2 + n / 2 + n / 4 +
-           (problem.op.getMask() ? n / 4 : 0);
+           std::ssize(problem.op.getMasks()) * n / 4;
   }
   int64_t getSharedBytes(const Problem &problem) const {
     constexpr int64_t kBarriers = 1024;
@@ -455,7 +455,7 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
     int64_t area = knobs.m * knobs.n;
     int64_t products =
         area * (problem.paddedDepth + problem.paddedWidth) / 2048;
-    int64_t softmax = area / (problem.op.getMask() ? 11 : 16);
+    int64_t softmax = area / (problem.op.getMasks().empty() ? 16 : 11);
     int64_t step = std::max(products, softmax) + 100 +
                    std::min(products, softmax) / (knobs.getConsumers() == 1 ? 1
                                                   : knobs.turns ? 4

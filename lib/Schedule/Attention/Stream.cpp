@@ -163,6 +163,16 @@ static Partial merge(KernelBuilder &b, const Problem &problem, int64_t count,
   return merged;
 }
 
+/// Divides a scalar or a vector of results by the sum of their row.
+static Value divide(KernelBuilder &b, const Problem &problem, Value results,
+                    const Softmax::Row &row) {
+  Value sum = row.sum.getValue();
+  if (isa<VectorType>(results.getType()))
+    sum = vector::BroadcastOp::create(b, results.getType(), sum);
+  return buildGuard(b, problem.op, row.sum,
+                    arith::DivFOp::create(b, results, sum));
+}
+
 /// The results of a row and its state, rounded up to whole vectors.
 static int64_t getPartialWidth(const Problem &problem) {
   return llvm::alignToPowerOf2(problem.width + 2, 4);
@@ -257,11 +267,11 @@ void Kernel::addStep(const Source &source, Step step) {
     Scalars weights;
     for (auto [position, clamped, key] :
          llvm::zip_equal(wanted, loaded, keys)) {
-      Value mask = problem.op.getMask();
-      if (mask)
-        mask =
-            b.load(mask, {batch, row.head, row.query, source.first + clamped});
-      Scalar score = softmax.getScore(multiply(row.elements, key), mask);
+      Values masks;
+      for (Value mask : problem.op.getMasks())
+        masks.push_back(
+            b.load(mask, {batch, row.head, row.query, source.first + clamped}));
+      Scalar score = softmax.getScore(multiply(row.elements, key), masks);
       weights.push_back(
           select(wrap(b, b.less(position, seen)), score, -kInfinity));
     }
@@ -424,12 +434,9 @@ void Kernel::forEachResult(
 void Kernel::finish() {
   if (knobs.threads == 1) {
     for (auto [offset, row] : llvm::enumerate(rows))
-      for (auto [vector, sums] : llvm::enumerate(row.results)) {
-        Value total = vector::BroadcastOp::create(b, sums.getType(),
-                                                  row.state.sum.getValue());
+      for (auto [vector, sums] : llvm::enumerate(row.results))
         storeResult(int64_t(offset), getColumn(int64_t(vector), problem.width),
-                    arith::DivFOp::create(b, sums, total));
-      }
+                    divide(b, problem, sums, row.state));
     return;
   }
 
@@ -458,8 +465,9 @@ void Kernel::finish() {
                                  return b.load(ofTeams, {i, row, at});
                                });
         if (!ofBlock)
-          return storeResult(row, column,
-                             (merged.result / merged.row.sum).getValue());
+          return storeResult(
+              row, column,
+              divide(b, problem, merged.result.getValue(), merged.row));
         Expr own = scratch ? b.getBlock() : 0;
         b.store(merged.result.getValue(), ofBlock, {own, row, column});
         b.when(b.equal(column, 0),
@@ -480,7 +488,8 @@ void Kernel::finish() {
                   index, b.getValue(i));
               return unpack(b, one).front().getValue();
             });
-        storeResult(row, column, (merged.result / merged.row.sum).getValue());
+        storeResult(row, column,
+                    divide(b, problem, merged.result.getValue(), merged.row));
       });
   // A block must outlive the loads of the others.
   b.sync(Scope::Cluster, /*isRelaxed=*/true);
@@ -499,7 +508,7 @@ static void mergeParts(const Problem &problem, const Knobs &knobs,
                            return b.load(scratch, {firstPart + i, row, column});
                          });
   storeRow(b, problem, {at[0], at[1], at[2] * knobs.rows + row, b.getThread()},
-           (merged.result / merged.row.sum).getValue());
+           divide(b, problem, merged.result.getValue(), merged.row));
 }
 
 namespace {

@@ -125,7 +125,7 @@ private:
       forRows(problem.b, across, knobs.n, [&](const Expr &j, const Expr &n) {
         Exprs index = batch;
         index.append({m, n});
-        b.store(b.convert(b.load(results, {i, j}), problem.element),
+        b.store(b.convert(b.load(results, {i, j}), problem.getResultType()),
                 MatmulOp(problem.op).getC(), index);
       });
     });

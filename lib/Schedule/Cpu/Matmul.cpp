@@ -285,8 +285,8 @@ private:
           Exprs index = batch;
           index.append(
               {(tiles.first + tile) * knobs.m + i, getColumn(panel) + j});
-          b.store(b.convert(sum, problem.element), MatmulOp(problem.op).getC(),
-                  index);
+          b.store(b.convert(sum, problem.getResultType()),
+                  MatmulOp(problem.op).getC(), index);
         });
   }
 

@@ -49,7 +49,7 @@ void Output::storeResult(KernelBuilder &b, Value sums, const Tile &tile,
   Exprs index = tile.batch;
   index.append({tile.row + row, tile.column + column});
   MatmulOp op = tiling.problem.op;
-  b.store(b.convert(sums, tiling.problem.element), op.getC(), index);
+  b.store(b.convert(sums, tiling.problem.getResultType()), op.getC(), index);
 }
 
 void Output::store(KernelBuilder &b, Value sums, const Tile &tile,
@@ -149,7 +149,7 @@ void Output::addUpInKernel() const {
       Value term = scope.load(b, b.getLoc(), partialSums, index);
       sum = sum ? arith::AddFOp::create(b, sum, term) : term;
     }
-    Type element = tiling.problem.element;
+    Type element = tiling.problem.getResultType();
     return element.isF32() ? sum : arith::TruncFOp::create(b, element, sum);
   };
   buildPlainKernel(op, op.getC(), {.lanes = 4, .threads = 128}, addParts);

@@ -38,7 +38,7 @@ static NormalizeOp findNormOfRows(MatmulOp op) {
 Problem::Problem(MatmulOp op, bool isAligned)
     : op(op), batch(op.getC().getType().getShape().drop_back(2)),
       k(op.getA().getType().getShape().back()),
-      element(op.getC().getType().getElementType()),
+      element(op.getA().getType().getElementType()),
       elementBytes(getElementBytes(element)), mode(op.getMma()),
       a(describe(op.getA(), /*isA=*/true)),
       b(describe(op.getB(), /*isA=*/false)), norm(findNormOfRows(op)),

@@ -62,9 +62,15 @@ struct Problem {
            (mode == graph::MmaMode::Mma && element.isF32());
   }
 
+  /// The type of C, which may be f32 where `element` has 16 bits.
+  mlir::Type getResultType() const {
+    return task::MatmulOp(op).getC().getType().getElementType();
+  }
+
   task::MatmulOp op;
   Exprs batch;
   Expr m, n, k;
+  /// Of A and B.
   mlir::Type element;
   int64_t elementBytes;
   graph::MmaMode mode;

@@ -29,6 +29,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule/Matmul/Specialized.h"
+#include "Schedule/Matmul/Bias.h"
 #include "Schedule/Matmul/CopyLoader.h"
 
 using namespace hidet;
@@ -73,11 +74,16 @@ private:
   void gather(const Expr &thread);
   void split(const Expr &splitter, const Expr &lane);
   void consume(const Expr &thread);
-  Value multiply(const Expr &firstStep, const Expr &row, const Expr &lane);
+  void consumeWithBias(const Expr &row, const Expr &lane);
+  Mapping getSumsMapping() const {
+    return getWgmmaMapping(knobs.m / knobs.getConsumers(), knobs.n);
+  }
+  Value multiply(Value start, const Expr &firstStep, const Expr &row,
+                 const Expr &lane);
   Value addProduct(Value sums, const Expr &step, const Expr &row);
   void releaseOperands(const Expr &step, const Expr &lane);
   void handOver(Value sums, const Expr &round, const Expr &row,
-                const Expr &lane);
+                const Expr &lane, function_ref<void()> beforeLast = {});
   void finish(const Expr &finisher, const Expr &lane);
   void finishPiece(const Tile &tile, const Expr &firstRow, const Expr &column,
                    const Expr &slot, const Expr &lane);
@@ -92,6 +98,8 @@ private:
   KernelBuilder b;
   /// Stands for `left` where that is gathered.
   std::optional<CopyLoader> gathered;
+  /// Lets the ring hold rounded results although the epilogue starts in f32.
+  std::optional<Bias> bias;
 
   /// This block's place in its cluster, and the steps along K of one tile.
   Expr rank, steps;
@@ -123,6 +131,8 @@ void Kernel::setUp() {
     splits = PipelineOp::create(b, b.getType<PipelineType>(knobs.stages),
                                 kSplitters, /*releases=*/1);
   if (knobs.ring) {
+    if (problem.getResultType() != problem.element)
+      bias.emplace(tiling, getSumsMapping());
     ring = b.allocate({knobs.ring, knobs.m, knobs.getChunk()}, problem.element,
                       knobs.getChunk() * problem.elementBytes);
     results = PipelineOp::create(b, b.getType<PipelineType>(knobs.ring),
@@ -283,13 +293,32 @@ void Kernel::consume(const Expr &thread) {
                  ? 0
                  : b.letUniform(thread / kWarpgroupThreads) * rows;
   Expr lane = b.let(thread % kWarpThreads);
+  if (bias)
+    return consumeWithBias(row, lane);
   forEachTile([&](const Tile &tile, const Expr &round) {
-    Value sums = multiply(round * steps, row, lane);
+    Value zero = ZeroOp::create(b, b.getType<FragmentType>(getSumsMapping()));
+    Value sums = multiply(zero, round * steps, row, lane);
     if (knobs.ring)
       handOver(sums, round, row, lane);
     else
       output.storeFragment(b, sums, tile, row, 0);
   });
+}
+
+/// The next tile's bias is loaded into registers that this tile's sums have
+/// just left, and arrives while the last of those are handed over.
+void Kernel::consumeWithBias(const Expr &row, const Expr &lane) {
+  Expr rounds = b.let(countRounds());
+  b.loop(rounds, bias->load(b, locate(0)),
+         [&](const Expr &round, ValueRange loaded) {
+           Value sums =
+               multiply(bias->spread(b, loaded[0]), round * steps, row, lane);
+           Value next;
+           handOver(sums, round, row, lane, [&] {
+             next = bias->load(b, locate(b.let(min(round + 1, rounds - 1))));
+           });
+           return KernelBuilder::Values{next};
+         });
 }
 
 /// Waits for the operands of a step, and starts their product.
@@ -311,20 +340,19 @@ void Kernel::releaseOperands(const Expr &step, const Expr &lane) {
   });
 }
 
-/// One warpgroup's sums for one tile.
-Value Kernel::multiply(const Expr &firstStep, const Expr &row,
+/// One warpgroup's sums for one tile, added to `start`.
+Value Kernel::multiply(Value start, const Expr &firstStep, const Expr &row,
                        const Expr &lane) {
-  Value zero = ZeroOp::create(b, b.getType<FragmentType>(getWgmmaMapping(
-                                     knobs.m / knobs.getConsumers(), knobs.n)));
-
   // The registers of A are free again only when a step has ended. Tensor cores
   // truncate as they add, and the error grows with the length of the sum. So in
   // a compensated product they add up one step, and the steps are added
   // outside.
   auto addWholeStep = [&](const Expr &inTile, ValueRange total) {
     Expr step = firstStep + inTile;
-    Value sums =
-        addProduct(problem.isCompensated() ? zero : total[0], step, row);
+    Value sums = addProduct(problem.isCompensated()
+                                ? ZeroOp::create(b, start.getType())
+                                : total[0],
+                            step, row);
     sums = MmaWaitOp::create(b, sums, /*pending=*/0);
     releaseOperands(step, lane);
     if (problem.isCompensated())
@@ -332,7 +360,7 @@ Value Kernel::multiply(const Expr &firstStep, const Expr &row,
     return KernelBuilder::Values{sums};
   };
   if (knobs.readsRegisters(problem))
-    return b.loop(steps, zero, addWholeStep).front();
+    return b.loop(steps, start, addWholeStep).front();
 
   // One step's products are started before those of the last are waited for.
   auto addStep = [&](const Expr &inTile, ValueRange total) {
@@ -342,16 +370,18 @@ Value Kernel::multiply(const Expr &firstStep, const Expr &row,
     b.when(b.less(0, inTile), [&] { releaseOperands(step - 1, lane); });
     return KernelBuilder::Values{sums};
   };
-  Value sums = b.loop(steps, zero, addStep).front();
+  Value sums = b.loop(steps, start, addStep).front();
   sums = MmaWaitOp::create(b, sums, /*pending=*/0);
   releaseOperands(firstStep + steps - 1, lane);
   return sums;
 }
 
 void Kernel::handOver(Value sums, const Expr &round, const Expr &row,
-                      const Expr &lane) {
+                      const Expr &lane, function_ref<void()> beforeLast) {
   int64_t chunks = knobs.n / knobs.getChunk();
   for (int64_t chunk : llvm::seq(chunks)) {
+    if (beforeLast && chunk == chunks - 1)
+      beforeLast();
     Expr step = round * chunks + chunk;
     AcquireOp::create(b, results, b.getValue(step));
     auto [variables, index] =

@@ -1,5 +1,6 @@
 //===- SpecializedSpace.cpp - Hopper's schedules, and their costs ---------===//
 
+#include "Schedule/Matmul/Bias.h"
 #include "Schedule/Matmul/CopyLoader.h"
 #include "Schedule/Matmul/Cost.h"
 #include "Schedule/Matmul/Specialized.h"
@@ -19,7 +20,9 @@ int64_t getUsableBytes(const Architecture &architecture) {
 
 /// The ring holds finished 16-bit results.
 bool canHaveRing(const Problem &problem, const Knobs &knobs) {
-  return problem.elementBytes == 2 && knobs.common.parts == 1;
+  return problem.elementBytes == 2 && knobs.common.parts == 1 &&
+         (problem.getResultType() == problem.element ||
+          Bias::leadsEpilogue(problem));
 }
 
 /// Completes `knobs` in each good way of sharing the memory between stages and

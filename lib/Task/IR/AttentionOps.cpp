@@ -44,41 +44,58 @@ Sequence::Sequence(ImplicitLocOpBuilder &b, IndexScope &scope, AttentionOp op,
 }
 
 Scalar task::buildScore(ImplicitLocOpBuilder &builder, AttentionOp op,
-                        const Scalar &product, Value mask) {
+                        const Scalar &product, ValueRange masks) {
   double scale = op.getScale().convertToDouble();
-  if (!mask)
+  if (masks.empty())
     return product * scale;
-  Scalar element(builder, mask, mask.getType());
-  if (!element.isFloat())
-    return select(element, product * scale,
-                  op.getFill() ? op.getFill()->convertToDouble() : -kInfinity);
-  return fma(product, scale, element.castTo(product.getType()))
-      .castTo(mask.getType())
-      .castTo(product.getType());
+  Scalar first(builder, masks[0], masks[0].getType());
+  if (!first.isFloat()) {
+    double fill = op.getFill() ? op.getFill()->convertToDouble() : -kInfinity;
+    return op->hasAttr(graph::kAdditiveAttrName)
+               ? fma(product, scale, select(first, product.constant(0), fill))
+               : select(first, product * scale, fill);
+  }
+  Scalar bias = first.castTo(product.getType());
+  Scalar sum = fma(product, scale, bias)
+                   .castTo(first.getType())
+                   .castTo(product.getType());
+  if (masks.size() == 1)
+    return sum;
+  return select(Scalar(builder, masks[1], masks[1].getType()), sum, bias);
+}
+
+Value task::buildGuard(ImplicitLocOpBuilder &builder, AttentionOp op,
+                       const Scalar &sum, Value results) {
+  if (!op->hasAttr(graph::kGuardedAttrName))
+    return results;
+  Value zeros = arith::ConstantOp::create(
+      builder, builder.getZeroAttr(results.getType()));
+  return arith::SelectOp::create(builder, (sum > 0).getValue(), results, zeros);
 }
 
 LogicalResult AttentionOp::verify() {
-  SmallVector<Value> buffers = {getQuery(), getKey(), getValue(), getMask()};
-  llvm::append_range(buffers, getCache());
-  auto operands = llvm::map_to_vector(buffers, [](Value buffer) {
-    return buffer ? graph::AttentionOperand{Exprs(getShape(buffer)),
-                                            cast<BufferType>(buffer.getType())
-                                                .getElementType()}
-                  : graph::AttentionOperand();
-  });
-  if (failed(graph::verifyAttention(operands, getScale().convertToDouble(),
-                                    getFill().has_value(),
-                                    [&] { return emitOpError(); })))
+  auto operands =
+      llvm::map_to_vector(getOperands().drop_back(), [](Value buffer) {
+        return graph::AttentionOperand{
+            Exprs(getShape(buffer)),
+            cast<BufferType>(buffer.getType()).getElementType()};
+      });
+  if (failed(graph::verifyAttention(
+          operands, getMasks().size(), getScale().convertToDouble(),
+          getFill().has_value(), [&] { return emitOpError(); })))
     return failure();
   for (Value cached : getCache().take_front(graph::kCacheLengths))
     if (!isa<BlockArgument>(cached) || getParentOp().isReadOnly(cached))
       return emitOpError(
           "needs cached keys and values that are its task's state");
   graph::AttentionDims dims = getDims(*this);
-  if (getMask() && operands[3].shape != dims.getScoreShape())
-    return emitOpError("has a mask of type ")
-           << getMask().getType() << ", expected "
-           << BufferType::get(dims.getScoreShape(), operands[3].element);
+  for (auto mask :
+       llvm::map_range(getMasks().getTypes(), llvm::CastTo<BufferType>))
+    if (auto expected =
+            BufferType::get(dims.getScoreShape(), mask.getElementType());
+        mask != expected)
+      return emitOpError("has a mask of type ")
+             << mask << ", expected " << expected;
   if (auto expected =
           BufferType::get(dims.getResultShape(), operands[0].element);
       getOutput().getType() != expected)
@@ -156,10 +173,10 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
           fma(query, loadRow(sequence.keys, getKey(), key, k), sum[0])};
     };
     Scalar product = loop(dims.depth, {zero}, addProduct).front();
-    Value mask = getMask()
-                     ? scope.load(b, loc, getMask(), {at[0], at[1], at[2], key})
-                     : Value();
-    return buildScore(b, *this, product, mask);
+    auto masks = llvm::map_to_vector(getMasks(), [&](Value mask) {
+      return scope.load(b, loc, mask, {at[0], at[1], at[2], key});
+    });
+    return buildScore(b, *this, product, masks);
   };
 
   auto append = [&](Value added, Value all) {
@@ -186,9 +203,8 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
         Scalar value = loadRow(sequence.values, getValue(), key, at[3]);
         return Scalars{state[0] + weight, fma(weight, value, state[1])};
       });
-  return select(isLess(0, dims.keys), sums[1] / sums[0], zero)
-      .castTo(element)
-      .getValue();
+  Scalar result = select(isLess(0, dims.keys), sums[1] / sums[0], zero);
+  return buildGuard(b, *this, sums[0], result.castTo(element).getValue());
 }
 
 #define GET_OP_CLASSES

@@ -31,10 +31,14 @@ struct Sequence {
   Expr count;
 };
 
-/// The score for a product of query and key. `mask` is the mask's element, or
-/// null.
+/// The score for a product of query and key, and the elements of the masks.
 graph::Scalar buildScore(mlir::ImplicitLocOpBuilder &builder, AttentionOp op,
-                         const graph::Scalar &product, mlir::Value mask);
+                         const graph::Scalar &product, mlir::ValueRange masks);
+
+/// `results`, a scalar or a vector of one row, or zeros if `op` is guarded and
+/// the `sum` of that row's weights is zero or NaN.
+mlir::Value buildGuard(mlir::ImplicitLocOpBuilder &builder, AttentionOp op,
+                       const graph::Scalar &sum, mlir::Value results);
 
 } // namespace hidet::task
 

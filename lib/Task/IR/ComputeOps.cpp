@@ -118,12 +118,14 @@ LogicalResult MatmulOp::verify() {
     return emitOpError("needs buffers of one rank, at least 2");
   if (c.getElementType().isInteger(1))
     return emitOpError("has unsupported element type i1");
+  Type element = c.getElementType();
+  if (element.isF32() && isa<Float16Type, BFloat16Type>(a.getElementType()))
+    element = a.getElementType();
   Exprs shapeA(c.getShape()), shapeB(c.getShape());
   shapeA[rank - 1] = shapeB[rank - 2] = a.getShape().back();
   for (const auto &[found, shape] :
        {std::pair(a, shapeA), std::pair(b, shapeB)})
-    if (auto expected = BufferType::get(shape, c.getElementType());
-        found != expected)
+    if (auto expected = BufferType::get(shape, element); found != expected)
       return emitOpError("has an operand of type ")
              << found << ", expected " << expected;
   return success();

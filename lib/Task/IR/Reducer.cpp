@@ -1,6 +1,7 @@
 //===- Reducer.cpp - The arithmetic of reductions -------------------------===//
 
 #include "Task/IR/Reducer.h"
+#include "Graph/IR/Formulas.h"
 
 #include <numbers>
 
@@ -269,7 +270,7 @@ struct Softmax : Reducer {
 
   Monoid getMonoid() override {
     return {{constant(-kInfinity), constant(0)},
-            [](const State &a, const State &b) {
+            [this](const State &a, const State &b) {
               Scalar top = max(a[0], b[0]), base = getBase(top);
               Scalar first = a[1] * raise(a[0] - base);
               return State{top, fma(b[1], raise(b[0] - base), first)};
@@ -296,9 +297,13 @@ private:
   static Scalar getBase(Scalar top) {
     return select(top == -kInfinity, 0, top);
   }
-  static Scalar raise(Scalar x) {
-    return x.getValue().getType().isF32() ? exp2(x * std::numbers::log2e)
-                                          : exp(x);
+  /// A sum, which is at least 1, does not notice a subnormal term, and f16 has
+  /// no such numbers.
+  Scalar raise(Scalar x) const {
+    if (!x.getValue().getType().isF32())
+      return exp(x);
+    return graph::flushIf(isLog || setting.outputType.isF16(),
+                          exp2(x * std::numbers::log2e));
   }
   bool isLog;
 };

@@ -121,10 +121,40 @@ func.func @a_guard_of_rows_moves_to_the_result(%x: !X, %empty: tensor<8x1xi1>) -
   return %3 : !X
 }
 
+// CHECK-LABEL: @a_mask_that_replaces_stays_beside_a_bias(
+// CHECK: %[[BIAS:.*]] = hgraph.where %arg1, %arg2,
+// CHECK-NEXT: hgraph.attention %arg0, %arg0, %arg0 mask %[[BIAS]], %arg1 {scale
+func.func @a_mask_that_replaces_stays_beside_a_bias(%x: !X, %m: !Keys, %bias: !S) -> !X {
+  %fill = hgraph.constant dense<-1.0e4> : !One
+  %0 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
+  %1 = hgraph.add %0, %bias : !S
+  %2 = hgraph.where %m, %1, %fill : (!Keys, !S, !One) -> !S
+  %3 = hgraph.softmax %2 {axis = 3} : (!S) -> !S
+  // expected-remark @below {{fused into attention}}
+  %4 = hgraph.matmul %3, %x : (!S, !X) -> !X
+  return %4 : !X
+}
+
+// CHECK-LABEL: @a_mask_that_adds_is_read_as_flags(
+// CHECK-NEXT: hgraph.attention %arg0, %arg0, %arg0 mask %arg1 {additive, guarded, scale
+func.func @a_mask_that_adds_is_read_as_flags(%x: !X, %m: !Keys) -> !X {
+  %zero = hgraph.constant dense<0.0> : !One
+  %fill = hgraph.constant dense<0xFF800000> : !One
+  %bias = hgraph.where %m, %zero, %fill : (!Keys, !One, !One) -> tensor<2x1x1x8xf32>
+  %0 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
+  %1 = hgraph.add %0, %bias : (!S, tensor<2x1x1x8xf32>) -> !S
+  %2 = hgraph.softmax %1 {axis = 3} : (!S) -> !S
+  %nan = hgraph.is_nan %2 : (!S) -> tensor<2x4x8x8xi1>
+  %3 = hgraph.where %nan, %zero, %2 : (tensor<2x4x8x8xi1>, !One, !S) -> !S
+  // expected-remark @below {{fused into attention}}
+  %4 = hgraph.matmul %3, %x : (!S, !X) -> !X
+  return %4 : !X
+}
+
 // CHECK-LABEL: @refusals(
 // CHECK-NOT: hgraph.attention
 !Half = tensor<2x4x8x8xf16>
-func.func @refusals(%x: !X, %m: !Keys, %bias: !S) -> (!X, !X, !S, !X, !X, !X, !X) {
+func.func @refusals(%x: !X) -> (!X, !X, !S, !X, !X, !X) {
   %s0 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
   %w0 = hgraph.softmax %s0 {axis = 2} : (!S) -> !S
   // expected-remark @below {{not fused into attention: the softmax does not run over the keys}}
@@ -142,14 +172,6 @@ func.func @refusals(%x: !X, %m: !Keys, %bias: !S) -> (!X, !X, !S, !X, !X, !X, !X
   // expected-remark @below {{it rounds its scores more than its operands}}
   %y2 = hgraph.matmul %w2, %x : (!S, !X) -> !X
 
-  %fill = hgraph.constant dense<-1.0e4> : !One
-  %s3 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
-  %b3 = hgraph.add %s3, %bias : !S
-  %m3 = hgraph.where %m, %b3, %fill : (!Keys, !S, !One) -> !S
-  %w3 = hgraph.softmax %m3 {axis = 3} : (!S) -> !S
-  // expected-remark @below {{it has several masks}}
-  %y3 = hgraph.matmul %w3, %x : (!S, !X) -> !X
-
   %s4 = hgraph.matmul %x, %x {transpose_b, mma = #hgraph.mma<simt>} : (!X, !X) -> !S
   %w4 = hgraph.softmax %s4 {axis = 3} : (!S) -> !S
   // expected-remark @below {{the two products differ in `mma`}}
@@ -160,5 +182,5 @@ func.func @refusals(%x: !X, %m: !Keys, %bias: !S) -> (!X, !X, !S, !X, !X, !X, !X
   %w5 = hgraph.softmax %t5 {axis = 3} : (!S) -> !S
   // expected-remark @below {{its scores are not just a product with scales and masks}}
   %y5 = hgraph.matmul %w5, %x : (!S, !X) -> !X
-  return %y0, %y1, %w1, %y2, %y3, %y4, %y5 : !X, !X, !S, !X, !X, !X, !X
+  return %y0, %y1, %w1, %y2, %y4, %y5 : !X, !X, !S, !X, !X, !X
 }

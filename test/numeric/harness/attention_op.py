@@ -18,13 +18,17 @@ class Cache:
 
 
 def attention_bounds(q, k, v, dtype, scale, mask, seen, product_error):
-    """The arrays have as many heads each. `mask` is a tensor and its fill, or None."""
+    """The arrays have as many heads each. `mask` is a tensor and its fill, or None, or a
+    function of the bounds of the scores.
+    """
     epsilon = dtype.arithmetic.epsilon
     scores = q @ k.swapaxes(-1, -2) * scale
     sizes = abs(q) @ abs(k).swapaxes(-1, -2) * abs(scale)
     radius = (product_error + sum_error(q.shape[-1], dtype) + 2 * epsilon) * sizes
     low, high = scores - radius, scores + radius
-    if mask and mask[0].dtype is BOOL:
+    if callable(mask):
+        low, high = mask(low, high)
+    elif mask and mask[0].dtype is BOOL:
         low, high = (np.where(mask[0].low, bound, mask[1]) for bound in (low, high))
     elif mask:
         low, high = (mask[0].dtype.round(bound + mask[0].low) for bound in (low, high))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .dtypes import ALL_TYPES, BOOL, FLOATS, INTEGERS
+from .dtypes import ALL_TYPES, BF16, BOOL, F32, FLOATS, INTEGERS
 
 NUMBERS = FLOATS + INTEGERS
 BITS = (*INTEGERS, BOOL)
@@ -47,8 +47,12 @@ class Op:
         if self.error:
             x = operands[0]
             scale = np.maximum(abs(x.low), abs(x.high)) if self.is_gated else abs(high)
-            # Approximations may flush a subnormal result to zero.
-            slack = self.error * dtype.arithmetic.epsilon * scale + dtype.arithmetic.smallest_normal
+            # Among subnormal numbers, an error is absolute.
+            scale = np.maximum(scale, dtype.arithmetic.smallest_normal)
+            slack = self.error * dtype.arithmetic.epsilon * scale
+            if dtype is BF16 and self.function is sigmoid:
+                # As in PyTorch, it is zero where `exp(-x)` overflows.
+                slack = slack + np.where(high < 1 / F32.largest, high, 0)
             slack = np.where(np.isfinite(slack), slack, 0)
             low, high = low - slack, high + slack
         return dtype.round(low), dtype.round(high)

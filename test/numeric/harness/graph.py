@@ -200,7 +200,8 @@ class Graph:
         syntax = f"starts [{joined(starts)}] sizes [{joined(sizes)}] steps [{joined(steps)}]"
         return self.op("slice", [x], syntax, x.dtype, sizes, x.map(lambda values: values[index]))
 
-    def matmul(self, a, b, transpose_a=False, transpose_b=False, mma=None):
+    def matmul(self, a, b, transpose_a=False, transpose_b=False, mma=None, wide=False):
+        dtype = a.dtype.arithmetic if wide else a.dtype
         a_shape = swap_last(a.shape) if transpose_a else a.shape
         b_shape = swap_last(b.shape) if transpose_b else b.shape
         columns = b_shape[-1:] if len(b_shape) > 1 else ()
@@ -209,12 +210,12 @@ class Graph:
         bounds = product_bounds(
             a.map(lambda values: values.swapaxes(-1, -2) if transpose_a else values),
             b.map(lambda values: values.swapaxes(-1, -2) if transpose_b else values),
-            a.dtype,
+            dtype,
             PRODUCT_ERROR[mma or self.default_mma] if rounds_operands else 0,
         )
-        attributes = ["transpose_a"] * transpose_a + ["transpose_b"] * transpose_b
+        attributes = ["transpose_a"] * transpose_a + ["transpose_b"] * transpose_b + ["wide"] * wide
         attributes += [f"mma = #hgraph.mma<{mma}>"] if mma else []
-        return self.op("matmul", [a, b], f"{{{joined(attributes)}}}", a.dtype, shape, bounds)
+        return self.op("matmul", [a, b], f"{{{joined(attributes)}}}", dtype, shape, bounds)
 
     def product(self, dtype, m, n, k, layout="nn", batch=(), mma=None):
         """A matmul of two new inputs. A `t` in `layout` stores that operand transposed."""

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .dtypes import F32, I64
+from .dtypes import I64
 from .graph import Graph, joined, sum_error
 
 
@@ -87,8 +87,9 @@ class ReductionGraph(Graph):
         y = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
         slack = relative_error(x.shape[axis], x.dtype) + 2 * x.dtype.arithmetic.epsilon * abs(y)
         if not log:
-            # A GPU flushes subnormal exponentials to zero.
-            y, slack = np.exp(y), np.exp(y) * slack + F32.smallest_normal
+            # Among subnormal numbers, an error is absolute.
+            least = x.dtype.arithmetic.smallest_normal * x.dtype.arithmetic.epsilon
+            y, slack = np.exp(y), np.exp(y) * slack + 2 * least
         name = "log_softmax" if log else "softmax"
         return self.op(name, [x], f"{{axis = {axis}}}", x.dtype, x.shape, around(x.dtype, y, slack))
 

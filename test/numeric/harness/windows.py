@@ -73,7 +73,7 @@ def result_sizes(x, axes, **mode):
 
 
 class WindowGraph(IndexingGraph):
-    def conv(self, x, outputs, axes, groups=1, transposed=False, source=None):
+    def conv(self, x, outputs, axes, groups=1, transposed=False, source=None, wide=False):
         """A convolution with a new weight, which is an input unless `source` makes it."""
         taps, channels = [axis.taps for axis in axes], x.shape[-1] // groups
         weight = (source or self.input)(x.dtype, (outputs, *taps, channels))
@@ -91,10 +91,12 @@ class WindowGraph(IndexingGraph):
         is_product = groups == 1 or channels > 1
         rounds = self.tensor_cores and x.dtype is F32 and is_product
         error = PRODUCT_ERROR[self.default_mma] if rounds else 0
-        bounds = product_bounds(x.map(columns), weight.map(filters), x.dtype, error)
+        dtype = x.dtype.arithmetic if wide else x.dtype
+        bounds = product_bounds(x.map(columns), weight.map(filters), dtype, error)
         bounds = [bound.swapaxes(0, 1).reshape(shape) for bound in bounds]
-        syntax = f"{describe(axes)} {{groups = {groups}{', transposed' * transposed}}}"
-        return self.op("conv", [x, weight], syntax, x.dtype, shape, bounds)
+        flags = [f"groups = {groups}"] + ["transposed"] * transposed + ["wide"] * wide
+        syntax = f"{describe(axes)} {{{joined(flags)}}}"
+        return self.op("conv", [x, weight], syntax, dtype, shape, bounds)
 
     def pool(self, kind, x, axes, ceil_mode=False, count_padding=False):
         sizes = result_sizes(x, axes, ceil_mode=ceil_mode)

@@ -23,10 +23,15 @@ def Graph_AttentionOp : Graph_Op<"attention", [
 
     Scores are computed in f32 or wider. A mask of floats is added to them, and
     the sum is rounded to the mask's type. Where a mask of `i1` is false, the
-    score is `fill`, by default minus infinity. A row of nothing but minus
-    infinity gives NaN, as in `hgraph.softmax`; no keys at all give zeros. The
-    weights may be rounded to the type of `value`, and `mma` acts on both
-    products as in `hgraph.matmul`.
+    score is `fill`, by default minus infinity. With the unit attribute
+    `additive`, `fill` is added there instead, so a NaN stays one. A mask of
+    floats may be followed by one of `i1`: where that is false, the score is the
+    first mask's element alone.
+
+    A row that holds NaN or infinity, or nothing but minus infinity, gives NaN,
+    as in `hgraph.softmax`, or zeros with the unit attribute `guarded`. No keys
+    at all give zeros. The weights may be rounded to the type of `value`, and
+    `mma` acts on both products as in `hgraph.matmul`.
 
     The queries stand at the end of their sequence, so with `causal`, query `i`
     sees the keys up to `i + keys - queries`.
@@ -55,13 +60,13 @@ def Graph_AttentionOp : Graph_Op<"attention", [
     ```
   }];
   let arguments = (ins Graph_Tensor:$query, Graph_Tensor:$key,
-                       Graph_Tensor:$value, Optional<Graph_Tensor>:$mask,
+                       Graph_Tensor:$value, Variadic<Graph_Tensor>:$masks,
                        Variadic<Graph_Tensor>:$cache, F64Attr:$scale,
                        UnitAttr:$causal, OptionalAttr<F64Attr>:$fill,
                        OptionalAttr<Graph_MmaAttr>:$mma);
   let results = (outs Graph_Tensor:$result);
   let assemblyFormat = [{
-    $query `,` $key `,` $value (`mask` $mask^)? (`cache` `(` $cache^ `)`)? attr-dict
+    $query `,` $key `,` $value (`mask` $masks^)? (`cache` `(` $cache^ `)`)? attr-dict
     `:` functional-type(operands, results)
   }];
   let hasVerifier = 1;

@@ -174,13 +174,13 @@ def Graph_EluOp : Row<"elu", ["x"], "Float", "Expensive",
     "select(x < 0, expm1(x) * alpha, x)", "exponential linear unit",
     alpha = "1.0">;
 def Graph_SigmoidOp : Row<"sigmoid", ["x"], "Float", "Expensive",
-    "approximateDiv(1, 1 + exp(-x))", "logistic function">;
+    "sigmoid(x, getType())", "logistic function">;
 def Graph_SiluOp : Row<"silu", ["x"], "Float", "Expensive",
-    "approximateDiv(x, 1 + exp(-x))", "`x * sigmoid(x)`">;
+    "silu(x, getType())", "`x * sigmoid(x)`">;
 def Graph_GeluOp : Row<"gelu", ["x"], "Float", "Expensive",
     "x * normalCdf(x)", "Gaussian error linear unit">;
 def Graph_GeluTanhOp : Row<"gelu_tanh", ["x"], "Float", "Expensive",
-    "approximateDiv(x, 1 + exp2(x * fma(x * x, kGeluCubic, kGeluLinear)))",
+    "geluTanh(x, getType())",
     "`x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3)))`">;
 def Graph_SoftplusOp : Row<"softplus", ["x"], "Float", "Expensive",
     "softplus(x)", "`log(1 + exp(x))`, free of overflow">;

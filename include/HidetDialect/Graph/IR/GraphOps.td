@@ -61,7 +61,9 @@ def Graph_MatmulOp : Graph_Op<"matmul",
     swap the last two dims of an operand, which must have them.
 
     The operands and the result have one element type, which is not `i1`. Floats
-    are summed in f32 or wider, and integers wrap.
+    are summed in f32 or wider, and integers wrap. With the unit attribute
+    `wide`, operands of f16 or bf16 give a result of f32: the sums, unrounded.
+    On other types it has no effect.
 
     `mma` defaults to `#hgraph.mma<mma>`. The pipeline's `mma` option applies
     only to the ops that lack the attribute.
@@ -84,7 +86,7 @@ def Graph_MatmulOp : Graph_Op<"matmul",
     OpBuilder<(ins "::mlir::Value":$a, "::mlir::Value":$b,
                    CArg<"bool", "false">:$transposeA,
                    CArg<"bool", "false">:$transposeB,
-                   CArg<"MmaAttr", "{}">:$mma)>];
+                   CArg<"MmaAttr", "{}">:$mma, CArg<"bool", "false">:$wide)>];
 }
 
 def Graph_CastOp : Graph_Op<"cast",

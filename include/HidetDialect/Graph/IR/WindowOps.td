@@ -39,7 +39,7 @@ def Graph_ConvOp : Graph_WindowOp<"conv", "operands"> {
   let description = [{
     `weight` is `[outputs, window..., channels / groups]`, with a static window.
     Padding reads as zero. Floats are summed in f32 or wider, and integers wrap.
-    A bias is an `hgraph.add`.
+    A bias is an `hgraph.add`, and `wide` acts as on `hgraph.matmul`.
 
     With `transposed`, input `i` adds to output `i * stride + k * dilation -
     before` through tap `k`, and the result's dim is `(size - 1) * stride + span

@@ -120,11 +120,12 @@ def DecomposeAttention : RewritePass<"hidet-decompose-attention"> {
 }
 
 def FoldScales : RewritePass<"hidet-fold-scales"> {
-  let summary = "Fold batch norms and scales into weights";
+  let summary = "Fold constant scales into constant weights";
   let description = [{
-    Arithmetic with one weight for each output channel, after a convolution or a
-    matmul, is done to its weights and its bias instead. A scalar factor of a
-    matmul's operand moves behind the matmul. Only in f32 and f64.
+    A factor or a divisor for each output channel, after a convolution or a
+    matmul, is applied to its weights and its bias instead. That needs f32 or
+    f64, and constants whose values show that nothing overflows or vanishes.
+    Any other scale stays in the product's epilogue.
   }];
 }
 

@@ -13,7 +13,7 @@ def Task_AttentionOp : Task_Op<"attention", [
   ]> {
   let summary = "Weigh values by the softmax of their keys' scores";
   let description = [{
-    Means what `hgraph.attention` does, but the mask has its full shape.
+    Means what `hgraph.attention` does, but each mask has its full shape.
     The cached keys and values are the only inputs that a task may write.
 
     ```mlir
@@ -23,12 +23,12 @@ def Task_AttentionOp : Task_Op<"attention", [
   }];
   let arguments = (ins
     Task_Buffer:$query, Task_Buffer:$key, Task_Buffer:$value,
-    Optional<Task_Buffer>:$mask, Variadic<Task_Buffer>:$cache,
+    Variadic<Task_Buffer>:$masks, Variadic<Task_Buffer>:$cache,
     Task_Buffer:$output, F64Attr:$scale, UnitAttr:$causal,
     OptionalAttr<F64Attr>:$fill,
     DefaultValuedAttr<Graph_MmaAttr, "::hidet::graph::MmaMode::Mma">:$mma);
   let assemblyFormat = [{
-    $query `,` $key `,` $value (`mask` $mask^)? (`cache` `(` $cache^ `)`)?
+    $query `,` $key `,` $value (`mask` $masks^)? (`cache` `(` $cache^ `)`)?
     `into` $output attr-dict `:` type(operands)
   }];
   let hasVerifier = 1;

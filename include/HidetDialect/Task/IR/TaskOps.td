@@ -200,7 +200,8 @@ def Task_ComputeOp : Task_AnchorOp<"compute", [YieldsImplicitly]> {
 def Task_MatmulOp : Task_AnchorOp<"matmul"> {
   let summary = "Multiply [batch..., M, K] by [batch..., K, N]";
   let description = [{
-    The three buffers have the same batch dims and element type. Transposing and
+    The three buffers have the same batch dims and element type, except that
+    `c` may take the sums of f16 or bf16 unrounded, as f32. Transposing and
     broadcasting are the business of prologues.
   }];
   let arguments = (ins

@@ -38,15 +38,20 @@ static Value buildCausalMask(GraphRewriter &b, const AttentionDims &dims) {
 static Value applyMasks(GraphRewriter &b, AttentionOp op,
                         const AttentionDims &dims, Value scores) {
   Type wide = getElementTypeOrSelf(scores);
-  Value mask = op.getMask();
-  if (mask && getElementTypeOrSelf(mask).isFloat()) {
-    Value sum = AddOp::create(b, scores, castTo(b, mask, wide));
-    scores = castTo(b, castTo(b, sum, getElementTypeOrSelf(mask)), wide);
-  } else if (mask) {
-    FloatAttr fill = op.getFillAttr();
-    scores = WhereOp::create(
-        b, mask, scores,
-        b.scalar(fill ? fill.getValueAsDouble() : kMinusInfinity, wide));
+  OperandRange masks = op.getMasks();
+  if (!masks.empty() && getElementTypeOrSelf(masks[0]).isFloat()) {
+    Value bias = castTo(b, masks[0], wide);
+    Value sum = AddOp::create(b, scores, bias);
+    scores = castTo(b, castTo(b, sum, getElementTypeOrSelf(masks[0])), wide);
+    if (masks.size() > 1)
+      scores = WhereOp::create(b, masks[1], scores, bias);
+  } else if (!masks.empty()) {
+    FloatAttr given = op.getFillAttr();
+    Value fill =
+        b.scalar(given ? given.getValueAsDouble() : kMinusInfinity, wide);
+    if (op->hasAttr(kAdditiveAttrName))
+      fill = AddOp::create(b, scores, fill);
+    scores = WhereOp::create(b, masks[0], scores, fill);
   }
   if (!op.getCausal())
     return scores;
@@ -73,6 +78,9 @@ static Value decompose(GraphRewriter &b, AttentionOp op) {
   scores =
       MulOp::create(b, scores, b.scalar(op.getScale().convertToDouble(), wide));
   Value weights = SoftmaxOp::create(b, applyMasks(b, op, dims, scores), 3);
+  if (op->hasAttr(kGuardedAttrName))
+    weights = WhereOp::create(b, IsNanOp::create(b, weights), b.scalar(0, wide),
+                              weights);
   return castTo(b, multiply(weights, op.getValue(), false), element);
 }
 

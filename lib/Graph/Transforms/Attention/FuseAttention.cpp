@@ -8,6 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Graph/IR/AttentionShapes.h"
+#include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/Attention/Masks.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
@@ -45,6 +47,8 @@ struct Chain {
   SmallVector<Value> values;
   SmallVector<MaskStep, 2> masks;
   double scale = 1;
+  /// The narrowest type that the scores have had so far.
+  Type narrowest;
   SoftmaxOp softmax;
   MatmulOp first;
   /// The op by which weights that are NaN become zeros.
@@ -97,6 +101,10 @@ std::optional<Chain> Chain::throughScores(Value value) const {
     return std::nullopt;
   Chain next = *this;
   next.values.push_back(value);
+  if (Type own = getElementTypeOrSelf(value);
+      !narrowest ||
+      own.getIntOrFloatBitWidth() < narrowest.getIntOrFloatBitWidth())
+    next.narrowest = own;
   next.first = value.getDefiningOp<MatmulOp>();
   if (next.first)
     return next;
@@ -113,6 +121,7 @@ std::optional<Chain> Chain::throughScores(Value value) const {
     Chain masked = next;
     step.result = value;
     step.scale = scale;
+    step.type = cast<FloatType>(next.narrowest);
     masked.masks.push_back(step);
     return masked.throughScores(scores);
   };
@@ -146,6 +155,8 @@ Decision Chain::check(MatmulOp second) const {
     return Decision::no("the values have more batch dims than the weights");
   if (MatmulOp(first).getMmaAttr() != second.getMmaAttr())
     return Decision::no("the two products differ in `mma`");
+  if (isWide(second))
+    return Decision::no("its result is wider than its values");
   if (!std::isfinite(scale))
     return Decision::no("its scale is not finite");
 
@@ -192,12 +203,8 @@ std::optional<Operands> Operands::find(GraphRewriter &b, const Heads &heads,
 
 /// A row of weights that is zero gives a row of results that is.
 static Value applyGuards(GraphRewriter &b, const Heads &heads,
-                         const Chain &chain, Value hiddenRows, Value result) {
+                         const Chain &chain, Value result) {
   Value zero = b.scalar(0, getElementTypeOrSelf(result));
-  if (hiddenRows) {
-    Value isEmpty = AndOp::create(b, IsNanOp::create(b, result), hiddenRows);
-    result = WhereOp::create(b, isEmpty, zero, result);
-  }
   for (WhereOp guard : chain.rowGuards)
     result = WhereOp::create(
         b, heads.view(guard.getCondition(), shapeOf(guard)), zero, result);
@@ -219,23 +226,27 @@ static void fuse(GraphRewriter &b, MatmulOp second) {
               shapeOf(*llvm::max_element(chain->values, [](Value x, Value y) {
                 return shapeOf(x).size() < shapeOf(y).size();
               })));
-  Masks masks(b, heads, llvm::to_vector(llvm::reverse(chain->masks)));
   std::optional<Operands> operands =
       Operands::find(b, heads, chain->first, second);
   if (!b.decide(second, kWhat,
-                operands ? masks.decision
+                operands ? Decision::yes()
                          : Decision::no("its queries or keys are more precise "
                                         "than its values")))
     return;
 
-  Value hiddenRows = chain->nanTest ? masks.buildHiddenRows() : Value();
+  Masks masks =
+      combineMasks(b, heads, llvm::to_vector(llvm::reverse(chain->masks)));
   double scale = chain->scale * operands->query.scale * operands->key.scale;
-  Value result = AttentionOp::create(
+  auto attention = AttentionOp::create(
       b, operands->query.tensor, operands->key.tensor, operands->value.tensor,
-      masks.mask, /*cache=*/ValueRange(), b.getF64FloatAttr(scale),
+      masks.tensors, /*cache=*/ValueRange(), b.getF64FloatAttr(scale),
       masks.isCausal ? b.getUnitAttr() : UnitAttr(), masks.fill,
       second.getMmaAttr());
-  result = applyGuards(b, heads, *chain, hiddenRows, result);
+  if (masks.isAdditive)
+    attention->setAttr(kAdditiveAttrName, b.getUnitAttr());
+  if (chain->nanTest)
+    attention->setAttr(kGuardedAttrName, b.getUnitAttr());
+  Value result = applyGuards(b, heads, *chain, attention);
   b.replace(second, b.reshape(result, shapeOf(second)));
 }
 

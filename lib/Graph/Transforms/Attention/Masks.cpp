@@ -1,6 +1,14 @@
-//===- Masks.cpp - The masks on scores, as one operand --------------------===//
+//===- Masks.cpp - The masks on scores, as operands -----------------------===//
 //
-// A finite fill is not minus infinity: a query whose keys are all hidden by it
+// Steps that add and steps that replace, in any order, come to
+//
+//   visible ? score + bias : bias
+//
+// where `visible` says that no step replaces the score, and `bias` is what the
+// steps make of a score of zero. To replace is not to add minus infinity: only
+// the first gets rid of a NaN.
+//
+// Nor is a finite fill minus infinity: a query whose keys are all hidden by it
 // attends to every one of them, those ahead included. So such a mask becomes
 // `causal` only if nothing else can hide the query's own key.
 //
@@ -10,24 +18,16 @@
 
 #include "Graph/Transforms/Attention/Diagonal.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
-#include "HidetDialect/Graph/IR/ReductionOps.h"
 
 using namespace mlir;
 using namespace hidet;
 using namespace hidet::graph;
 
 constexpr double kMinusInfinity = -std::numeric_limits<double>::infinity();
-/// At or below this, a fill leaves its key no weight beside a visible one.
-constexpr double kHidingFill = -1e9;
 /// At or below this, adding a score to a fill does not change it.
 constexpr double kAbsorbingFill = -1e30;
 /// How deep sums of masks and conjunctions are taken apart.
 constexpr int kMaxDepth = 4;
-
-static double getLeast(FloatType type) {
-  return APFloat::getLargest(type.getFloatSemantics(), /*Negative=*/true)
-      .convertToDouble();
-}
 
 static Value dropBroadcasts(Value tensor) {
   while (auto broadcast = tensor.getDefiningOp<BroadcastOp>())
@@ -39,174 +39,234 @@ static double toDouble(Attribute element) {
   return cast<FloatAttr>(element).getValueAsDouble();
 }
 
-/// `fill` once the scales after `step` have acted on it.
+/// `fill` once the scales and casts after `step` have acted on it.
 static double scaleFill(double fill, const MaskStep &step) {
-  return toDouble(
-      FloatAttr::get(getElementTypeOrSelf(step.result), fill * step.scale));
+  return toDouble(FloatAttr::get(step.type, fill * step.scale));
 }
 
-bool Masks::Term::isAbsorbing() const { return fill <= kAbsorbingFill; }
+static Value negateIf(GraphRewriter &b, bool isNegated, Value condition) {
+  return isNegated ? NotOp::create(b, condition) : condition;
+}
+
+/// Joins two tensors, of which either may be null.
+template <typename OpT>
+static Value combine(GraphRewriter &b, Value x, Value y) {
+  if (x && y)
+    return OpT::create(b, x, y);
+  return x ? x : y;
+}
+
+namespace {
+/// A bias that is `kept` where a condition holds, and `fill` elsewhere.
+struct Choice {
+  static std::optional<Choice> match(Value bias) {
+    auto where = dropBroadcasts(bias).getDefiningOp<WhereOp>();
+    if (!where)
+      return std::nullopt;
+    std::optional<double> x = getScalar(where.getX());
+    std::optional<double> y = getScalar(where.getY());
+    if (y && (!x || *y < *x))
+      return Choice{where.getCondition(), false, where.getX(), *y};
+    if (x)
+      return Choice{where.getCondition(), true, where.getY(), *x};
+    return std::nullopt;
+  }
+
+  Value condition;
+  bool isNegated;
+  Value kept;
+  double fill;
+};
+
+/// A condition or a bias, without what it does to the keys ahead of a query.
+struct Split {
+  /// Null if it leaves all the other scores as they are.
+  Value rest;
+  /// Whether it treats the keys ahead differently from `rest`, and the most
+  /// that it then gives them.
+  bool isCausal = false;
+  double ahead = 0;
+};
+
+/// A step that has an effect.
+struct Term {
+  MaskStep step;
+  /// The bias, or the condition under which a score stays.
+  Value tensor;
+  Split split;
+
+  bool replaces() const { return step.fill.has_value(); }
+  double getFill() const { return scaleFill(step.fill.value_or(0), step); }
+};
+} // namespace
 
 //===----------------------------------------------------------------------===//
-// From steps to terms
+// The causal part
 //===----------------------------------------------------------------------===//
 
-void Masks::addConjuncts(Term &term, Value condition, bool isNegated,
-                         ArrayRef<Expr> scores, int depth) {
+static Split splitCondition(GraphRewriter &b, Value condition, bool isNegated,
+                            ArrayRef<Expr> scores, int depth = 0) {
   condition = dropBroadcasts(condition);
   if (std::optional<Sides> sides = findSides(condition, scores);
-      sides && cast<BoolAttr>(sides->seen).getValue() != isNegated) {
-    term.isCausal |= sides->ahead != sides->seen;
-    return;
-  }
+      sides && cast<BoolAttr>(sides->seen).getValue() != isNegated)
+    return {.isCausal = sides->ahead != sides->seen};
   Operation *op = depth < kMaxDepth ? condition.getDefiningOp() : nullptr;
   if (isa_and_present<NotOp>(op))
-    return addConjuncts(term, op->getOperand(0), !isNegated, scores, depth + 1);
-  if (isNegated ? isa_and_present<OrOp>(op) : isa_and_present<AndOp>(op)) {
-    for (Value operand : op->getOperands())
-      addConjuncts(term, operand, isNegated, scores, depth + 1);
-    return;
-  }
-  Value own =
-      heads.view(isNegated ? NotOp::create(b, condition) : condition, scores);
-  term.rest = term.rest ? AndOp::create(b, term.rest, own) : own;
+    return splitCondition(b, op->getOperand(0), !isNegated, scores, depth + 1);
+  if (isNegated ? !isa_and_present<OrOp>(op) : !isa_and_present<AndOp>(op))
+    return {negateIf(b, isNegated, condition)};
+  Split x = splitCondition(b, op->getOperand(0), isNegated, scores, depth + 1);
+  Split y = splitCondition(b, op->getOperand(1), isNegated, scores, depth + 1);
+  return {combine<AndOp>(b, x.rest, y.rest), x.isCausal || y.isCausal};
 }
 
-void Masks::addCondition(Term term, Value condition, bool isNegated,
-                         const MaskStep &step) {
-  Exprs scores = shapeOf(step.result);
-  term.type = cast<FloatType>(getElementTypeOrSelf(step.result));
-  addConjuncts(term, condition, isNegated, scores, 0);
-  term.visible = term.rest;
-  if (term.isCausal)
-    term.visible =
-        heads.view(isNegated ? NotOp::create(b, condition) : condition, scores);
-  if (term.visible)
-    terms.push_back(term);
-}
-
-void Masks::addBias(Value bias, const MaskStep &step, int depth) {
-  Exprs scores = shapeOf(step.result);
+static Split splitBias(GraphRewriter &b, Value bias, ArrayRef<Expr> scores,
+                       int depth = 0) {
   bias = dropBroadcasts(bias);
-  Term term{.bias = heads.view(bias, scores),
-            .type = cast<FloatType>(getElementTypeOrSelf(bias))};
-  if (step.scale != 1)
-    term.bias = MulOp::create(b, term.bias, b.scalar(step.scale, term.type));
-
   if (std::optional<Sides> sides = findSides(bias, scores);
       sides && toDouble(sides->seen) == 0) {
-    term.fill = scaleFill(toDouble(sides->ahead), step);
-    term.isCausal = true;
-    if (term.fill != 0)
-      terms.push_back(term);
-    return;
+    double ahead = toDouble(sides->ahead);
+    return {.isCausal = ahead != 0, .ahead = ahead};
   }
-  if (auto where = bias.getDefiningOp<WhereOp>()) {
-    for (bool isNegated : {false, true}) {
-      Value kept = isNegated ? where.getY() : where.getX();
-      std::optional<double> other =
-          getScalar(isNegated ? where.getX() : where.getY());
-      term.fill = scaleFill(other.value_or(0), step);
-      if (other && getScalar(kept) == 0)
-        return addCondition(term, where.getCondition(), isNegated, step);
-      if (term.fill == kMinusInfinity && depth < kMaxDepth) {
-        addBias(kept, step, depth + 1);
-        return addCondition({.fill = term.fill}, where.getCondition(),
-                            isNegated, step);
-      }
-    }
+  if (depth == kMaxDepth)
+    return {bias};
+  if (auto sum = bias.getDefiningOp<AddOp>()) {
+    Split x = splitBias(b, sum.getX(), scores, depth + 1);
+    Split y = splitBias(b, sum.getY(), scores, depth + 1);
+    return {combine<AddOp>(b, x.rest, y.rest), x.isCausal || y.isCausal,
+            x.ahead + y.ahead};
   }
-  if (auto sum = bias.getDefiningOp<AddOp>())
-    for (auto [part, rest] : getBothOrders(sum))
-      if (depth < kMaxDepth && findSides(part, scores)) {
-        addBias(part, step, depth + 1);
-        return addBias(rest, step, depth + 1);
-      }
-  terms.push_back({.bias = term.bias, .type = term.type});
+  std::optional<Choice> choice = Choice::match(bias);
+  if (!choice)
+    return {bias};
+  Split test = splitCondition(b, choice->condition, choice->isNegated, scores);
+  Split split = splitBias(b, choice->kept, scores, depth + 1);
+  if (test.rest) {
+    Type element = getElementTypeOrSelf(bias);
+    Value kept = split.rest ? split.rest : b.scalar(0, element);
+    split.rest =
+        WhereOp::create(b, test.rest, kept, b.scalar(choice->fill, element));
+    split.ahead = std::max(choice->fill, split.ahead);
+  }
+  return test.isCausal ? Split{split.rest, true, choice->fill} : split;
+}
+
+static Term makeTerm(GraphRewriter &b, const MaskStep &step) {
+  Exprs scores = shapeOf(step.result);
+  if (!step.fill)
+    return {step, dropBroadcasts(step.tensor),
+            splitBias(b, step.tensor, scores)};
+  Split split = splitCondition(b, step.tensor, step.fillsIfTrue, scores);
+  split.ahead = *step.fill;
+  return {step, negateIf(b, step.fillsIfTrue, dropBroadcasts(step.tensor)),
+          split};
+}
+
+/// Whether `term` hides just the keys ahead, by a fill that no score can reach
+/// unless it is itself at the end of its type's range.
+static bool onlyHidesKeysAhead(const Term &term) {
+  Exprs scores = shapeOf(term.step.result);
+  double least =
+      APFloat::getLargest(FloatType(term.step.type).getFloatSemantics(),
+                          /*Negative=*/true)
+          .convertToDouble();
+  return !term.split.rest &&
+         (scores.end()[-1] - scores.end()[-2]).isNonNegative() &&
+         scaleFill(term.split.ahead, term.step) <=
+             std::max(kAbsorbingFill, least);
+}
+
+/// Whether no key ahead of a query can get any weight.
+static bool isCausal(ArrayRef<Term> terms) {
+  for (const Term &term : llvm::reverse(terms)) {
+    if (term.split.isCausal &&
+        scaleFill(term.split.ahead, term.step) == kMinusInfinity)
+      return true;
+    // It may undo what the steps before it did.
+    if (term.replaces() && term.getFill() != kMinusInfinity)
+      break;
+  }
+  return !terms.empty() && llvm::all_of(terms, onlyHidesKeysAhead);
 }
 
 //===----------------------------------------------------------------------===//
-// From terms to one mask
+// From terms to operands
 //===----------------------------------------------------------------------===//
 
-bool Masks::seesOwnKey() const {
-  return past.isNonNegative() && llvm::all_of(terms, [](const Term &term) {
-           return term.isCausal && !term.rest &&
-                  term.fill <= std::max(kHidingFill, getLeast(term.type));
-         });
+static Value view(const Heads &heads, Value tensor, const Term &term) {
+  return heads.view(tensor, shapeOf(term.step.result));
 }
 
-SmallVector<Masks::Term> Masks::takeOutCausal() {
-  if (seesOwnKey()) {
-    isCausal = !terms.empty();
-    return {};
-  }
-  SmallVector<Term> left;
-  for (auto [position, term] : llvm::enumerate(terms)) {
-    bool isUndone = llvm::any_of(
-        ArrayRef(terms).drop_front(position), [](const Term &later) {
-          return !later.bias && later.fill != kMinusInfinity;
-        });
-    if (!term.isCausal || term.fill != kMinusInfinity || isUndone) {
-      left.push_back(term);
+/// Where no term replaces the score. Null if none ever does.
+static Value buildVisible(GraphRewriter &b, const Heads &heads,
+                          ArrayRef<Term> terms) {
+  Value visible;
+  for (const Term &term : terms)
+    if (term.replaces())
+      visible = combine<AndOp>(b, visible, view(heads, term.tensor, term));
+  return visible;
+}
+
+/// What the terms make of a score of zero.
+static Value buildBias(GraphRewriter &b, const Heads &heads,
+                       ArrayRef<Term> terms) {
+  Value sum;
+  for (const Term &term : terms) {
+    Type type = term.step.type;
+    auto convert = [&](Value x) {
+      return x ? b.createOrFold<CastOp>(getTensorType(shapeOf(x), type), x) : x;
+    };
+    Value own = view(heads, term.tensor, term);
+    if (term.replaces()) {
+      Value kept = sum ? convert(sum) : b.scalar(0, type);
+      sum = WhereOp::create(b, own, kept, b.scalar(term.getFill(), type));
       continue;
     }
-    isCausal = true;
-    if (term.rest)
-      left.push_back(
-          {.visible = term.rest, .fill = term.fill, .type = term.type});
-  }
-  return left;
-}
-
-Value Masks::buildBias(ArrayRef<Term> some) const {
-  Value sum;
-  for (const Term &term : some) {
-    if (sum)
-      sum = b.createOrFold<CastOp>(getTensorType(shapeOf(sum), term.type), sum);
-    if (term.bias)
-      sum = sum ? AddOp::create(b, sum, term.bias) : term.bias;
-    else
-      sum = WhereOp::create(b, term.visible, sum ? sum : b.scalar(0, term.type),
-                            b.scalar(term.fill, term.type));
+    if (term.step.scale != 1)
+      own = MulOp::create(b, own,
+                          b.scalar(term.step.scale, getElementTypeOrSelf(own)));
+    sum = combine<AddOp>(b, convert(sum), convert(own));
   }
   return sum;
 }
 
-Masks::Masks(GraphRewriter &b, const Heads &heads, ArrayRef<MaskStep> steps)
-    : b(b), heads(heads) {
-  for (const MaskStep &step : steps) {
-    Exprs scores = shapeOf(step.result);
-    past = scores.end()[-1] - scores.end()[-2];
-    if (step.fill)
-      addCondition({.fill = scaleFill(*step.fill, step)}, step.tensor,
-                   step.fillsIfTrue, step);
-    else
-      addBias(step.tensor, step, 0);
-  }
+Masks graph::combineMasks(GraphRewriter &b, const Heads &heads,
+                          ArrayRef<MaskStep> steps) {
+  SmallVector<Term> terms;
+  for (const MaskStep &step : steps)
+    if (Term term = makeTerm(b, step); term.split.rest || term.split.isCausal)
+      terms.push_back(term);
+  Masks masks{.isCausal = isCausal(terms)};
+  for (Term &term : terms)
+    if (masks.isCausal || !term.split.isCausal)
+      term.tensor = term.split.rest;
+  llvm::erase_if(terms, [](const Term &term) { return !term.tensor; });
+  if (terms.empty())
+    return masks;
 
-  SmallVector<Term> left = takeOutCausal();
-  if (left.size() == 1 && left[0].visible &&
-      (!left[0].bias || left[0].isAbsorbing())) {
-    mask = left[0].visible;
-    if (left[0].fill != kMinusInfinity)
-      fill = b.getF64FloatAttr(left[0].fill);
-  } else if (llvm::all_of(left, [](const Term &term) {
-               return term.bias || term.isAbsorbing();
-             })) {
-    mask = buildBias(left);
-  } else {
-    decision = Decision::no("it has several masks, and one replaces scores by "
-                            "a number that no sum can stand for");
-  }
-}
+  auto withFill = [&](Value visible, double fill) {
+    masks.tensors = {visible};
+    masks.fill = fill == kMinusInfinity ? nullptr : b.getF64FloatAttr(fill);
+    return masks;
+  };
+  const Term &first = terms.front();
+  Value visible = buildVisible(b, heads, terms);
+  if (llvm::all_of(terms, [&](const Term &term) {
+        return term.replaces() && term.getFill() == first.getFill();
+      }))
+    return withFill(visible, first.getFill());
 
-Value Masks::buildHiddenRows() const {
-  if (terms.empty() || seesOwnKey() || (fill && !isCausal))
-    return {};
-  Value bias = buildBias(terms);
-  auto type = cast<FloatType>(getElementTypeOrSelf(bias));
-  Value top = ReduceOp::create(b, ReduceKind::Max, bias, ArrayRef<int64_t>{3},
-                               /*keepDims=*/true);
-  return LessEqualOp::create(b, top, b.scalar(getLeast(type), type));
+  // A condition takes fewer bytes than the bias that is made of it.
+  if (std::optional<Choice> choice = Choice::match(first.tensor);
+      terms.size() == 1 && choice && getScalar(choice->kept) == 0 &&
+      scaleFill(choice->fill, first.step) <= kAbsorbingFill) {
+    masks.isAdditive = true;
+    return withFill(
+        view(heads, negateIf(b, choice->isNegated, choice->condition), first),
+        scaleFill(choice->fill, first.step));
+  }
+  masks.tensors = {buildBias(b, heads, terms)};
+  if (visible)
+    masks.tensors.push_back(visible);
+  return masks;
 }

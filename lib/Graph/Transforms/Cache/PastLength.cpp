@@ -284,7 +284,10 @@ LogicalResult Lifter::convert(Operation *op) {
     return success();
   if (auto attention = dyn_cast<AttentionOp>(op);
       attention && llvm::none_of(op->getOperands().take_front(3), isLifted))
-    return align(attention.getMaskMutable()[0], shapeOf(attention.getQuery()));
+    return success(
+        llvm::all_of(attention.getMasksMutable(), [&](OpOperand &mask) {
+          return succeeded(align(mask, shapeOf(attention.getQuery())));
+        }));
   auto isMatrix = [&](Value value) {
     return getOriginalShape(value).size() >= 2;
   };

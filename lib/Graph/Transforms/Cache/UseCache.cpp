@@ -1,5 +1,7 @@
 //===- UseCache.cpp - From past and present to a cache --------------------===//
 
+#include "Graph/IR/AttentionShapes.h"
+#include "Graph/Transforms/Attention/Diagonal.h"
 #include "Graph/Transforms/Cache/Decoder.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
@@ -78,9 +80,26 @@ Value CacheBuilder::addInput(const Twine &name, ArrayRef<Expr> shape,
   return body.getArguments().back();
 }
 
+/// Whether `mask` provably hides from each query all the keys up to its own.
+static bool hidesEarlierKeys(AttentionOp op, Value mask) {
+  AttentionDims dims(shapeOf(op.getQuery()), shapeOf(op.getValue()));
+  std::optional<Sides> sides = findSides(mask, dims.getScoreShape());
+  if (!sides)
+    return false;
+  auto bias = dyn_cast<FloatAttr>(sides->seen);
+  return bias ? bias.getValueAsDouble() < 0
+              : !cast<BoolAttr>(sides->seen).getValue();
+}
+
 LogicalResult CacheBuilder::useCache(AttentionOp attention, size_t layer) {
-  if (!attention.getCausal() && !attention.getMask() && dims.seq != 1)
+  if (!attention.getCausal() && attention.getMasks().empty() && dims.seq != 1)
     return refuseCache(attention) << "lets a token see later ones";
+  if (llvm::any_of(attention.getMasks(), [&](Value mask) {
+        return hidesEarlierKeys(attention, mask);
+      }))
+    return refuseCache(attention)
+           << "hides every key if the padding mask is all ones; that mask must "
+              "have 1 for a token and 0 for padding";
   SmallVector<Value> cache;
   for (auto [name, operand] : {std::pair("keys", &attention.getKeyMutable()),
                                {"values", &attention.getValueMutable()}}) {
