@@ -5,6 +5,7 @@
 #include "HidetDialect/Bridge/Passes.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
+#include "HidetDialect/Graph/IR/RequireOp.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -296,7 +297,8 @@ void Converter::bindSymbols() {
 }
 
 std::optional<std::string> Converter::findFault(Operation *op) {
-  if (!isa<ComputeOpInterface, graph::CheckIndicesOp, graph::ConstantOp>(op) &&
+  if (!isa<ComputeOpInterface, graph::CheckIndicesOp, graph::ConstantOp,
+           graph::RequireOp>(op) &&
       !isBasicAnchor(op))
     return "linalg has no such op";
   Exprs exprs;
@@ -341,13 +343,15 @@ void Converter::convert(Operation *op) {
   b.setLoc(op->getLoc());
   b.setInsertionPoint(op);
   auto compute = dyn_cast<ComputeOpInterface>(op);
-  for (const Expr &slack : compute ? compute.getRequirements() : Exprs()) {
+  auto require = dyn_cast<graph::RequireOp>(op);
+  for (const Expr &slack : require ? Exprs(require.getSlacks().getExprs())
+                                   : graph::collectRequirements(op)) {
     Value value = getIndex(slack), zero = getIndex(0);
     cf::AssertOp::create(
         b, arith::CmpIOp::create(b, arith::CmpIPredicate::sge, value, zero),
         "`" + slack.str() + "` is negative");
   }
-  if (inlined.contains(op) || isa<graph::ConstantOp>(op))
+  if (inlined.contains(op) || require || isa<graph::ConstantOp>(op))
     return;
   if (auto check = dyn_cast<graph::CheckIndicesOp>(op))
     build(check);

@@ -36,8 +36,7 @@ Tensor import::cast(Tensor x, Type element) {
 }
 
 Tensor import::widen(Tensor x) {
-  bool isNarrow = x.getElementType().isF16() || x.getElementType().isBF16();
-  return isNarrow ? cast(x, x.getBuilder().getF32Type()) : x;
+  return isNarrowFloat(x) ? cast(x, x.getBuilder().getF32Type()) : x;
 }
 
 Tensor import::toFloat(Tensor x) {
@@ -152,20 +151,30 @@ Tensor import::slice(Tensor x, int64_t axis, const Expr &start,
   return builder.build("slice", x, attributes);
 }
 
-/// A bound of a slice of `dim`, as a position from `low` to `high`.
-static Expr placeBound(Dims &dims, const Expr &bound, const Expr &dim,
-                       const Expr &low, const Expr &high) {
-  // Some exporters write a large 32-bit number for "to the end".
-  if (bound.getConstant() >= 1'000'000'000)
-    return dims.clampAbove(high, bound);
-  Expr fromStart = dims.clampBelow(bound, 0);
-  if (fromStart == bound)
-    return dims.clampAbove(bound, high);
-  if (fromStart == 0)
-    return dims.clampAbove(
-        dims.clampBelow(bound + dim * dims.clampAbove(1, 0 - bound), low),
-        high);
-  return min(max(bound + dim * min(fromStart - bound, 1), low), high);
+/// A bound of a slice of `dim`, counted from the start. It is not clamped yet.
+static Expr placeBound(Dims &dims, Expr bound, const Expr &dim) {
+  // Two bounds can then be subtracted.
+  constexpr int64_t kFarthest = int64_t(1) << 61;
+  if (std::optional<int64_t> number = bound.getConstant())
+    bound = std::clamp(*number, -kFarthest, kFarthest);
+  // `dim - 1` is negative only where there is nothing to add.
+  if (dims.isAtMost(dim - 1, bound))
+    return bound;
+  return bound +
+         dim * dims.testNegative(bound, /*guess=*/dims.isAtMost(bound, 0));
+}
+
+/// `max(a, b) + c` as `a + c`, if the two differ only where neither is
+/// positive.
+static Expr dropClampBelowZero(const Dims &dims, const Expr &length) {
+  int64_t offset = length.getConstantTerm();
+  Expr varying = length - offset;
+  const Expr::Atom *atom = varying.getAtom();
+  if (!atom || atom->kind != Expr::Kind::Max)
+    return length;
+  return dims.isAtMost(atom->lhs + offset, 0)   ? atom->rhs + offset
+         : dims.isAtMost(atom->rhs + offset, 0) ? atom->lhs + offset
+                                                : length;
 }
 
 Tensor import::sliceClamped(Tensor x, int64_t axis, const Expr &start,
@@ -175,12 +184,29 @@ Tensor import::sliceClamped(Tensor x, int64_t axis, const Expr &start,
   constexpr int64_t kBeyondAnyDim = int64_t(1) << 48;
   step = std::clamp(step, -kBeyondAnyDim, kBeyondAnyDim);
   Dims &dims = x.getBuilder().getDims();
-  Expr dim = x.getDim(axis), high = step > 0 ? dim : dim - 1;
-  Expr first = placeBound(dims, start, dim, 0, high);
-  Expr last = placeBound(dims, end, dim, step > 0 ? 0 : -1, high);
-  Expr length = step > 0 ? dims.clampBelow(last, first) - first
-                         : dims.clampBelow(first, last) - last;
-  return slice(x, axis, first, ceilDiv(length, std::abs(step)), step);
+  // Some exporters write a large 32-bit number for "to the end".
+  auto limit = [&](const Expr &value, const Expr &most) {
+    return value.getConstantTerm() >= 1'000'000'000
+               ? dims.clampAbove(most, value)
+               : dims.clampAbove(value, most);
+  };
+  // With constant bounds, `dim` stands only once in the length, so that the
+  // dims of a chain of slices stay short.
+  Expr dim = x.getDim(axis);
+  Expr first = placeBound(dims, start, dim), last = placeBound(dims, end, dim);
+  Expr length;
+  if (step > 0) {
+    last = limit(last, dim);
+    length = limit(last - first, last);
+    first = dims.clampBelow(first, 0);
+  } else {
+    first = limit(dims.clampBelow(first, 0), dim - 1);
+    length = limit(first - last, first + 1);
+  }
+  if (dims.isAtMost(length, 0))
+    return slice(x, axis, 0, 0);
+  Expr count = ceilDiv(dropClampBelowZero(dims, length), std::abs(step));
+  return slice(x, axis, first, dims.clampBelow(count, 0), step);
 }
 
 Tensor import::concat(ArrayRef<Tensor> parts, int64_t axis) {
@@ -256,7 +282,13 @@ Tensor import::applyAlong(StringRef name, ArrayRef<Tensor> operands,
                        {{"axis", builder.getI64IntegerAttr(axis)}});
 }
 
-Tensor import::matmul(Tensor a, Tensor b, bool transposeA, bool transposeB) {
+mlir::NamedAttribute import::getWideAttr(Tensor x, Sums sums) {
+  return {"wide",
+          x.getBuilder().getBoolAttr(sums == Sums::Wide && isNarrowFloat(x))};
+}
+
+Tensor import::matmul(Tensor a, Tensor b, bool transposeA, bool transposeB,
+                      Sums sums) {
   GraphBuilder &builder = a.getBuilder();
   builder.equate(a.getDim(transposeA ? -2 : -1),
                  b.getDim(transposeB || b.getRank() == 1 ? -1 : -2),
@@ -266,5 +298,6 @@ Tensor import::matmul(Tensor a, Tensor b, bool transposeA, bool transposeB) {
                             ArrayRef<Expr>(b.getShape()).drop_back(2));
   return builder.build("matmul", {a, b},
                        {{"transpose_a", builder.getBoolAttr(transposeA)},
-                        {"transpose_b", builder.getBoolAttr(transposeB)}});
+                        {"transpose_b", builder.getBoolAttr(transposeB)},
+                        getWideAttr(a, sums)});
 }

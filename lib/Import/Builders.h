@@ -68,6 +68,9 @@ Tensor cast(Tensor x, Type element);
 inline Tensor castLike(Tensor x, Tensor like) {
   return cast(x, like.getElementType());
 }
+inline bool isNarrowFloat(Tensor x) {
+  return x.getElementType().isF16() || x.getElementType().isBF16();
+}
 /// Extends f16 and bf16 to f32, so that a formula rounds only at its end.
 Tensor widen(Tensor x);
 /// The same, and makes floats of integers.
@@ -118,8 +121,13 @@ Tensor reduce(ReduceKind kind, Tensor x, ArrayRef<int64_t> axes,
               bool keepDims = false);
 /// `hgraph.<name>`, whose only attribute is an axis.
 Tensor applyAlong(StringRef name, ArrayRef<Tensor> operands, int64_t axis);
+/// Whether a product of f16 or bf16 gives that type, or its sums in f32, so
+/// that a formula that goes on from them rounds only at its end.
+enum class Sums : uint8_t { Rounded, Wide };
+/// The attribute that says so, for a product of `x`.
+mlir::NamedAttribute getWideAttr(Tensor x, Sums sums);
 Tensor matmul(Tensor a, Tensor b, bool transposeA = false,
-              bool transposeB = false);
+              bool transposeB = false, Sums sums = Sums::Rounded);
 /// As `numpy.einsum`.
 Tensor einsum(StringRef equation, ArrayRef<Tensor> operands);
 

@@ -15,6 +15,7 @@ hidet_add_library(HidetImport USES_MLIR
   Onnx/ModelFile.cpp
   Onnx/Node.cpp
   Onnx/Norms.cpp
+  Onnx/OldForms.cpp
   Onnx/Operators.cpp
   Onnx/Products.cpp
   Onnx/Quantization.cpp

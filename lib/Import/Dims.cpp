@@ -10,6 +10,10 @@ using namespace hidet::import;
 /// Each fact costs a walk over the graph.
 static constexpr size_t kMaxFacts = 512;
 static constexpr int64_t kMaxRemainder = 64;
+/// The most cases that a proof looks at.
+static constexpr int kMaxProofSteps = 48;
+/// The atoms, at any depth, of a dim that is still cheap to compile.
+static constexpr size_t kMaxAtoms = 256;
 /// No dim reaches this, so exporters write it for "to the end".
 static constexpr int64_t kEndless = int64_t(1) << 60;
 
@@ -37,13 +41,26 @@ static bool contains(const Expr &expr, const Expr &atom) {
       .has_value();
 }
 
-/// Applies a fact about a symbol; one about a clamp changes nothing.
+/// The first of `guesses` that is about a part of `expr`.
+static std::optional<Fact> findGuess(llvm::ArrayRef<Fact> guesses,
+                                     const Expr &expr) {
+  for (const Fact &guess : guesses)
+    if (contains(expr, guess.atom))
+      return guess;
+  return std::nullopt;
+}
+
+/// Applies a fact about a symbol; any other changes nothing.
 static Expr substitute(const Expr &expr, const Fact &fact) {
   return expr.substitute([&](const Expr::Atom &leaf) {
-    return leaf.name == fact.atom.getAtom()->name ? std::optional(fact.value)
-                                                  : std::nullopt;
+    return Expr::symbol(leaf.name) == fact.atom ? std::optional(fact.value)
+                                                : std::nullopt;
   });
 }
+
+//===----------------------------------------------------------------------===//
+// Applying facts
+//===----------------------------------------------------------------------===//
 
 Expr Dims::declare(Expr dim) {
   for (const Fact &fact : facts)
@@ -55,19 +72,27 @@ Expr Dims::declare(Expr dim) {
   return dim;
 }
 
+std::optional<Expr> Dims::findValue(const Expr &atom) const {
+  for (auto [position, fact] : llvm::enumerate(facts))
+    // A value is out of date once a later fact has replaced a part of it.
+    if (fact.atom == atom &&
+        !findGuess(facts.drop_front(position + 1), fact.value))
+      return fact.value;
+  return std::nullopt;
+}
+
 Expr Dims::clamp(const Expr &clamped, const Expr &value, const Expr &limit,
                  const Expr &slack) {
-  for (const Fact &fact : facts) {
-    if (fact.atom != clamped || (fact.value != value && fact.value != limit))
-      continue;
-    Expr assumed = fact.value == value ? slack : 0 - slack;
-    if (!llvm::is_contained(assumptions, assumed))
-      assumptions.push_back(assumed);
-    return fact.value;
+  std::optional<Expr> known = findValue(clamped);
+  if (!known) {
+    kept.push_back({clamped, value});
+    reached.push_back({clamped, limit});
+    return clamped;
   }
-  kept.push_back({clamped, value});
-  reached.push_back({clamped, limit});
-  return clamped;
+  require(known == value   ? slack
+          : known == limit ? 0 - slack
+                           : min(clamped - *known, *known - clamped));
+  return *known;
 }
 
 Expr Dims::clampAbove(const Expr &value, const Expr &limit) {
@@ -86,6 +111,42 @@ Expr Dims::clampBelow(const Expr &value, const Expr &limit) {
              : clamp(max(value, limit), value, limit, value - limit);
 }
 
+Expr Dims::testNegative(const Expr &value, bool guess) {
+  if (isAtMost(0, value))
+    return 0;
+  if (isAtMost(value, -1))
+    return 1;
+  Expr test = min(isAtMost(value, 0) ? 0 - value : max(0 - value, 0), 1);
+  std::optional<Expr> known = findValue(test);
+  if (known != 0 && known != 1) {
+    signs.push_back({test, guess});
+    return test;
+  }
+  require(known == 0 ? value : -1 - value);
+  return *known;
+}
+
+Expr Dims::divideTruncating(const Expr &dividend, const Expr &divisor) {
+  if (dividend % divisor == 0)
+    return dividend / divisor;
+  // Where the signs differ, the quotient is rounded up.
+  Expr above = testNegative(dividend, /*guess=*/isAtMost(dividend, 0));
+  Expr below = testNegative(divisor, /*guess=*/isAtMost(divisor, 0));
+  return (dividend + above * (1 - below) * (divisor - 1) +
+          (1 - above) * below * (divisor + 1)) /
+         divisor;
+}
+
+void Dims::require(const Expr &slack, const llvm::Twine &reason) {
+  if (!isNonNegative(slack) && !slack.contains(Expr::Kind::Overflow))
+    requirements.push_back(
+        {slack, (place.empty() ? "" : "'" + place + "': ") + reason.str()});
+}
+
+//===----------------------------------------------------------------------===//
+// Finding facts
+//===----------------------------------------------------------------------===//
+
 /// Divides by the atoms and the number that all terms have.
 static Expr cancelCommonFactors(Expr expr) {
   auto factors = expr.getTerms().front().factors;
@@ -93,6 +154,23 @@ static Expr cancelCommonFactors(Expr expr) {
     if (expr % toExpr(factor) == 0)
       expr = expr / toExpr(factor);
   return expr / expr.getKnownFactor();
+}
+
+/// `x[:1]` and `x[1:]` are as long as `x` whether their clamps act or not. One
+/// clamp is then written in terms of the other, which turns no size away.
+std::optional<Fact> Dims::solveForClamp(const Expr &zero) const {
+  for (int64_t unit : {0, 1, 1 << 12}) {
+    Bindings sample;
+    for (auto [position, symbol] : llvm::enumerate(symbols))
+      sample.symbols[symbol.getAtom()->name] = unit * int64_t(position + 1);
+    if (zero.evaluate(sample) != 0)
+      return std::nullopt;
+  }
+  for (const Fact &clamp : kept)
+    for (const Expr &value : {clamp.atom - zero, clamp.atom + zero})
+      if (!contains(value, clamp.atom))
+        return Fact{clamp.atom, value};
+  return std::nullopt;
 }
 
 /// Prefers `total = past + seq` to `seq = total - past`, and earlier symbols to
@@ -129,9 +207,10 @@ std::optional<Fact> Dims::solveForRemainder(const Expr &zero) const {
     return std::nullopt;
   Expr symbol = getVaryingPart(quotient->getAtom()->lhs);
   int64_t divisor = *quotient->getAtom()->rhs.getConstant();
-  Expr multiple =
-      Expr::symbol(symbol.getAtom()->name + "/" + std::to_string(divisor)) *
-      divisor;
+  std::string name = symbol.getAtom()->name + "/" + std::to_string(divisor);
+  while (llvm::is_contained(symbols, Expr::symbol(name)))
+    name += '_';
+  Expr multiple = Expr::symbol(name) * divisor;
   for (int64_t remainder : llvm::seq(std::min(divisor, kMaxRemainder)))
     if (Fact fact{symbol, multiple + remainder}; substitute(zero, fact) == 0)
       return fact;
@@ -149,37 +228,80 @@ std::optional<Fact> Dims::explain(const Expr &lhs, const Expr &rhs) const {
     if (Expr gap = clamp.atom - clamp.value;
         difference == gap || difference == 0 - gap)
       return clamp;
-  for (const Fact &clamp : kept)
-    if (contains(difference, clamp.atom))
-      return clamp;
-  if (std::optional<Fact> fact = solve(cancelCommonFactors(difference)))
+  Expr zero = cancelCommonFactors(difference);
+  if (std::optional<Fact> fact = solveForClamp(zero))
+    return fact;
+  if (std::optional<Fact> fact = findGuess(kept, difference))
+    return fact;
+  if (std::optional<Fact> fact = solve(zero))
+    return fact;
+  if (std::optional<Fact> fact = findGuess(signs, difference))
     return fact;
   return solveForRemainder(difference);
 }
 
-void Dims::note(const Expr &dim) {
-  if (!isNonNegative(dim))
-    unproved.push_back(dim);
+std::optional<Fact> Dims::guessSign() const {
+  if (signs.empty() || facts.size() >= kMaxFacts)
+    return std::nullopt;
+  return signs.front();
+}
+
+std::optional<Fact> Dims::shorten(const Expr &dim) const {
+  size_t count = 0;
+  if (!guessSign() ||
+      !findAtom(dim, [&](const Expr &) { return ++count > kMaxAtoms; }))
+    return std::nullopt;
+  return findGuess(signs, dim);
+}
+
+//===----------------------------------------------------------------------===//
+// Proofs
+//===----------------------------------------------------------------------===//
+
+/// Takes one minimum, maximum or quotient after the other out of `expr`.
+bool Dims::prove(const Expr &expr, int &steps) const {
+  if (expr.isNonNegative())
+    return true;
+  if (expr.getConstant() || --steps < 0)
+    return false;
+  if (llvm::any_of(requirements, [&](const Requirement &known) {
+        return (expr - known.slack).isNonNegative();
+      }))
+    return true;
+
+  auto terms = llvm::make_filter_range(expr.getTerms(), [](const auto &term) {
+    return term.factors.size() == 1 && !term.factors.front()->isLeaf();
+  });
+  auto holdsWith = [&](const Expr::Term &term, const Expr &operand) {
+    return prove(expr - Expr(term) + operand * term.coefficient, steps);
+  };
+  // A minimum is as large as is needed just if both its operands are.
+  for (const Expr::Term &term : terms)
+    if (const Expr::Atom &atom = *term.factors.front();
+        atom.kind == (term.coefficient > 0 ? Expr::Kind::Min : Expr::Kind::Max))
+      return holdsWith(term, atom.lhs) && holdsWith(term, atom.rhs);
+  return llvm::any_of(terms, [&](const Expr::Term &term) {
+    const Expr::Atom &atom = *term.factors.front();
+    if (atom.kind != Expr::Kind::FloorDiv)
+      return holdsWith(term, atom.lhs) || holdsWith(term, atom.rhs);
+    // `a / d * d` lies from `a - d + 1` to `a`, and `expr` is an integer.
+    const Expr &d = atom.rhs;
+    Expr worst = term.coefficient > 0 ? atom.lhs - d + 1 : atom.lhs;
+    return d.getConstant() &&
+           prove((expr - Expr(term)) * d + worst * term.coefficient + d - 1,
+                 steps);
+  });
 }
 
 bool Dims::isNonNegative(const Expr &expr) const {
-  return expr.isNonNegative() || llvm::any_of(unproved, [&](const Expr &dim) {
-           return (expr - dim).isNonNegative();
-         });
+  int steps = kMaxProofSteps;
+  return prove(expr, steps);
 }
 
 bool Dims::isAtMost(const Expr &lhs, const Expr &rhs) const {
   std::optional<int64_t> low = lhs.getConstant(), high = rhs.getConstant();
   if (low && high)
     return *low <= *high;
-  if (rhs.getConstantTerm() >= kEndless || lhs.getConstantTerm() <= -kEndless)
-    return true;
-  if (isNonNegative(rhs - lhs))
-    return true;
-  // A minimum is at most either operand, and a maximum at least.
-  const Expr::Atom *least = lhs.getAtom(), *most = rhs.getAtom();
-  return (least && least->kind == Expr::Kind::Min &&
-          (isAtMost(least->lhs, rhs) || isAtMost(least->rhs, rhs))) ||
-         (most && most->kind == Expr::Kind::Max &&
-          (isAtMost(lhs, most->lhs) || isAtMost(lhs, most->rhs)));
+  return rhs.getConstantTerm() >= kEndless ||
+         lhs.getConstantTerm() <= -kEndless || isNonNegative(rhs - lhs);
 }

@@ -5,8 +5,8 @@
 // off a table of 512, which gives `min(seq, 512)` rows where only `seq` fit.
 // When two dims must be equal and are not, `explain` looks for the fact that
 // would make them so, and the import starts again with it. A fact about a
-// symbol ends up in the shape of an input. One about a clamp becomes an
-// assumption, which the graph must check.
+// symbol ends up in the shape of an input. One about a clamp becomes a
+// requirement, which each run checks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,12 +15,20 @@
 
 #include "HidetDialect/Support/Expr.h"
 
+#include "llvm/ADT/Twine.h"
+
 namespace hidet::import {
 
-/// That `atom`, a symbol or a clamp, has this value wherever the graph is
-/// valid.
+/// That `atom`, a symbol, a clamp or a test of a sign, has this value wherever
+/// the graph is valid.
 struct Fact {
   Expr atom, value;
+};
+
+/// The graph is only right where `slack` is not negative.
+struct Requirement {
+  Expr slack;
+  std::string reason;
 };
 
 class Dims {
@@ -33,13 +41,26 @@ public:
   /// a fact says it is.
   Expr clampAbove(const Expr &value, const Expr &limit);
   Expr clampBelow(const Expr &value, const Expr &limit);
+  /// 1 where `value` is negative, and else 0. If only a constant will do, it is
+  /// `guess`.
+  Expr testNegative(const Expr &value, bool guess = false);
+  /// Rounds toward zero.
+  Expr divideTruncating(const Expr &dividend, const Expr &divisor);
+
   std::optional<Fact> explain(const Expr &lhs, const Expr &rhs) const;
+  /// A test of a sign repeats its operand, so a chain of them grows
+  /// exponentially. These settle the first test: of all, or within a dim that
+  /// has become too long.
+  std::optional<Fact> guessSign() const;
+  std::optional<Fact> shorten(const Expr &dim) const;
 
-  /// What must not be negative for the clamps to be as the facts say.
-  llvm::ArrayRef<Expr> getAssumptions() const { return assumptions; }
+  /// Names the op in the reasons of the requirements that follow.
+  void setPlace(llvm::StringRef name) { place = name; }
+  /// Makes a run an error if `slack` is negative. Proofs then rely on that.
+  void require(const Expr &slack,
+               const llvm::Twine &reason = "unsupported sizes");
+  llvm::ArrayRef<Requirement> getRequirements() const { return requirements; }
 
-  /// Notes the dim of a tensor: `h / 2 - 1` is not negative if it is one.
-  void note(const Expr &dim);
   /// These answer "can it be proved?".
   bool isNonNegative(const Expr &expr) const;
   bool isAtMost(const Expr &lhs, const Expr &rhs) const;
@@ -48,15 +69,20 @@ private:
   /// `clamped` is `value` where `slack` is not negative, and else `limit`.
   Expr clamp(const Expr &clamped, const Expr &value, const Expr &limit,
              const Expr &slack);
+  std::optional<Expr> findValue(const Expr &atom) const;
+  bool prove(const Expr &expr, int &steps) const;
+  std::optional<Fact> solveForClamp(const Expr &zero) const;
   std::optional<Fact> solve(const Expr &zero) const;
   std::optional<Fact> solveForRemainder(const Expr &zero) const;
 
   llvm::ArrayRef<Fact> facts;
   /// In the order in which the inputs name them.
   Exprs symbols;
-  /// Of each clamp: that it keeps its value, and that it reaches its limit.
-  llvm::SmallVector<Fact> kept, reached;
-  Exprs assumptions, unproved;
+  /// Of each clamp: that it keeps its value, and that it reaches its limit. Of
+  /// each test of a sign: the guess.
+  llvm::SmallVector<Fact> kept, reached, signs;
+  std::vector<Requirement> requirements;
+  std::string place;
 };
 
 } // namespace hidet::import

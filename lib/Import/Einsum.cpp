@@ -147,6 +147,16 @@ Tensor import::einsum(StringRef equation, ArrayRef<Tensor> operands) {
     return builder;
 
   llvm::for_each(terms, takeDiagonals);
+  // A result that a further step goes on from must not be rounded.
+  auto isSummedAlone = [&](int64_t label) {
+    return !llvm::is_contained(output, label) &&
+           llvm::count_if(terms, [&](const Term &term) {
+             return llvm::is_contained(term.labels, label);
+           }) == 1;
+  };
+  if (terms.size() + llvm::any_of(all, isSummedAlone) > 2)
+    for (Term &term : terms)
+      term.tensor = widen(term.tensor);
   Term result = terms.front();
   for (size_t next = 1; next < terms.size(); ++next) {
     Labels needed = output;
@@ -154,5 +164,5 @@ Tensor import::einsum(StringRef equation, ArrayRef<Tensor> operands) {
       needed.append(later.labels);
     result = multiply(result, terms[next], needed);
   }
-  return arrange(result, output);
+  return castLike(arrange(result, output), operands.front());
 }

@@ -7,8 +7,10 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/APSInt.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace hidet;
@@ -54,7 +56,7 @@ std::optional<Element> import::convert(const Element &element, Type type) {
   std::optional<double> real = getReal(element);
   std::optional<int64_t> integer = getInteger(element);
   if (!real) {
-    // Dims are taken to fit in the types that exporters use for them.
+    // A run checks that dims fit in the types that exporters use for them.
     const Expr &expr = std::get<Expr>(element);
     if (width == 1)
       return min(max(expr, 0 - expr), 1);
@@ -132,6 +134,7 @@ static std::optional<Element> computeIntegers(StringRef name, int64_t x,
       .Case("sub", toElement(a - b))
       .Case("mul", toElement(a * b))
       .Case("div", toElement(quotient))
+      .Case("floor_div", toElement(roundsUp ? quotient - 1 : quotient))
       .Case("rem", toElement(rest))
       .Case("mod", toElement(roundsUp ? rest + b : rest))
       .Case("neg", toElement(-a))
@@ -144,43 +147,71 @@ static std::optional<Element> computeIntegers(StringRef name, int64_t x,
       .Default(order(name, x, y));
 }
 
+void Evaluator::requireWithin(const Expr &value, int64_t most,
+                              Type type) const {
+  std::string reason =
+      llvm::formatv("unsupported sizes: a value does not fit in {0}", type);
+  dims.require(most - value, reason);
+  dims.require(value + most + 1, reason);
+}
+
+/// An expression is not rounded as a float is, which shows once the float
+/// becomes an integer. Powers of two go into the exponent, and take no digits.
+void Evaluator::requireExact(const Expr &value, Type floatType,
+                             bool allowsScaling) const {
+  if (value == 0)
+    return;
+  int64_t factor = value.getKnownFactor();
+  unsigned digits = cast<FloatType>(floatType).getFPMantissaWidth();
+  requireWithin(allowsScaling ? value / (factor & -factor) : value,
+                (int64_t(1) << digits) - 1, floatType);
+}
+
+void Evaluator::requireDivisor(const Expr &divisor) const {
+  Expr size = dims.isNonNegative(divisor) ? divisor : max(divisor, 0 - divisor);
+  dims.require(size - 1, "a size is divided by 0");
+}
+
 /// A truth that depends on the symbols is an expression that is 0 or 1.
 std::optional<Expr> Evaluator::computeSymbolic(StringRef name, const Expr &x,
                                                const Expr &y,
                                                bool isFloat) const {
+  if (llvm::is_contained({"div", "rem", "floor_div", "mod"}, name)) {
+    if (isFloat || y == 0)
+      return std::nullopt;
+    requireDivisor(y);
+    Expr quotient =
+        name == "div" || name == "rem" ? dims.divideTruncating(x, y) : x / y;
+    return name.ends_with("div") ? quotient : x - quotient * y;
+  }
   auto greatest = [&](const Expr &a, const Expr &b) {
     return dims.isAtMost(a, b) ? b : dims.isAtMost(b, a) ? a : max(a, b);
   };
-  auto least = [&](const Expr &a, const Expr &b) {
-    return dims.isAtMost(a, b) ? a : dims.isAtMost(b, a) ? b : min(a, b);
-  };
+  if (name == "max" || name == "abs")
+    return greatest(x, name == "max" ? y : 0 - x);
+  if (name == "min")
+    return dims.isAtMost(x, y) ? x : dims.isAtMost(y, x) ? y : min(x, y);
+
+  // The guess is that the symbols are large.
   auto isLess = [&](const Expr &a, const Expr &b) {
-    return least(greatest(b - a, 0), 1);
+    Expr gap = a - b;
+    return dims.testNegative(gap,
+                             (gap.getConstantTerm() - gap).isNonNegative());
   };
-  if (name == "div" || name == "rem" || name == "mod") {
-    if (isFloat || !dims.isNonNegative(y))
-      return std::nullopt;
-    Expr quotient = name == "mod" || x % y == 0
-                        ? x / y
-                        : greatest(x, 0) / y - greatest(0 - x, 0) / y;
-    return name == "div" ? quotient : x - quotient * y;
+  if (name == "less" || name == "greater_equal")
+    return name == "less" ? isLess(x, y) : 1 - isLess(x, y);
+  if (name == "greater" || name == "less_equal")
+    return name == "greater" ? isLess(y, x) : 1 - isLess(y, x);
+  if (name == "equal" || name == "not_equal") {
+    Expr below = isLess(x, y), differs = greatest(below, isLess(y, x));
+    return name == "equal" ? 1 - differs : differs;
   }
-  Expr differs = greatest(isLess(x, y), isLess(y, x));
   return llvm::StringSwitch<std::optional<Expr>>(name)
       .Case("add", x + y)
       .Case("sub", x - y)
       .Case("mul", x * y)
       .Case("neg", 0 - x)
-      .Case("abs", greatest(x, 0 - x))
       .Cases({"floor", "ceil", "round"}, x)
-      .Case("max", greatest(x, y))
-      .Case("min", least(x, y))
-      .Case("equal", 1 - differs)
-      .Case("not_equal", differs)
-      .Case("less", isLess(x, y))
-      .Case("less_equal", 1 - isLess(y, x))
-      .Case("greater", isLess(y, x))
-      .Case("greater_equal", 1 - isLess(x, y))
       .Default(std::nullopt);
 }
 
@@ -335,8 +366,9 @@ std::optional<Element> Evaluator::roundRatio(Operation *op,
   Type type = getElementTypeOrSelf(op->getResult(0));
   bool truncates = name == "cast" && (type.isInteger(32) || type.isInteger(64));
   auto ratio = op->getOperand(0).getDefiningOp<ComputeOpInterface>();
+  Type floatType = getElementTypeOrSelf(op->getOperand(0));
   if (!(truncates || name == "floor" || name == "ceil") || !ratio ||
-      !getElementTypeOrSelf(op->getOperand(0)).isFloat())
+      !(floatType.isF32() || floatType.isF64()))
     return std::nullopt;
   bool divides = ratio->getName().stripDialect() == "div";
   if (!divides && ratio->getName().stripDialect() != "mul")
@@ -345,20 +377,27 @@ std::optional<Element> Evaluator::roundRatio(Operation *op,
   auto y = read(ratio->getOperand(1), *ratio.getOperandIndex(1, index));
   if (!divides && x && getReal(*x))
     std::swap(x, y);
-  if (!x || !y || !getExpr(*x) || !getReal(*y))
+  if (!x || !y || !getExpr(*x))
     return std::nullopt;
   // Only a factor with few binary digits gives the same in floats.
-  constexpr double kUnit = 256;
-  std::optional<Expr> factor = getExpr(*getReal(*y) * kUnit);
-  if (!factor || !(*factor - 1).isNonNegative() ||
-      !dims.isNonNegative(*getExpr(*x)))
+  constexpr int64_t kUnit = 256;
+  std::optional<Expr> factor =
+      getReal(*y) ? getExpr(*getReal(*y) * kUnit) : *getExpr(*y) * kUnit;
+  if (!factor || factor == 0)
     return std::nullopt;
-  Expr numerator = int64_t(kUnit), denominator = *factor;
+  int64_t common = std::gcd(factor->getKnownFactor(), kUnit);
+  Expr numerator = kUnit / common, denominator = *factor / common;
   if (!divides)
     std::swap(numerator, denominator);
   numerator = numerator * *getExpr(*x);
-  return ifModest(name == "ceil" ? ceilDiv(numerator, denominator)
-                                 : numerator / denominator);
+  requireDivisor(denominator);
+  // An inexact quotient of a larger number could be rounded to an integer.
+  requireExact(numerator, floatType,
+               llvm::isPowerOf2_64(denominator.getConstant().value_or(0)) ||
+                   numerator % denominator == 0);
+  return ifModest(truncates ? dims.divideTruncating(numerator, denominator)
+                  : name == "ceil" ? ceilDiv(numerator, denominator)
+                                   : numerator / denominator);
 }
 
 std::optional<Element> Evaluator::evaluateElement(Operation *op,
@@ -385,8 +424,16 @@ std::optional<Element> Evaluator::evaluateElement(Operation *op,
       return isView ? std::nullopt : roundRatio(op, index);
     operands.push_back(*element);
   }
-  return isView ? operands.front()
-                : compute(op->getName().stripDialect(), operands, type);
+  if (isView)
+    return operands.front();
+  std::optional<Element> result =
+      compute(op->getName().stripDialect(), operands, type);
+  Type source = getElementTypeOrSelf(op->getOperands().back());
+  if (result && source.isFloat() && !type.isFloat())
+    for (const Element &operand : operands)
+      if (!getReal(operand))
+        requireExact(*getExpr(operand), source, /*allowsScaling=*/true);
+  return result;
 }
 
 std::optional<Elements> Evaluator::evaluate(Operation *op) const {
@@ -400,6 +447,8 @@ std::optional<Elements> Evaluator::evaluate(Operation *op) const {
         evaluateElement(op, delinearize(offset, shape));
     if (!element)
       return std::nullopt;
+    if (!getReal(*element) && type.getElementType().isInteger(32))
+      requireWithin(*getExpr(*element), INT32_MAX, type.getElementType());
     // Symbols may have cancelled out, and left a float as an integer.
     bool isReal = getReal(*element) && type.getElementType().isFloat();
     elements.push_back(isReal ? Element(*getReal(*element)) : *element);

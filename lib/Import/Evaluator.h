@@ -3,7 +3,9 @@
 // Exporters compute shapes with tensor ops. The evaluator runs those on
 // elements that are numbers or expressions over symbols, so that
 // `concat(gather(shape(x), [0]), [12, 64])` is `[batch, 12, 64]`. Where it
-// cannot be sure of giving what the op would, it gives nothing.
+// cannot be sure of giving what the op would, it gives nothing. Where it
+// is sure only for some values of the symbols, as when a dim is cast to i32, it
+// makes a run with the others an error.
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,7 +38,7 @@ std::optional<Element> convert(const Element &element, mlir::Type type);
 
 class Evaluator {
 public:
-  explicit Evaluator(const Dims &dims) : dims(dims) {}
+  explicit Evaluator(Dims &dims) : dims(dims) {}
 
   /// Tensors with more elements are data and not shapes.
   static constexpr int64_t kMaxElements = 256;
@@ -67,7 +69,12 @@ private:
   std::optional<Expr> computeSymbolic(llvm::StringRef name, const Expr &x,
                                       const Expr &y, bool isFloat) const;
 
-  const Dims &dims;
+  void requireWithin(const Expr &value, int64_t most, mlir::Type type) const;
+  void requireExact(const Expr &value, mlir::Type floatType,
+                    bool allowsScaling) const;
+  void requireDivisor(const Expr &divisor) const;
+
+  Dims &dims;
   llvm::DenseMap<mlir::Value, Elements> known;
 };
 

@@ -3,6 +3,7 @@
 #include "Import/GraphBuilder.h"
 
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/RequireOp.h"
 #include "Import/Triangle.h"
 #include "Runtime/Elements.h"
 #include "Support/Limits.h"
@@ -41,6 +42,12 @@ GraphBuilder::GraphBuilder(Location loc, const InputSource &inputSource,
   setInsertionPointToEnd(function.addEntryBlock());
 }
 
+void GraphBuilder::setLoc(Location newLoc) {
+  loc = newLoc;
+  auto named = dyn_cast<NameLoc>(loc);
+  dims.setPlace(named ? named.getName().strref() : "");
+}
+
 //===----------------------------------------------------------------------===//
 // Types
 //===----------------------------------------------------------------------===//
@@ -73,7 +80,12 @@ bool GraphBuilder::checkShape(ArrayRef<Expr> shape) {
     if ((-1 - dim).isNonNegative())
       fail("the shape {0} has a negative dim", formatShape(shape));
     bytes = dim == 0 ? bytes : bytes * dim;
-    dims.note(dim);
+    if (std::optional<Fact> fact = missing ? std::nullopt : dims.shorten(dim)) {
+      missing = fact;
+      fail("unsupported dim: its expression is too long");
+    }
+    if (!hasFailed())
+      dims.require(dim, "a dim is negative");
   }
   if (bytes.contains(Expr::Kind::Overflow))
     fail("unsupported shape {0}; it is too large", formatShape(shape));
@@ -390,6 +402,8 @@ Elements GraphBuilder::evaluate(Tensor tensor, const Twine &role) {
   }
   if (const Elements *elements = evaluator.lookup(tensor.getValue()))
     return *elements;
+  if (!missing && !hasFailed())
+    missing = dims.guessSign();
   fail("unsupported {0}: it must be known at compile time, but cannot be "
        "computed then",
        role);
@@ -421,20 +435,18 @@ static Exprs getCheckedSlacks(ComputeOpInterface op) {
   return slacks;
 }
 
-/// Most are the bounds of a slice, and cost nothing. Others take a kernel.
-void GraphBuilder::checkAssumptions() {
-  Exprs open(dims.getAssumptions());
+/// Those that an op checks anyway, such as the bounds of a slice, are left out.
+void GraphBuilder::buildRequirements() {
+  std::vector<Requirement> open = dims.getRequirements();
   for (auto op : function.getOps<ComputeOpInterface>())
     for (const Expr &checked : open.empty() ? Exprs() : getCheckedSlacks(op))
-      llvm::erase_if(open, [&](const Expr &slack) {
-        return (slack - checked).isNonNegative();
+      llvm::erase_if(open, [&](const Requirement &requirement) {
+        return (requirement.slack - checked).isNonNegative();
       });
-  setInsertionPoint(function.front().getTerminator());
-  setLoc(function.getLoc());
-  for (const Expr &slack : open)
-    refuseRunIf(scalar(min(max(0 - slack, 0), 1), getI32Type()),
-                "unsupported sizes: `" + slack.str() +
-                    "` must not be negative");
+  setInsertionPointToStart(&function.front());
+  for (const auto &[slack, reason] : open)
+    RequireOp::create(*this, function.getLoc(),
+                      ExprsAttr::get(getContext(), Exprs{slack}), reason);
 }
 
 OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs,
@@ -455,6 +467,6 @@ OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs,
       weights.erase(parameter.getName().str());
     op.erase();
   }
-  checkAssumptions();
+  buildRequirements();
   return std::move(module);
 }

@@ -67,7 +67,7 @@ public:
                ArrayRef<Fact> facts);
 
   /// The location of the ops that follow.
-  void setLoc(mlir::Location newLoc) { loc = newLoc; }
+  void setLoc(mlir::Location newLoc);
   Type getElementType(runtime::DType dtype);
 
   Tensor addInput(StringRef name, Exprs shape, Type element);
@@ -134,7 +134,7 @@ private:
   mlir::DenseElementsAttr getElementsAttr(const runtime::HostTensor &value);
   /// Makes it an error of a run if an element of `condition` is not 0.
   void refuseRunIf(Tensor condition, const llvm::Twine &rule);
-  void checkAssumptions();
+  void buildRequirements();
   void fixInput(mlir::BlockArgument input, const llvm::Twine &role);
 
   mlir::Location loc;

@@ -60,6 +60,8 @@ SymbolSet runtime::collectSymbols(const Plan &plan) {
     collect(buffer.type.shape, symbols);
   for (const Task &task : plan.tasks)
     symbols.merge(collectSymbols(task));
+  for (const Requirement &requirement : plan.requirements)
+    collect(requirement.slacks, symbols);
   return symbols;
 }
 
@@ -175,6 +177,23 @@ makeEquations(const Plan &plan, ArrayRef<const StaticType *> inputs) {
   return equations;
 }
 
+static Error check(const Requirement &requirement, const Bindings &bindings) {
+  for (const Expr &slack : requirement.slacks) {
+    std::optional<int64_t> value = slack.evaluate(bindings);
+    if (value >= 0)
+      continue;
+    std::string message = llvm::formatv(
+        "{0}: `{1}` must not be negative, but is {2}", requirement.reason,
+        slack.str(), value ? std::to_string(*value) : "beyond 64 bits");
+    SymbolSet symbols;
+    collect(slack, symbols);
+    for (const std::string &name : symbols)
+      message += llvm::formatv("; {0} is {1}", name, bindings.symbols.at(name));
+    return llvm::createStringError(message);
+  }
+  return Error::success();
+}
+
 Expected<Bindings> runtime::bindSymbols(const Plan &plan,
                                         ArrayRef<const StaticType *> inputs,
                                         Bindings given) {
@@ -195,6 +214,8 @@ Expected<Bindings> runtime::bindSymbols(const Plan &plan,
   if (!symbols.empty())
     return makeError("no input determines {0}; give a value with --dim {1}=N",
                      llvm::join(symbols, ", "), *symbols.begin());
+  for (const Requirement &requirement : plan.requirements)
+    HIDET_TRY(check(requirement, bindings));
   return bindings;
 }
 

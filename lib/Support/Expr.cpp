@@ -128,9 +128,26 @@ static std::optional<Term> divideTerms(const Term &dividend,
   return quotient;
 }
 
+/// Adds the halves, so that a long sum is not copied once for each part.
+static Expr sum(ArrayRef<Expr> parts) {
+  if (parts.size() <= 1)
+    return parts.empty() ? 0 : parts.front();
+  size_t half = parts.size() / 2;
+  return sum(parts.take_front(half)) + sum(parts.drop_front(half));
+}
+
 /// Takes out of `dividend` each multiple of `divisor` that stands in it term
 /// for term, and returns the sum of their quotients.
 static Expr extractMultiples(Expr &dividend, const Expr &divisor) {
+  if (divisor.getTerms().size() == 1) {
+    Exprs quotients, rest;
+    for (const Term &term : dividend.getTerms()) {
+      std::optional<Term> factor = divideTerms(term, divisor.getTerms()[0]);
+      (factor ? quotients : rest).emplace_back(factor.value_or(term));
+    }
+    dividend = sum(rest);
+    return sum(quotients);
+  }
   Expr quotient;
   const Expr original = dividend;
   auto isInDividend = [&](const Term &term) {
@@ -153,12 +170,22 @@ static Expr extractMultiples(Expr &dividend, const Expr &divisor) {
 
 /// Divides each coefficient, rounding down.
 static Expr divideCoefficients(const Expr &expr, int64_t divisor) {
-  Expr result;
+  Exprs parts;
   for (Term term : expr.getTerms()) {
     term.coefficient = llvm::divideFloorSigned(term.coefficient, divisor);
-    result = result + Expr(std::move(term));
+    parts.emplace_back(std::move(term));
   }
-  return result;
+  return sum(parts);
+}
+
+/// A divisor of an index is an extent, and so not negative even where that
+/// cannot be proved. One in a size may have either sign.
+static bool mayDivideByNegative(const Expr &lhs, const Expr &rhs) {
+  auto isIndex = [](const Expr &expr) {
+    return expr.contains(Kind::Variable) || expr.contains(Kind::Lane);
+  };
+  return !rhs.isNonNegative() &&
+         (rhs.getConstant() || !(isIndex(lhs) || isIndex(rhs)));
 }
 
 /// The minimum or the maximum.
@@ -199,10 +226,21 @@ bool operator==(const Expr &lhs, const Expr &rhs) {
 Expr operator+(const Expr &lhs, const Expr &rhs) {
   if (isOverflow(lhs) || isOverflow(rhs))
     return overflow();
-  Expr sum = lhs;
-  for (const Term &term : rhs.terms)
-    if (!addTerm(sum.terms, term))
+  Expr sum;
+  sum.terms.reserve(lhs.terms.size() + rhs.terms.size());
+  ArrayRef<Term> a = lhs.terms, b = rhs.terms;
+  while (!a.empty() && !b.empty()) {
+    auto order = compareFactors(a.front(), b.front());
+    Term term = (order < 0 ? a : b).consume_front();
+    if (order == 0 &&
+        (llvm::AddOverflow(term.coefficient, a.consume_front().coefficient,
+                           term.coefficient) ||
+         term.coefficient == INT64_MIN))
       return overflow();
+    if (term.coefficient != 0)
+      sum.terms.push_back(std::move(term));
+  }
+  llvm::append_range(sum.terms, a.empty() ? b : a);
   return sum;
 }
 
@@ -233,10 +271,11 @@ Expr operator-(const Expr &lhs, const Expr &rhs) { return lhs + rhs * -1; }
 Expr operator/(const Expr &lhs, const Expr &rhs) {
   if (isOverflow(lhs) || isOverflow(rhs))
     return overflow();
-  if (rhs == 0)
-    return 0;
   std::optional<int64_t> constantDivisor = rhs.getConstant();
-  if (constantDivisor && *constantDivisor < 0)
+  if (constantDivisor == 0 || constantDivisor == 1)
+    return lhs * rhs;
+  bool isSigned = mayDivideByNegative(lhs, rhs);
+  if (isSigned && (rhs * -1).isNonNegative())
     return (lhs * -1) / (rhs * -1);
 
   Expr rest = lhs;
@@ -251,6 +290,9 @@ Expr operator/(const Expr &lhs, const Expr &rhs) {
   Expr varying = rest - constant;
   if (rest == 0 || (constantDivisor && varying == 0))
     return quotient;
+  // The divisor of an atom is never negative, which keeps its code short.
+  if (isSigned)
+    return quotient + rest * max(min(rhs, 1), -1) / max(rhs, rhs * -1);
 
   // (g * a + c) / (g * d) is (a + c / g) / d.
   int64_t common = std::gcd(varying.getKnownFactor(), rhs.getKnownFactor());
@@ -271,7 +313,11 @@ Expr operator%(const Expr &lhs, const Expr &rhs) {
   return lhs - lhs / rhs * rhs;
 }
 
-Expr ceilDiv(const Expr &lhs, const Expr &rhs) { return (lhs + rhs - 1) / rhs; }
+Expr ceilDiv(const Expr &lhs, const Expr &rhs) {
+  return mayDivideByNegative(lhs, rhs) ? 0 - (0 - lhs) / rhs
+                                       : (lhs + rhs - 1) / rhs;
+}
+
 Expr min(const Expr &lhs, const Expr &rhs) {
   return choose(Kind::Min, lhs, rhs);
 }
@@ -326,10 +372,18 @@ int64_t Expr::getKnownFactor() const {
   return factor;
 }
 
+static bool areOpposite(const Expr &lhs, const Expr &rhs) {
+  return llvm::equal(
+      lhs.getTerms(), rhs.getTerms(), [](const Term &a, const Term &b) {
+        return a.coefficient == -b.coefficient && compareFactors(a, b) == 0;
+      });
+}
+
 bool Expr::isNonNegative() const {
   auto holdsFor = [](const Factor &atom) {
     if (atom->kind == Kind::Max)
-      return atom->lhs.isNonNegative() || atom->rhs.isNonNegative();
+      return atom->lhs.isNonNegative() || atom->rhs.isNonNegative() ||
+             areOpposite(atom->lhs, atom->rhs);
     if (atom->kind == Kind::FloorDiv)
       return atom->lhs.isNonNegative();
     return atom->kind != Kind::Overflow && atom->lhs.isNonNegative() &&
@@ -371,14 +425,13 @@ static Expr combine(Kind kind, const Expr &lhs, const Expr &rhs) {
 /// Rebuilds `expr` with each of its own factors passed through `map`.
 static Expr mapFactors(const Expr &expr,
                        llvm::function_ref<Expr(const Factor &)> map) {
-  Expr sum;
+  Exprs parts;
   for (const Term &term : expr.getTerms()) {
-    Expr product = term.coefficient;
+    Expr &product = parts.emplace_back(term.coefficient);
     for (const Factor &atom : term.factors)
       product = product * map(atom);
-    sum = sum + product;
   }
-  return sum;
+  return sum(parts);
 }
 
 Expr Expr::substitute(

@@ -41,12 +41,15 @@ private:
                                       {"floordiv", "ceildiv", "mod"}))
         return success();
       SMLoc loc = parser.getCurrentLocation();
+      // The sign of a divisor does not reach over the factors that follow.
+      bool negates = operation != "*" && succeeded(parser.parseOptionalMinus());
       Expr rhs;
       if (parsePrimary(rhs))
         return failure();
-      if (operation != "*" && rhs.getConstant().value_or(1) <= 0)
-        return parser.emitError(loc, "a divisor must be positive, found ")
-               << rhs.str();
+      if (operation != "*" && rhs == 0)
+        return parser.emitError(loc, "a divisor must not be 0");
+      if (negates)
+        rhs = rhs * -1;
       product = operation == "*"          ? product * rhs
                 : operation == "floordiv" ? product / rhs
                 : operation == "ceildiv"  ? ceilDiv(product, rhs)

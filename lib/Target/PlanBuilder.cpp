@@ -2,6 +2,7 @@
 
 #include "Target/PlanBuilder.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/RequireOp.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
@@ -187,6 +188,9 @@ private:
       plan.indexChecks.push_back({buffers.lookup(check.getIndices()),
                                   Exprs(check.getDims().getExprs()),
                                   check.getUser().str()});
+    else if (auto require = dyn_cast<graph::RequireOp>(op))
+      plan.requirements.push_back(
+          {Exprs(require.getSlacks().getExprs()), require.getReason().str()});
     else if (isa<func::ReturnOp>(op))
       plan.outputs = getBuffers(op->getOperands());
     else

@@ -27,6 +27,11 @@ TEST(Expr, DividesWhatItCan) {
   EXPECT_TRUE(i / 4 / 8 == i / 32);
 }
 
+TEST(Expr, TakesOnlyTheDivisorOfAnIndexToBePositive) {
+  EXPECT_FALSE((12 / (seq - batch)).isNonNegative());
+  EXPECT_EQ((i / (seq - 2)).str(), "$0 floordiv (seq - 2)");
+}
+
 TEST(Expr, UsesTheExtentsOfVariables) {
   EXPECT_TRUE(((i * seq + j) / seq).simplifyWithin({batch, seq}) == i);
   EXPECT_FALSE(((i * seq + j) / seq).simplifyWithin({batch, seq + 1}) == i);
@@ -65,7 +70,7 @@ std::pair<Expr, int64_t> draw(std::mt19937 &random, const Bindings &bindings,
   }
   auto [a, x] = draw(random, bindings, depth - 1);
   auto [b, y] = draw(random, bindings, int(random() % depth));
-  switch (random() % 7) {
+  switch (random() % 8) {
   case 0:
     return {a - b, x - y};
   case 1:
@@ -75,12 +80,16 @@ std::pair<Expr, int64_t> draw(std::mt19937 &random, const Bindings &bindings,
   case 3:
     return {max(a, b), std::max(x, y)};
   case 4:
-    if (y > 0)
+    if (y != 0)
       return {a / b, llvm::divideFloorSigned(x, y)};
     break;
   case 5:
-    if (y > 0)
-      return {a % b, llvm::mod(x, y)};
+    if (y != 0)
+      return {a % b, x - llvm::divideFloorSigned(x, y) * y};
+    break;
+  case 6:
+    if (y != 0)
+      return {ceilDiv(a, b), llvm::divideCeilSigned(x, y)};
     break;
   default:
     break;

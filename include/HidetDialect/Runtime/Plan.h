@@ -181,6 +181,13 @@ struct IndexCheck {
   std::string user;
 };
 
+/// A run is an error if one of `slacks` is negative.
+struct Requirement {
+  Exprs slacks;
+  /// For people.
+  std::string reason;
+};
+
 struct Image {
   enum class Kind : uint8_t {
     Ptx,
@@ -218,6 +225,7 @@ struct Plan {
   llvm::StringRef getOutputName(size_t position) const {
     return outputNames.empty() ? llvm::StringRef() : outputNames[position];
   }
+  std::vector<Requirement> requirements;
 };
 
 } // namespace hidet::runtime

@@ -10,6 +10,7 @@
 
 #include "Conversion/GraphToTask/Anchors.h"
 #include "Conversion/GraphToTask/Spans.h"
+#include "HidetDialect/Graph/IR/RequireOp.h"
 #include "HidetDialect/Task/IR/IndexScope.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -146,9 +147,8 @@ Value RegionBuilder::build(Value tensor, ArrayRef<Expr> index) {
 
 void TaskBuilder::buildRequirements() {
   Exprs required;
-  for (Operation *member : subgraph.ops) {
-    auto op = dyn_cast<ComputeOpInterface>(member);
-    for (const Expr &slack : op ? op.getRequirements() : Exprs()) {
+  for (Operation *op : subgraph.ops) {
+    for (const Expr &slack : graph::collectRequirements(op)) {
       if (llvm::is_contained(required, slack))
         continue;
       required.push_back(slack);
@@ -156,10 +156,10 @@ void TaskBuilder::buildRequirements() {
       int64_t constant = slack.getConstantTerm();
       Expr rising = slack - constant, falling = constant - slack;
       if (falling.isNonNegative())
-        task::RequireOp::create(builder, op.getLoc(), falling,
+        task::RequireOp::create(builder, op->getLoc(), falling,
                                 task::Relation::AtMost, constant);
       else
-        task::RequireOp::create(builder, op.getLoc(), rising,
+        task::RequireOp::create(builder, op->getLoc(), rising,
                                 task::Relation::AtLeast, -constant);
     }
   }

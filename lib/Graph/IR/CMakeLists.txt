@@ -12,6 +12,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   MatmulOp.cpp
   PlainSyntax.cpp
   ReductionOps.cpp
+  RequireOp.cpp
   Scalar.cpp
   Shapes.cpp
   ViewOps.cpp

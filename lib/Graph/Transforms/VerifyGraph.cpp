@@ -1,6 +1,7 @@
 //===- VerifyGraph.cpp - The contract of a graph that can be compiled -----===//
 
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/RequireOp.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "Support/Limits.h"
 
@@ -159,7 +160,7 @@ WalkResult GraphChecker::checkOp(Operation *op) {
   for (Value result : op->getResults())
     checkValue(result);
   if (!isa<ComputeOpInterface, AnchorOpInterface, ConstantOp, ParameterOp,
-           CheckIndicesOp, FusionOp, YieldOp, func::ReturnOp>(op)) {
+           CheckIndicesOp, RequireOp, FusionOp, YieldOp, func::ReturnOp>(op)) {
     report(op->getLoc(),
            "unsupported op '" + op->getName().getStringRef() + "'");
     return WalkResult::skip();

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <cmath>
+
 using namespace hidet;
 using namespace hidet::import;
 
@@ -57,13 +59,21 @@ static Tensor swish(Tensor x, Node &node) {
   return alpha == 1 ? apply("silu", {x}) : x * apply("sigmoid", {x * alpha});
 }
 
-static Tensor shrink(Tensor x, Node &node) {
+static Tensor buildShrink(Node &node) {
   double bias = node.getFloat("bias", 0), lambda = node.getFloat("lambd", 0.5);
-  return where(x < -lambda, x + bias, where(x > lambda, x - bias, 0));
+  Tensor input = node.input(0), real = toFloat(input);
+  // No float holds every integer of 64 bits.
+  bool staysWhole = input.getElementType().isInteger(64) && bias >= 0 &&
+                    bias == std::trunc(bias);
+  Tensor x = staysWhole ? input : real;
+  return castLike(
+      where(real < -lambda, x + bias, where(real > lambda, x - bias, 0)),
+      input);
 }
 
 static Tensor buildThresholdedRelu(Node &node) {
-  return where(node.input(0) > node.getFloat("alpha", 1), node.input(0), 0);
+  Tensor x = node.input(0);
+  return where(widen(x) > node.getFloat("alpha", 1), x, 0);
 }
 
 static Tensor buildPRelu(Node &node) {
@@ -77,11 +87,17 @@ static Tensor buildGelu(Node &node) {
 }
 
 static Tensor buildClip(Node &node) {
-  auto getBound = [&](size_t position, StringRef name) {
-    return node.has(name) ? scalarLike(node.input(0), node.getFloat(name, 0))
-                          : node.input(position);
+  // While the bounds were attributes, they had the range of f32 by default.
+  auto getBound = [&](size_t position, StringRef name, double sign) {
+    Tensor x = node.input(0);
+    if (!node.has(name) && (node.opset < 6 || node.opset > 10 ||
+                            node.input(position) || !x.isFloat()))
+      return node.input(position);
+    return scalarLike(
+        x, node.getFloat(name, sign * std::numeric_limits<float>::max()));
   };
-  Tensor x = node.input(0), low = getBound(1, "min"), high = getBound(2, "max");
+  Tensor x = node.input(0), low = getBound(1, "min", -1),
+         high = getBound(2, "max", 1);
   if (low && high)
     return apply("clamp", {x, reshape(low, {}), reshape(high, {})});
   if (low || high)
@@ -100,12 +116,29 @@ static Tensor buildIsInf(Node &node) {
   return x > kInfinity;
 }
 
+/// The type to compute a power in, which rounds neither operand.
+static Type findPowerType(Tensor base, Tensor exponent) {
+  GraphBuilder &builder = base.getBuilder();
+  auto holdsExponent = [&](Tensor like) {
+    Tensor back = castLike(castLike(exponent, like), exponent);
+    return like.getElementType() == exponent.getElementType() ||
+           builder.getKnownInteger(apply("equal", {back, exponent})) == 1;
+  };
+  if (holdsExponent(base))
+    return base.getElementType();
+  if (!base.isFloat() && !exponent.isFloat())
+    return base.getElementType().isInteger(64) ? base.getElementType()
+                                               : builder.getI64Type();
+  bool isF32Enough = toFloat(base).getElementType().isF32() &&
+                     (toFloat(exponent).getElementType().isF32() ||
+                      holdsExponent(toFloat(base)));
+  return isF32Enough ? builder.getF32Type() : builder.getF64Type();
+}
+
 static Tensor buildPow(Node &node) {
-  Tensor base = node.input(0), exponent = node.input(1), x = base;
-  if (base.getElementType() != exponent.getElementType() &&
-      (base.isFloat() || exponent.isFloat()))
-    x = toFloat(base);
-  return castLike(apply("pow", {x, castLike(exponent, x)}), base);
+  Tensor base = node.input(0), exponent = node.input(1);
+  Type type = findPowerType(base, exponent);
+  return castLike(apply("pow", {cast(base, type), cast(exponent, type)}), base);
 }
 
 static Tensor buildMod(Node &node) {
@@ -169,7 +202,7 @@ ArrayRef<Operator> import::getElementwiseOperators() {
         {"Pow", buildPow, 2},
         {"PRelu", buildPRelu, 2},
         {"Selu", buildFormula<selu>, 1, "alpha gamma"},
-        {"Shrink", buildFormula<shrink>, 1, "bias lambd"},
+        {"Shrink", buildShrink, 1, "bias lambd"},
         {"Softsign", buildFormula<softsign>},
         {"Swish", buildFormula<swish>, 1, "alpha"},
         {"ThresholdedRelu", buildThresholdedRelu, 1, "alpha"},

@@ -75,6 +75,7 @@ static Tensor buildScaledDotProductAttention(Node &node) {
 
 ArrayRef<Operator> import::getExtensionOperators() {
   static constexpr Operator kRows[] = {
+      {"BatchedGemm", buildBatchedGemm, 2, "alpha beta transA transB"},
       {"Erfc", buildNamesake},
       {"Exp2", buildNamesake},
       {"Expm1", buildNamesake},

@@ -9,7 +9,7 @@
 #include "HidetDialect/Import/Onnx.h"
 
 #include "Import/Onnx/ModelFile.h"
-#include "Import/Onnx/Node.h"
+#include "Import/Onnx/OldForms.h"
 #include "Support/Errors.h"
 #include "Support/Limits.h"
 
@@ -141,6 +141,9 @@ void Importer::importOperator(Node &node, StringRef domain, bool hasInputs) {
     return;
   }
   node.row = findOperator(node.type);
+  std::list<proto::Attribute> storage;
+  if (node.row)
+    modernize(node, storage);
   applyOperator(node, hasInputs);
 }
 
@@ -311,6 +314,23 @@ int64_t Importer::findOpset(Opsets opsets, int64_t absent) {
   return absent;
 }
 
+/// Whether the name of a dim only says that its size is open, as `-1`, `?` and
+/// `None` do. Dims that share such a name need not be equal.
+static bool isPlaceholder(StringRef name) {
+  auto isNoLetter = [](char c) {
+    return llvm::isASCII(c) && !llvm::isAlpha(c);
+  };
+  std::string word = name.lower();
+  llvm::erase_if(word,
+                 [&](char c) { return isNoLetter(c) && !llvm::isDigit(c); });
+  return llvm::all_of(name, isNoLetter) ||
+         llvm::is_contained({"any", "auto", "dyn", "dynamic",
+                             "dynamicdimension", "nan", "nil", "none",
+                             "null", "undefined", "unk", "unknown",
+                             "unspecified", "variable"},
+                            word);
+}
+
 Tensor Importer::importInput(const proto::Value &input) {
   if (!input.type.tensor)
     return builder.fail("unsupported type; only tensors are supported");
@@ -328,7 +348,7 @@ Tensor Importer::importInput(const proto::Value &input) {
       continue;
     }
     std::string name = dim.name.str();
-    if (name.empty() || name == "?") {
+    if (isPlaceholder(name)) {
       name = llvm::formatv("{0}_dim{1}", input.name, axis);
       while (!dimNames.insert(name).second)
         name += '_';
@@ -354,7 +374,10 @@ void Importer::checkOutput(const proto::Value &output, Tensor value) {
 
 SmallVector<Tensor> Importer::importModel() {
   const proto::Graph &graph = *file.getModel().graph;
-  Scope scope{.opset = findOpset(file.getModel().opsets, 0)};
+  // Files name their opsets from version 3 of the format on.
+  int64_t version = file.getModel().version;
+  Scope scope{.opset = findOpset(file.getModel().opsets,
+                                 version == 1 || version == 2 ? 1 : 0)};
   declareInitializers(graph, scope);
   for (const proto::Value &input : graph.inputs) {
     // Older exporters list the weights among the inputs.

@@ -111,6 +111,26 @@ static Expr inferDim(Exprs shape, ArrayRef<Expr> known) {
   return product(shape) / divisor;
 }
 
+/// A symbolic entry of `shape` is taken as it stands even in a run where it is
+/// 0, and should copy a dim of `x`. `x` is empty then. Where copying gives it
+/// another shape that fits, the run is an error.
+static void refuseCopiedZeros(Tensor x, ArrayRef<Expr> shape) {
+  Dims &dims = x.getBuilder().getDims();
+  Expr copies = 0, staysFilled = 1;
+  for (auto [size, dim] : llvm::zip(shape, x.getShape())) {
+    if (size.getConstant())
+      continue;
+    if (!dims.isAtMost(1, size) && !dims.isAtMost(dim, size))
+      copies = max(copies, min(dim, 1) - min(size, 1));
+    staysFilled = min(staysFilled, size + dim);
+  }
+  if (llvm::is_contained(shape, -1) || llvm::is_contained(shape, 0))
+    staysFilled = 0;
+  if (copies != 0)
+    dims.require(staysFilled - copies,
+                 "unsupported sizes: a 0 in the shape stands for another dim");
+}
+
 static Tensor buildReshape(Node &node) {
   Tensor x = node.input(0);
   Exprs shape = node.readExprs(1);
@@ -118,6 +138,8 @@ static Tensor buildReshape(Node &node) {
   for (auto [axis, dim] : llvm::enumerate(shape))
     if (dim == 0 && copiesZeros && node.checkRank(0, int64_t(axis) + 1))
       dim = x.getDim(int64_t(axis));
+  if (copiesZeros)
+    refuseCopiedZeros(x, shape);
   if (auto *open = llvm::find(shape, -1); open != shape.end()) {
     *open = 1;
     *open = inferDim(x.getShape(), shape);

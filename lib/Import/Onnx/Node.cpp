@@ -34,6 +34,10 @@ int64_t Node::getInt(StringRef name, std::optional<int64_t> absent) {
 double Node::getFloat(StringRef name, double absent) {
   if (const Attribute *exact = attributes.lookup(name); exact && exact->number)
     return *exact->number;
+  // A program that is given `min=0` writes an integer.
+  if (const Attribute *whole = attributes.lookup(name);
+      whole && whole->kind == Attribute::Int)
+    return double(whole->integer);
   const Attribute *attribute = find(name, Attribute::Float);
   return attribute ? llvm::bit_cast<float>(attribute->floatBits) : absent;
 }
@@ -59,6 +63,9 @@ Ints Node::getInts(StringRef name, ArrayRef<int64_t> absent) {
 }
 
 SmallVector<double> Node::getFloats(StringRef name) {
+  if (const Attribute *whole = attributes.lookup(name);
+      whole && whole->kind == Attribute::Ints)
+    return {whole->integers.begin(), whole->integers.end()};
   if (const Attribute *attribute = find(name, Attribute::Floats))
     return llvm::map_to_vector(attribute->floatsBits, [](uint64_t bits) {
       return double(llvm::bit_cast<float>(static_cast<uint32_t>(bits)));

@@ -121,7 +121,9 @@ Tensor buildNamesake(Node &node);
 inline constexpr StringRef kConvAttributes =
     "auto_pad dilations group kernel_shape pads strides";
 /// A `Conv` node's attributes applied to `x` and `weight`, with no bias.
-Tensor convolve(Node &node, Tensor x, Tensor weight);
+Tensor convolve(Node &node, Tensor x, Tensor weight, Sums sums = Sums::Rounded);
+/// A `Gemm` node, whose factors may have any rank that `MatMul` allows.
+Tensor buildBatchedGemm(Node &node);
 
 ArrayRef<Operator> getElementwiseOperators();
 ArrayRef<Operator> getExtensionOperators();

@@ -85,10 +85,13 @@ static Tensor buildGroupNorm(Node &node) {
 static Tensor buildBatchNorm(Node &node) {
   Tensor x = node.input(0), wide = widen(x);
   node.checkRank(0, 2);
-  if (!node.getInt("spatial", 1))
-    node.fail("unsupported spatial 0");
+  // Some exporters write `spatial` 0, and still one value for each channel.
   auto get = [&](size_t position) {
-    return castLike(getPerChannel(node, position), wide);
+    Tensor values = node.input(position);
+    if (node.getInt("spatial", 1) || values.getRank() == 1 || node.hasFailed())
+      return castLike(getPerChannel(node, position), wide);
+    return castLike(
+        requireShape(values, ArrayRef<Expr>(x.getShape()).drop_front()), wide);
   };
   SmallVector<Tensor> statistics = {get(3), get(4)};
   if (node.getInt("training_mode", 0)) {

@@ -7,22 +7,29 @@
 using namespace hidet;
 using namespace hidet::import;
 
-static Tensor buildGemm(Node &node) {
-  node.checkRank(0, 2, 2);
-  node.checkRank(1, 2, 2);
+Tensor import::buildBatchedGemm(Node &node) {
   auto scale = [&](Tensor x, StringRef name) {
     double factor = node.getFloat(name, 1);
     if (!x.isFloat() && factor != std::trunc(factor))
       node.fail("unsupported {0} {1} for integers", name, factor);
     return factor == 1 ? x : x * factor;
   };
-  Tensor result =
-      scale(matmul(node.input(0), node.input(1), node.getInt("transA", 0),
-                   node.getInt("transB", 0)),
-            "alpha");
-  if (!node.input(2) || node.getFloat("beta", 1) == 0)
-    return result;
-  return requireShape(result + scale(node.input(2), "beta"), result.getShape());
+  bool adds = node.input(2) && node.getFloat("beta", 1) != 0;
+  bool goesOn = adds || node.getFloat("alpha", 1) != 1;
+  Tensor result = scale(
+      matmul(node.input(0), node.input(1), node.getInt("transA", 0),
+             node.getInt("transB", 0), goesOn ? Sums::Wide : Sums::Rounded),
+      "alpha");
+  if (adds)
+    result = requireShape(result + scale(widen(node.input(2)), "beta"),
+                          result.getShape());
+  return castLike(result, node.input(0));
+}
+
+static Tensor buildGemm(Node &node) {
+  node.checkRank(0, 2, 2);
+  node.checkRank(1, 2, 2);
+  return buildBatchedGemm(node);
 }
 
 //===----------------------------------------------------------------------===//
@@ -78,9 +85,17 @@ static Tensor buildAttentionBias(Node &node, Tensor scores) {
     // A short mask hides the keys beyond it. Up to opset 23, it is broadcast.
     Exprs before(bias.getRank()), after = before;
     after.back() = scores.getDim(3) - bias.getDim(-1);
-    if (after.back() != 0 && (node.opset > 23 || bias.getDim(-1) != 1))
+    if (after.back() != 0 && (node.opset > 23 || bias.getDim(-1) != 1)) {
+      Dims &dims = node.builder.getDims();
+      dims.require(after.back(),
+                   "the mask has more columns than there are keys");
+      if (node.opset <= 23)
+        dims.require(
+            max(bias.getDim(-1) - 2, 0 - after.back()),
+            "unsupported sizes: a symbolic dim of the mask broadcasts");
       bias = pad(bias, before, after, PadMode::Constant,
                  scalarLike(scores, -kInfinity));
+    }
   }
   Tensor visible = findVisibleKeys(node, scores);
   return visible ? where(visible, bias ? bias : zero, -kInfinity) : bias;
@@ -99,23 +114,24 @@ static Tensor buildAttention(Node &node) {
   Expr sharing = q.getDim(1) / k.getDim(1);
   node.builder.equate(k.getDim(1) * sharing, q.getDim(1), "numbers of heads");
 
-  // Each factor takes a root of the scale, which keeps an f16 product finite.
   double scale =
       node.has("scale")
           ? node.getFloat("scale", 1)
           : 1 / std::sqrt(node.requireConstant(q.getDim(3), "a head"));
-  double root = std::sqrt(std::abs(scale));
   Tensor scores =
-      matmul(q * std::copysign(root, scale), repeat(k * root, 1, sharing),
-             false, /*transposeB=*/true);
+      matmul(q, repeat(k, 1, sharing), false, /*transposeB=*/true, Sums::Wide) *
+      scale;
   if (double cap = node.getFloat("softcap", 0); cap > 0)
     scores = apply("tanh", {scores / cap}) * cap;
   Tensor bias = buildAttentionBias(node, scores);
   Tensor biased =
       bias ? requireShape(scores + bias, scores.getShape()) : scores;
+  // The scores are in f32 at least, whatever `softmax_precision` allows.
   Type precision = node.getType("softmax_precision", scores.getElementType());
-  Tensor weights =
-      castLike(applyAlong("softmax", cast(biased, precision), 3), v);
+  Tensor weights = castLike(
+      applyAlong("softmax",
+                 precision.isF64() ? cast(biased, precision) : biased, 3),
+      v);
   // A query that sees no key gives zeros. Being causal never leaves it so.
   if (node.input(3) || node.input(6) || node.has("left_window_size")) {
     Tensor top = reduce(
@@ -128,9 +144,10 @@ static Tensor buildAttention(Node &node) {
   int64_t mode = node.getInt("qk_matmul_output_mode", 0);
   if (mode < 0 || mode > 3)
     node.fail("unsupported qk_matmul_output_mode {0}", mode);
-  node.setOutput(3, mode < 2    ? scores
-                    : mode == 2 ? biased
-                                : castLike(weights, q));
+  node.setOutput(3, castLike(mode < 2    ? scores
+                             : mode == 2 ? biased
+                                         : weights,
+                             q));
   return joinHeads(node, castLike(matmul(weights, repeat(v, 1, sharing)), q));
 }
 

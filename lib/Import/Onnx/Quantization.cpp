@@ -48,9 +48,10 @@ static Tensor buildQuantize(Node &node) {
   Type type = node.getType(
       "output_dtype", zero ? zero.getElementType()
                            : node.builder.getElementType(runtime::DType::U8));
+  // Opset 23 is the first to ask for a division in the type of the scale.
+  bool followsScale = node.opset >= 23 && node.input(1).isFloat();
   Type precision = node.getType(
-      "precision", node.input(1).isFloat() ? node.input(1).getElementType()
-                                           : scale.getElementType());
+      "precision", (followsScale ? node.input(1) : scale).getElementType());
   return quantize(cast(node.input(0), precision) / cast(scale, precision), zero,
                   type);
 }

@@ -141,12 +141,12 @@ static Tensor buildLoss(Node &node, Tensor logProbabilities) {
     losses = reduce(ReduceKind::Sum, losses, all);
   if (mode == "mean")
     losses = losses / reduce(ReduceKind::Sum, where(counts, weights, 0), all);
-  return castLike(losses, logProbabilities);
+  return castLike(losses, node.input(0));
 }
 
 static Tensor buildCrossEntropy(Node &node) {
-  Tensor logProbabilities = applyAlong("log_softmax", node.input(0), 1);
-  node.setOutput(1, logProbabilities);
+  Tensor logProbabilities = applyAlong("log_softmax", widen(node.input(0)), 1);
+  node.setOutput(1, castLike(logProbabilities, node.input(0)));
   return buildLoss(node, logProbabilities);
 }
 

@@ -36,6 +36,7 @@ private:
   }
   Tensor getCoordinates(const Axis &axis);
   Tensor read(Tensor x, const Axis &axis, Tensor positions);
+  Tensor repeatElements(Tensor x, const Axis &axis);
   Tensor pickNearest(Tensor x, const Axis &axis, Tensor coordinates);
   Tensor weigh(Tensor distance);
   Tensor interpolate(Tensor x, const Axis &axis, Tensor coordinates);
@@ -45,6 +46,7 @@ private:
   /// Before opset 11 there was no choice of coordinates or of rounding.
   bool isOld;
   StringRef mode, transform, rounding;
+  /// Of the axis that is being resized.
   Type coordinateType;
 };
 } // namespace
@@ -59,10 +61,7 @@ Resizer::Resizer(Node &node)
                                 "asymmetric", "tf_crop_and_resize"})),
       rounding(node.getChoice("nearest_mode",
                               {isOld ? "floor" : "round_prefer_floor",
-                               "round_prefer_ceil", "floor", "ceil"})),
-      coordinateType(node.input(0).getElementType().isF64()
-                         ? node.builder.getF64Type()
-                         : node.builder.getF32Type()) {}
+                               "round_prefer_ceil", "floor", "ceil"})) {}
 
 //===----------------------------------------------------------------------===//
 // Sizes
@@ -140,6 +139,16 @@ SmallVector<Axis> Resizer::readAxes() {
 //===----------------------------------------------------------------------===//
 
 Tensor Resizer::getCoordinates(const Axis &axis) {
+  // Beyond this, an f32 cannot tell a position from the middle between two.
+  constexpr int64_t kLongestInF32 = 1 << 23;
+  Expr longest = max(axis.from, axis.to);
+  bool isWide = node.input(0).getElementType().isF64() ||
+                node.builder.getDims().isAtMost(kLongestInF32, longest);
+  coordinateType =
+      isWide ? node.builder.getF64Type() : node.builder.getF32Type();
+  node.builder.getDims().require(
+      (isWide ? INT32_MAX : kLongestInF32) - longest,
+      "unsupported sizes: a resized dim is too long");
   Tensor i = iota(node.builder, axis.to, coordinateType);
   Tensor from = number(axis.from), last = number(axis.from - 1);
   // With a scale, the length of the result is taken before it is rounded.
@@ -175,16 +184,21 @@ Tensor Resizer::read(Tensor x, const Axis &axis, Tensor positions) {
                 axis.axis);
 }
 
-Tensor Resizer::pickNearest(Tensor x, const Axis &axis, Tensor coordinates) {
-  // The usual upsampling is a view.
+/// The usual upsampling is a view. Null if this is another.
+Tensor Resizer::repeatElements(Tensor x, const Axis &axis) {
   Expr factor = axis.to / axis.from;
   bool repeats =
       transform == "asymmetric"
           ? rounding == "floor"
           : transform.ends_with("half_pixel") && rounding.starts_with("round");
-  if (repeats && factor.getConstant() && factor * axis.from == axis.to &&
+  if (mode == "nearest" && repeats && factor.getConstant() &&
+      factor * axis.from == axis.to &&
       (!axis.scale || getExpr(*axis.scale) == factor))
     return repeat(x, axis.axis, factor);
+  return node.builder;
+}
+
+Tensor Resizer::pickNearest(Tensor x, const Axis &axis, Tensor coordinates) {
   if (rounding == "round_prefer_floor")
     return read(x, axis, apply("ceil", {coordinates - 0.5}));
   if (rounding == "round_prefer_ceil")
@@ -244,6 +258,8 @@ Tensor Resizer::resize(Tensor x, const Axis &axis) {
   if (axis.from == axis.to && axis.scale.value_or(1) == 1 && axis.start == 0 &&
       axis.end == 1)
     return x;
+  if (Tensor repeated = repeatElements(x, axis))
+    return repeated;
   Tensor coordinates = getCoordinates(axis);
   x = mode == "nearest" ? pickNearest(x, axis, coordinates)
                         : interpolate(x, axis, coordinates);

@@ -131,6 +131,10 @@ void declare(Field &field, Attribute &value) {
   field(2, value.floatBits)(3, value.integer)(4, value.text);
   field(5, value.tensor)(6, value.graph);
   field(7, value.floatsBits, Wire::Fixed32)(8, value.integers, Wire::Varint);
+  // The first files did not state the kind. Its values follow the fields'
+  // order.
+  if (value.kind == 0 && field.number >= 2 && field.number <= 8)
+    value.kind = int64_t(field.number) - 1;
 }
 
 void declare(Field &field, Node &node) {
@@ -165,6 +169,7 @@ void declare(Field &field, Function &function) {
 }
 
 void declare(Field &field, Model &model) {
+  field(1, model.version);
   field(7, model.graph)(8, model.opsets)(25, model.functions);
 }
 

@@ -119,6 +119,8 @@ struct Function {
 };
 
 struct Model {
+  /// Of the file's format.
+  int64_t version = 0;
   std::optional<Graph> graph;
   std::vector<Opset> opsets;
   std::vector<Function> functions;

@@ -22,9 +22,11 @@ namespace {
 struct Window {
   Window(Node &node, ArrayRef<Expr> taps);
 
-  /// Splits `total` among both ends of an axis.
-  void center(size_t axis, const Expr &total, bool extraGoesLast) {
-    before[axis] = extraGoesLast ? total / 2 : total - total / 2;
+  /// Splits `total` among both ends of an axis. A negative one crops the end,
+  /// which leaves no clamp in the size of the result.
+  void center(size_t axis, const Expr &total, bool mayCrop) {
+    Expr added = mayCrop ? max(total, 0) : total;
+    before[axis] = extraGoesLast ? added / 2 : added - added / 2;
     after[axis] = total - before[axis];
   }
   /// For `auto_pad` `SAME_*`: the result has `ceil(size / stride)`.
@@ -37,6 +39,7 @@ struct Window {
   Exprs sizes, spans, before, after;
   Ints strides, dilations;
   StringRef autoPad;
+  bool extraGoesLast = autoPad == "SAME_UPPER";
 };
 } // namespace
 
@@ -60,9 +63,9 @@ void Window::padToSame() {
     return;
   for (auto [axis, size, span, stride] :
        llvm::enumerate(sizes, spans, strides)) {
-    Expr total = (ceilDiv(size, stride) - 1) * stride + span - size;
-    center(axis, (span - stride).isNonNegative() ? total : max(total, 0),
-           autoPad == "SAME_UPPER");
+    if (span != 1)
+      center(axis, (ceilDiv(size, stride) - 1) * stride + span - size,
+             /*mayCrop=*/!(span - stride).isNonNegative());
   }
 }
 
@@ -80,8 +83,7 @@ void Window::padTransposed(Node &node) {
     if (!shape.empty() || autoPad.starts_with("SAME")) {
       Expr total = (size - 1) * stride + span + extras[axis] -
                    (shape.empty() ? size * stride : shape[axis]);
-      center(axis, max(total, 0), autoPad == "SAME_UPPER");
-      after[axis] = total - before[axis];
+      center(axis, total, /*mayCrop=*/true);
     }
     after[axis] = after[axis] - extras[axis];
   }
@@ -103,7 +105,7 @@ Tensor Window::build(StringRef name, ArrayRef<Tensor> operands,
 // Convolutions
 //===----------------------------------------------------------------------===//
 
-Tensor import::convolve(Node &node, Tensor x, Tensor weight) {
+Tensor import::convolve(Node &node, Tensor x, Tensor weight, Sums sums) {
   GraphBuilder &builder = node.builder;
   int64_t groups = node.getInt("group", 1);
   if (groups < 1)
@@ -137,15 +139,17 @@ Tensor import::convolve(Node &node, Tensor x, Tensor weight) {
   builder.equate(x.getDim(1), weight.getDim(1) * groups, "numbers of channels");
   return window.build("conv", {x, weight},
                       {{"groups", builder.getI64IntegerAttr(groups)},
-                       {"transposed", builder.getBoolAttr(isTransposed)}});
+                       {"transposed", builder.getBoolAttr(isTransposed)},
+                       getWideAttr(x, sums)});
 }
 
 static Tensor buildConv(Node &node) {
-  Tensor result = convolve(node, node.input(0), node.input(1));
-  if (!node.input(2))
-    return result;
-  return toChannelsFirst(toChannelsLast(result) +
-                         requireShape(node.input(2), result.getDim(1)));
+  Tensor x = node.input(0), bias = node.input(2);
+  if (!bias)
+    return convolve(node, x, node.input(1));
+  Tensor sums = toChannelsLast(convolve(node, x, node.input(1), Sums::Wide));
+  return toChannelsFirst(
+      castLike(sums + widen(requireShape(bias, sums.getDim(-1))), x));
 }
 
 //===----------------------------------------------------------------------===//
@@ -197,7 +201,7 @@ static Tensor buildMaxPool(Node &node) {
 /// `LpPool` and `GlobalLpPool`.
 static Tensor buildLpPool(Node &node) {
   Tensor x = widen(node.input(0));
-  double p = double(node.getInt("p", 2));
+  double p = node.getFloat("p", 2);
   Tensor powers = apply("pow", {apply("abs", {x}), p});
   Tensor sums = node.type == "LpPool"
                     ? pool(node, ReduceKind::Sum, powers)
@@ -215,7 +219,8 @@ static Tensor buildLrn(Node &node) {
     return builder;
   Expr area = product(ArrayRef<Expr>(x.getShape()).drop_front(2));
   Window window(node, {size});
-  window.center(0, Expr(size) - 1, /*extraGoesLast=*/true);
+  window.extraGoesLast = true;
+  window.center(0, Expr(size) - 1, /*mayCrop=*/false);
   Tensor sums = window.build(
       "pool", toChannelsFirst(reshape(x * x, {x.getDim(0), x.getDim(1), area})),
       {{"kind", builder.getI32IntegerAttr(int32_t(ReduceKind::Sum))},

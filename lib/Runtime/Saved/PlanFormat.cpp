@@ -77,11 +77,14 @@ static auto getFields(Is<Step> auto &x) {
 static auto getFields(Is<IndexCheck> auto &x) {
   return std::tie(x.buffer, x.dims, x.user);
 }
+static auto getFields(Is<Requirement> auto &x) {
+  return std::tie(x.slacks, x.reason);
+}
 static auto getFields(Is<Image> auto &x) { return std::tie(x.kind, x.bytes); }
 static auto getFields(Is<Plan> auto &x) {
   return std::tie(x.target, x.space, x.buffers, x.inputs, x.outputs, x.tasks,
                   x.steps, x.indexChecks, x.images, x.helpers, x.name,
-                  x.outputNames);
+                  x.outputNames, x.requirements);
 }
 
 static int64_t getLast(bool) { return 1; }

@@ -35,7 +35,7 @@ func.func private @f() attributes {a = #htask.schedule<wgmma, m = large>}
 
 // -----
 
-// expected-error @below {{a divisor must be positive, found 0}}
+// expected-error @below {{a divisor must not be 0}}
 func.func private @f() attributes {a = #htask.expr<seq floordiv 0>}
 
 // -----

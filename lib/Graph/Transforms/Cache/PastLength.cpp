@@ -16,6 +16,7 @@
 #include "HidetDialect/Graph/IR/GraphOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
+#include "HidetDialect/Graph/IR/RequireOp.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -264,6 +265,15 @@ LogicalResult Lifter::convert(Operation *op) {
     return liftEvaluate(evaluate);
   if (auto slice = dyn_cast<SliceOp>(op))
     slice.setSizesAttr(getAttr(widen(slice.getSizes().getExprs())));
+  // A bound must hold for an empty cache and for a full one.
+  if (auto require = dyn_cast<RequireOp>(op)) {
+    Exprs slacks;
+    for (const Expr &slack : require.getSlacks().getExprs())
+      slacks.push_back(
+          min(replace(slack, dims.past, 0),
+              replace(slack, dims.past, max(dims.capacity - dims.seq, 0))));
+    require.setSlacksAttr(getAttr(slacks));
+  }
   bool usesPast = false;
   for (Value result : op->getResults()) {
     setShape(result, widen(shapeOf(result)));
