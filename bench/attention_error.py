@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 HEADS, WIDTH, VOCABULARY = 12, 768, 1024
 SIZE = WIDTH // HEADS
-MODES = ("mma", "tf32x3", "simt")
-# How many times closer than `mma` the mode `tf32x3` must be.
+MODES = ("mma", "tf32", "simt")
+# How many times closer than `tf32` the default must be.
 LEAST_GAIN = 20
 
 MODEL = """
@@ -98,8 +98,8 @@ def main() -> None:
             last = json.loads((folder / "report.json").read_text())["steps"][-1]["schedule"]
             print(f"| `{mode}` | {errors[mode, 1]:.1e} | {errors[mode, 0]:.1e} | `{last}` |")
 
-    gain = errors["mma", 1] / errors["tf32x3", 1]
-    print(f"\ntf32x3 is {gain:.0f} times closer than mma")
+    gain = errors["tf32", 1] / errors["mma", 1]
+    print(f"\nmma is {gain:.0f} times closer than tf32")
     if not gain >= LEAST_GAIN:
         sys.exit(f"it must be at least {LEAST_GAIN} times closer")
 

@@ -71,7 +71,7 @@ def write_workload(workload: Workload, folder: Path) -> list[str]:
         path = folder / "weights.safetensors"
         save_file({name: weight.cpu() for name, weight in workload.weights.items()}, str(path))
         arguments.append(f"--weights={path}")
-    return arguments + ["--cold-weights"] * workload.is_cold
+    return arguments + workload.flags + ["--cold-weights"] * workload.is_cold
 
 
 class HidetRun(PacedRun):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import encoders
 import torch
 import torchvision
-from workloads import ROUNDING, Function, Workload, inductor_peer, normal
+from workloads import DTYPES, F32_ERROR, ROUNDING, Function, Workload, inductor_peer, normal
 
 # About so many ops round on the way through a network, and independent errors add as squares.
 ROUNDINGS = 150
@@ -40,12 +40,28 @@ def export(module: torch.nn.Module, sample: torch.Tensor, symbols: dict[int, str
     return file.getvalue()
 
 
+@dataclass(frozen=True)
+class Precision:
+    dtype: str = "f16"
+    mma: str = "mma"
+
+    def __str__(self) -> str:
+        return f"f32 {self.mma}" if self.dtype == "f32" else self.dtype
+
+
 def network_workload(
-    module: torch.nn.Module, sample: torch.Tensor, symbols: dict[int, str], inductor: bool
+    module: torch.nn.Module,
+    sample: torch.Tensor,
+    symbols: dict[int, str],
+    precision: Precision,
+    inductor: bool,
 ) -> Workload:
     """We take pictures in ONNX's layout. The peers have them channels-last already."""
     torch.backends.cudnn.benchmark = True
-    module = module.eval().requires_grad_(False).half().cuda()
+    # The peers and our back end follow these switches.
+    torch.backends.cudnn.allow_tf32 = precision.mma == "tf32"
+    torch.set_float32_matmul_precision("high" if precision.mma == "tf32" else "highest")
+    module = module.eval().requires_grad_(False).to("cuda", DTYPES[precision.dtype])
     model, exact = export(module, sample, symbols), copy.deepcopy(module).double()
     module = module.to(memory_format=torch.channels_last)
     arranged = sample.contiguous(memory_format=torch.channels_last) if sample.ndim == 4 else sample
@@ -70,7 +86,8 @@ def network_workload(
         model=model,
         inputs=[sample],
         function=exact,
-        tolerance=ROUNDINGS**0.5 * ROUNDING["f16"],
+        tolerance=ROUNDINGS**0.5 * ROUNDING.get(precision.dtype, F32_ERROR[precision.mma]),
+        flags=[f"--mma={precision.mma}"],
         peers={"eager": peer, **inductor_peer(peer, inductor)},
         through_backend=through_backend,
     )
@@ -80,13 +97,14 @@ def network_workload(
 class Classifier:
     name: str
     batch: int
+    precision: Precision = Precision()
 
     def __str__(self) -> str:
-        return f"{self.name} f16 batch {self.batch}"
+        return f"{self.name} {self.precision} batch {self.batch}"
 
     def build(self, inductor: bool) -> Workload:
-        pictures = normal("f16", self.batch, 3, 224, 224)
-        return network_workload(CLASSIFIERS[self.name](), pictures, {}, inductor)
+        pictures = normal(self.precision.dtype, self.batch, 3, 224, 224)
+        return network_workload(CLASSIFIERS[self.name](), pictures, {}, self.precision, inductor)
 
 
 @dataclass(frozen=True)
@@ -95,11 +113,13 @@ class Bert:
     length: int
     # Whether we compile for any batch and length. The peers never do.
     is_symbolic: bool = False
+    precision: Precision = Precision()
 
     def __str__(self) -> str:
-        return f"BERT-base f16 {self.batch}x{self.length}{' symbolic' * self.is_symbolic}"
+        sizes = f"{self.batch}x{self.length}{' symbolic' * self.is_symbolic}"
+        return f"BERT-base {self.precision} {sizes}"
 
     def build(self, inductor: bool) -> Workload:
         tokens = torch.randint(encoders.VOCABULARY, (self.batch, self.length), device="cuda")
         symbols = {0: "batch", 1: "seq"} if self.is_symbolic else {}
-        return network_workload(encoders.Bert(), tokens, symbols, inductor)
+        return network_workload(encoders.Bert(), tokens, symbols, self.precision, inductor)

@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--space", type=int, default=2, help="our search space, except in spaces and compile")
     add("--seed", type=int, default=0, help="of the random shapes")
     add("--rounds", type=int, default=11)
-    add("--inductor", action="store_true", help="add Inductor to the peers of ffn, rows and models")
+    add("--inductor", action="store_true", help="add Inductor to the peers where it can be")
     add("--backend", action="store_true", help="also run models through torch.compile and us")
     add("--candidates", action="store_true", help="keep the table of candidates in the JSON")
     add("--flags", type=shlex.split, default=[], help="more for hidet-run: --flags='--a --b'")

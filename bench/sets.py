@@ -3,7 +3,7 @@
 import random
 
 from attention import Attention
-from networks import Bert, Classifier
+from networks import Bert, Classifier, Precision
 from workloads import F32_ERROR, ROW_OPS, FeedForward, Matmul, Row, RowOp, TutorialMatmul
 
 LARGE = [
@@ -39,6 +39,15 @@ MODELS: list[Row] = [
     *(Bert(*shape, symbolic) for symbolic in (False, True) for shape in [(1, 128), (16, 512)]),
 ]
 
+F32_MODELS: list[Row] = [
+    row
+    for precision in (Precision("f32"), Precision("f32", "tf32"))
+    for row in (
+        *(Classifier("ResNet-50", batch, precision) for batch in (1, 32)),
+        *(Bert(*shape, precision=precision) for shape in [(1, 128), (16, 512)]),
+    )
+]
+
 COMPILE = Matmul("f16", 4096, 4096, 4096)
 
 
@@ -64,6 +73,7 @@ def tables(seed: int) -> dict[str, dict[str, list[Row]]]:
         "rows": {"rows": [RowOp(op, 16384, 4096) for op in ROW_OPS]},
         "attention": {"attention": [*ATTENTION]},
         "models": {"models": [*MODELS]},
+        "f32": {"f32 models": [*F32_MODELS]},
         "tutorial": {
             "tutorial": [TutorialMatmul(name, 4096) for name in ("hopper", "tiled", "naive")]
         },

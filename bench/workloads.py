@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 DTYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32}
 # The relative error of one rounding, and that which each `mma` mode promises for f32.
 ROUNDING = {"f16": 2.0**-11, "bf16": 2.0**-8}
-F32_ERROR = {"mma": 4e-4, "tf32x3": 5e-6, "simt": 2e-6}
+F32_ERROR = {"mma": 5e-6, "tf32": 4e-4, "simt": 2e-6}
 EPSILON = 1e-5
 
 # Takes a workload's inputs, then its weights.
@@ -32,6 +32,8 @@ class Workload:
     tolerance: float
     peers: dict[str, Function]
     weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    # More for `hidet-run`.
+    flags: list[str] = field(default_factory=list)
     # Whether each run must fetch the weights from memory, as it would in a large model.
     is_cold: bool = False
     # How many of the inputs have such rows.
@@ -109,8 +111,8 @@ class Matmul:
     def build(self, inductor: bool) -> Workload:
         a, b = normal(self.dtype, self.m, self.k), normal(self.dtype, *self.b_shape)
         function = functional.linear if self.layout == "nk" else torch.mm
-        # Only `mma` may round to tf32, so the other modes face cuBLAS's exact f32.
-        precision = "high" if self.mma == "mma" else "highest"
+        # The modes that keep the accuracy of f32 face cuBLAS's exact f32.
+        precision = "high" if self.mma == "tf32" else "highest"
         libraries = ["cuBLAS", "cuBLASLt"]
         return Workload(
             model=self.model(),

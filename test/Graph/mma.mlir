@@ -10,7 +10,7 @@
 // CHECK: .matmul {{.*}}mma = #hgraph.mma<[[MODE]]>
 // CHECK: .matmul {{.*}}mma = #hgraph.mma<mma>
 // CHECK: .matmul {{.*}}mma = #hgraph.mma<tf32x3>
-// BAD: the option `mma` is 'fast'; it must be mma, simt or tf32x3
+// BAD: the option `mma` is 'fast'; it must be mma, tf32, tf32x3 or simt
 func.func @main(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
   %0 = hgraph.matmul %x, %x : tensor<4x4xf32>
   %1 = hgraph.matmul %0, %x {mma = #hgraph.mma<mma>} : tensor<4x4xf32>

@@ -44,25 +44,62 @@ module attributes {htask.target = "sm_90a"} {
   htask.task @t(%a: !htask.buffer<[128, 64], f32>, %b: !htask.buffer<[64, 128], f32>)
       -> (%c: !htask.buffer<[128, 128], f32>)
       attributes {schedule = #htask.schedule<wgmma, m = 64, n = 64, stages = 2, cluster = 1, parts = 1>} {
+    htask.matmul %a, %b into %c {mma = #hgraph.mma<tf32>}
+        : <[128, 64], f32>, <[64, 128], f32>, <[128, 128], f32>
+  }
+}
+
+// -----
+
+// For a compensated product, B is packed as a high and a low plane. A is split in registers.
+// CHECK-LABEL: htask.task
+// CHECK-NEXT: htask.tensor_map %in0
+// CHECK-COUNT-2: htask.scratch : <[128, 64], f32>
+// CHECK-NEXT: htask.kernel
+// CHECK:      htask.kernel
+// CHECK:      htask.mma wgmma_rs {{.*}}compensated
+module attributes {htask.target = "sm_90a"} {
+  htask.task @t(%a: !htask.buffer<[128, 64], f32>, %b: !htask.buffer<[64, 128], f32>)
+      -> (%c: !htask.buffer<[128, 128], f32>)
+      attributes {schedule = #htask.schedule<wgmma, m = 64, n = 64, stages = 2, cluster = 1, parts = 1>} {
     htask.matmul %a, %b into %c : <[128, 64], f32>, <[64, 128], f32>, <[128, 128], f32>
   }
 }
 
 // -----
 
-// For tf32x3 each operand is split into a high and a low plane.
-// CHECK-LABEL:   htask.task
-// CHECK-COUNT-2: htask.scratch
-// CHECK-NEXT:    htask.kernel
-// CHECK-COUNT-2: htask.scratch
-// CHECK-NEXT:    htask.kernel
-// CHECK:         htask.kernel
-// CHECK-COUNT-3: htask.mma wgmma
+// With `split`, a B that runs along K is read where it lies, and split in shared memory.
+// CHECK-LABEL: htask.task
+// CHECK:      htask.tensor_map %in0
+// CHECK-NEXT: htask.tensor_map %in1
+// CHECK-NEXT: htask.kernel
+// CHECK:      htask.mma_fence
+// CHECK:      htask.mma wgmma_rs {{.*}}compensated
 module attributes {htask.target = "sm_90a"} {
+  htask.task @t(%a: !htask.buffer<[128, 64], f32>, %b: !htask.buffer<[128, 64], f32>)
+      -> (%c: !htask.buffer<[128, 128], f32>)
+      attributes {schedule = #htask.schedule<wgmma, m = 64, n = 64, stages = 2, cluster = 1, split = 1, parts = 1>} {
+    %bt = htask.prologue : <[64, 128], f32> {
+    ^bb0(%k: index, %j: index):
+      %0 = htask.load %b[%j, %k] : !htask.buffer<[128, 64], f32> -> f32
+      htask.yield %0 : f32
+    }
+    htask.matmul %a, %bt into %c : <[128, 64], f32>, <[64, 128], f32>, <[128, 128], f32>
+  }
+}
+
+// -----
+
+// In a file of version 1, the mode `mma` stands for tf32.
+// CHECK-LABEL: htask.task
+// CHECK-NEXT: htask.tensor_map %in0 {{.*}}rounds_to_tf32
+// CHECK-NEXT: htask.scratch
+// CHECK-COUNT-2: htask.kernel
+module attributes {htask.target = "sm_90a", htask.version = 1} {
   htask.task @t(%a: !htask.buffer<[128, 64], f32>, %b: !htask.buffer<[64, 128], f32>)
       -> (%c: !htask.buffer<[128, 128], f32>)
       attributes {schedule = #htask.schedule<wgmma, m = 64, n = 64, stages = 2, cluster = 1, parts = 1>} {
-    htask.matmul %a, %b into %c {mma = #hgraph.mma<tf32x3>}
+    htask.matmul %a, %b into %c {mma = #hgraph.mma<mma>}
         : <[128, 64], f32>, <[64, 128], f32>, <[128, 128], f32>
   }
 }

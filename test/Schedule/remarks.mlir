@@ -24,8 +24,8 @@ func.func @main(%a: !T, %b: !T) -> !T {
 // CHECK: remark: {{.*}} has the candidate 'simt {{.*}}', without tensor cores: its mma is simt{{$}}
 !T = tensor<512x512xf32>
 func.func @main(%a: !T, %b: !T) -> !T {
-  %0 = hgraph.matmul %a, %b : !T
-  %1 = hgraph.matmul %0, %b {mma = #hgraph.mma<tf32x3>} : !T
+  %0 = hgraph.matmul %a, %b {mma = #hgraph.mma<tf32>} : !T
+  %1 = hgraph.matmul %0, %b : !T
   %2 = hgraph.matmul %1, %b {mma = #hgraph.mma<simt>} : !T
   return %2 : !T
 }

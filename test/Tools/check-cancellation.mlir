@@ -9,7 +9,7 @@ func.func @main(%a: !m, %b: !m) -> !m {
   %far = hgraph.constant dense<100.0> : !m
   %0 = hgraph.add %a, %far : !m
   %1 = hgraph.matmul %far, %b {mma = #hgraph.mma<simt>} : !m
-  %2 = hgraph.matmul %0, %b : !m
+  %2 = hgraph.matmul %0, %b {mma = #hgraph.mma<tf32>} : !m
   %3 = hgraph.sub %2, %1 : !m
   return %3 : !m
 }

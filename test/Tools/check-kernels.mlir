@@ -21,6 +21,6 @@
 !m = tensor<32x32xf32>
 func.func @main(%a: !m, %b: !m) -> (!m, !m) {
   %0 = hgraph.matmul %a, %b : !m
-  %1 = hgraph.matmul %0, %b {mma = #hgraph.mma<mma>} : !m
+  %1 = hgraph.matmul %0, %b {mma = #hgraph.mma<tf32>} : !m
   return %0, %1 : !m, !m
 }

@@ -128,8 +128,8 @@ class Templates(CoverTest):
     def test_mma_sync(self):
         problems = [
             problem(plain, F16, 130, 200, 64, symbolic=True, causal=True, target="sm_80"),
-            problem(plain, F32, 40, 70, 32, 80, target="sm_80"),
-            problem(masked, F32, 40, 71, 20, F32, mma="tf32x3", target="sm_80"),
+            problem(plain, F32, 40, 70, 32, 80, mma="tf32", target="sm_80"),
+            problem(masked, F32, 40, 71, 20, F32, target="sm_80"),
             problem(merged, BF16, 70, 128, target="sm_80"),
             problem(cached, F16, 37, 64),
         ]
@@ -157,7 +157,7 @@ class Candidates(CandidateTest):
             "causal": lambda: plain(g, F16, 1100, 1100, 64, heads=12, groups=4, causal=True),
             "wide": lambda: merged(g, BF16, 700, 128),
             "masked": lambda: masked(g, F16, 200, 333, 80, F32),
-            "f32": lambda: plain(g, F32, 200, 333, 64, 256, causal=True, mma="tf32x3"),
+            "f32": lambda: plain(g, F32, 200, 333, 64, 256, causal=True),
             "decoding": lambda: plain(g, BF16, 1, 3000, 128, heads=8, groups=2),
             "cached": lambda: cached(g, F16, 2, 64, lengths=(0, 5, 600, 77)),
         }

@@ -17,11 +17,12 @@ TENSOR_CORE_KINDS = [(dtype, mma) for dtype, mma in KINDS if mma != "simt"]
 HALF, SIMT = (F16, "mma"), (F32, "simt")
 
 
-def padded_product(target):
+def padded_product(target, dtype=F16, mma=None):
     """`cp.async` can read an A that has a border of zeros, and TMA cannot."""
-    g, (m, n, k) = WindowGraph(symbolic=True), WIDE
-    a = g.pad("constant", g.input(F16, (g.dim("batch", 2), m - 3, k - 8)), [0, 1, 8], [0, 2, 0])
-    return Problem("padded", g, with_epilogue(g, g.matmul(a, g.input(F16, (k, n)))), target)
+    g, (m, n, k) = WindowGraph(symbolic=True, tensor_cores=True), WIDE
+    a = g.pad("constant", g.input(dtype, (g.dim("batch", 2), m - 3, k - 8)), [0, 1, 8], [0, 2, 0])
+    y = g.matmul(a, g.input(dtype, (k, n)), mma=mma)
+    return Problem(f"padded {dtype} {mma}", g, with_epilogue(g, y), target)
 
 
 def linear_layer(k):
@@ -71,6 +72,7 @@ class Products(CoverTest):
     def test_wgmma(self):
         problems = self.tiled_products(TENSOR_CORE_KINDS, "sm_90a")
         problems += [padded_product("sm_90a"), linear_layer(72), linear_layer(584)]
+        problems += [padded_product("sm_90a", F32, mma) for mma in ("mma", "tf32")]
         self.check_cover("wgmma", problems)
 
     def test_mma_sync(self):

@@ -32,9 +32,9 @@ class Ptxas(NumericTest):
 
     @for_each(
         {"target": "sm_90a", "dtype": F16, "mma": "mma", "layout": "nn"},
-        {"target": "sm_90a", "dtype": F32, "mma": "tf32x3", "layout": "nt"},
+        {"target": "sm_90a", "dtype": F32, "mma": "mma", "layout": "nt"},
         {"target": "sm_89", "dtype": F32, "mma": "simt", "layout": "tn"},
-        {"target": "sm_86", "dtype": F32, "mma": "mma", "layout": "nn"},
+        {"target": "sm_86", "dtype": F32, "mma": "tf32", "layout": "nn"},
         {"target": "sm_80", "dtype": BF16, "mma": "mma", "layout": "tt"},
     )
     def test_all_of_space_2(self, target, dtype, mma, layout):

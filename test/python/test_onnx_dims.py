@@ -121,7 +121,9 @@ class Chains(OnnxCase):
         cases = list(itertools.product(bounds + (END,), bounds, (1, 2, -1, -3)))
         # onnxruntime reads the largest numbers as the start's end of a reversed range.
         cases = [(s, e, step) for s, e, step in cases if step > 0 or e < 2**31 - 1][::3]
-        constants = [lists(**{f"s{i}": s, f"e{i}": e, f"t{i}": t}) for i, (s, e, t) in enumerate(cases)]
+        constants = [
+            lists(**{f"s{i}": s, f"e{i}": e, f"t{i}": t}) for i, (s, e, t) in enumerate(cases)
+        ]
         outputs = ", ".join(f"float[?] y{i}" for i in range(len(cases)))
         body = " ".join(f"y{i} = Slice(x, s{i}, e{i}, axis, t{i})" for i in range(len(cases)))
         model = parse(
@@ -220,7 +222,9 @@ class Names(OnnxCase):
         return model
 
     def test_placeholders(self):
-        model = parse("(float[a, b] x, float[c] y) => (float[] p, float[] q) { p = Neg(x) q = Neg(y) }")
+        model = parse(
+            "(float[a, b] x, float[c] y) => (float[] p, float[] q) { p = Neg(x) q = Neg(y) }"
+        )
         for name in ("-1", "None", "*", "?", "", " ", "0", "...", "unk", "<unknown>", "NULL"):
             with self.subTest(name):
                 self.compare(self.name_dims(model, name, name, name), [[ramp(2, 3), ramp(4)]])

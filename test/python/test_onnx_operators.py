@@ -22,7 +22,9 @@ def make_model(op, inputs, opset=22, result=None, **attributes):
         for name, x in zip(names, inputs, strict=True)
         if name
     ]
-    output = helper.make_tensor_value_info("y", result or values[0].type.tensor_type.elem_type, None)
+    output = helper.make_tensor_value_info(
+        "y", result or values[0].type.tensor_type.elem_type, None
+    )
     node = helper.make_node(op, names, ["y"])
     for name, value in attributes.items():
         kind = onnx.AttributeProto.INTS if value == [] else None

@@ -276,7 +276,12 @@ class Overlaps(MemoryCase):
                 compiled = torch.compile(function, backend="hidet_mlir", dynamic=dynamic)
                 for count, cut in enumerate((apart, pair(0, 2), pair(3, 1))):
                     inputs = (cut(torch.arange(48.0, device=DEVICE)) for _ in range(2))
-                    self.assert_same(*(f(*x, 2.5, count + 2) for f, x in zip((compiled, function), inputs, strict=True)))
+                    self.assert_same(
+                        *(
+                            f(*x, 2.5, count + 2)
+                            for f, x in zip((compiled, function), inputs, strict=True)
+                        )
+                    )
 
     def test_inputs_that_are_apart_keep_one_graph(self):
         compiled, before = compile_strictly(add_then_multiply), collect_statistics()["graphs"]

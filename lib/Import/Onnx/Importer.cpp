@@ -325,9 +325,9 @@ static bool isPlaceholder(StringRef name) {
                  [&](char c) { return isNoLetter(c) && !llvm::isDigit(c); });
   return llvm::all_of(name, isNoLetter) ||
          llvm::is_contained({"any", "auto", "dyn", "dynamic",
-                             "dynamicdimension", "nan", "nil", "none",
-                             "null", "undefined", "unk", "unknown",
-                             "unspecified", "variable"},
+                             "dynamicdimension", "nan", "nil", "none", "null",
+                             "undefined", "unk", "unknown", "unspecified",
+                             "variable"},
                             word);
 }
 

@@ -349,10 +349,9 @@ Value Kernel::multiply(Value start, const Expr &firstStep, const Expr &row,
   // outside.
   auto addWholeStep = [&](const Expr &inTile, ValueRange total) {
     Expr step = firstStep + inTile;
-    Value sums = addProduct(problem.isCompensated()
-                                ? ZeroOp::create(b, start.getType())
-                                : total[0],
-                            step, row);
+    Value sums = addProduct(
+        problem.isCompensated() ? ZeroOp::create(b, start.getType()) : total[0],
+        step, row);
     sums = MmaWaitOp::create(b, sums, /*pending=*/0);
     releaseOperands(step, lane);
     if (problem.isCompensated())

@@ -27,7 +27,6 @@ from .report import with_report
 from .weights import FrozenGraph, find_weights, note_writes
 
 
-
 def _find_gradient(module: fx.GraphModule) -> fx.Node | None:
     for node in module.graph.nodes:
         values = pytree.tree_leaves(node.meta.get("example_value"))

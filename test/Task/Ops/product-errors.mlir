@@ -96,7 +96,7 @@ htask.task @t(%x: !M) -> (%y: !M) {
   ^bb0(%block: index, %thread: index):
     %tile = htask.shared : !Tile
     %zero = htask.fragment.zero : !Warp
-    // expected-error @below {{can be compensated only with mma_sync on f32}}
+    // expected-error @below {{can be compensated only with mma_sync or wgmma_rs on f32}}
     %0 = htask.mma mma_sync %tile[0, 0], %tile[0, 0], %zero depth 16 {compensated} : !Tile, !Tile, !Warp
   }
 }
