@@ -186,7 +186,7 @@ class Garbage(PatternTest):
     """What a mask replaces is gone, and what a mask is added to is not."""
 
     def spoilt(self, g, dtype, queries, garbage):
-        """The second sequence has no key at all. Garbage is in the unused keys, and in their bias."""
+        """The second sequence has no key at all. Unused keys and their bias hold garbage."""
         self.flags.append("--mma=tf32x3")
         q, k, v, batch, queries, keys = self.operands(g, queries, queries + 4, dtype)
         used = g.padding(batch, keys)
@@ -231,6 +231,35 @@ class Garbage(PatternTest):
         outputs.append(g.chain(q, k, v, [g.bias(used, -INF)], guard=True))
         outputs.append(g.chain(q, k, v, [], guard=True))
         self.check_fused(g, outputs, 4, causal=0)
+
+
+class Ranges(PatternTest):
+    def attend(self, g, scores, v):
+        """All keys have the same weight."""
+        weights = loose(g.softmax(loose(scores), 3))
+        y = g.matmul(weights if v.dtype is F32 else g.cast(weights, v.dtype), v)
+        mean = np.broadcast_to(v.low.mean(2, keepdims=True), y.low.shape)
+        return replace(y, low=mean - 8 * v.dtype.epsilon, high=mean + 8 * v.dtype.epsilon)
+
+    def test_a_fill_of_f16_that_is_scaled_in_f32(self):
+        g = self.graph()
+        q, k, v = g.input(F16, (1, 2, 5, 16), 0), *(g.input(F16, (1, 2, 8, 16)) for _ in "kv")
+        hidden, outputs = g.input(BOOL, (1, 1, 1, 8), False), []
+        for mask in (
+            lambda x: g.where(hidden, x, -F16.largest),
+            lambda x: g.add(x, g.input(F16, (8,), -F16.largest)),
+            lambda x: g.where(hidden, g.add(x, g.input(F16, (8,))), -F16.largest),
+        ):
+            scores = mask(g.matmul(q, k, transpose_b=True))
+            outputs.append(self.attend(g, g.mul(g.cast(scores, F32), 4), v))
+        self.check_fused(g, outputs, 3, causal=0)
+
+    def test_scales_whose_product_is_beyond_f32(self):
+        g = self.graph()
+        q, k, v = g.input(F32, (1, 2, 5, 16), 0), *(g.input(F32, (1, 2, 8, 16)) for _ in "kv")
+        scores = g.matmul(q, k, transpose_b=True)
+        y = self.attend(g, g.mul(g.mul(scores, 2.0**70), 2.0**70), v)
+        self.check_fused(g, [y], 0, causal=0)
 
 
 class Operands(PatternTest):

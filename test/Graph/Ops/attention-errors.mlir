@@ -114,3 +114,21 @@ func.func @f(%0: tensor<1x4x2x8xf16>, %1: tensor<3x4x9x8xf16>, %2: tensor<3xi32>
       : (tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<3x4x9x8xf16>, tensor<3x4x9x8xf16>, tensor<3xi32>, tensor<1xi32>) -> tensor<1x4x2x8xf16>
   return
 }
+
+// -----
+
+func.func @f(%0: tensor<1x4x2x8xf16>, %1: tensor<2x2xi1>, %2: tensor<2x2xf16>) {
+  // expected-error @+1 {{has 2 masks; it may have one, or one of floats and then one of i1}}
+  %y = hgraph.attention %0, %0, %0 mask %1, %2 {scale = 1.0}
+      : (tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<2x2xi1>, tensor<2x2xf16>) -> tensor<1x4x2x8xf16>
+  return
+}
+
+// -----
+
+func.func @f(%0: tensor<1x4x2x8xf16>, %1: tensor<2x2xi1>, %2: tensor<2x2xf16>) {
+  // expected-error @+1 {{has a `fill`, but its mask of floats stands for that}}
+  %y = hgraph.attention %0, %0, %0 mask %2, %1 {scale = 1.0, fill = 0.0}
+      : (tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<2x2xf16>, tensor<2x2xi1>) -> tensor<1x4x2x8xf16>
+  return
+}

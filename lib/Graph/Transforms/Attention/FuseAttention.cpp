@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include <cfloat>
 #include <numeric>
 
 namespace hidet::graph {
@@ -47,7 +48,7 @@ struct Chain {
   SmallVector<Value> values;
   SmallVector<MaskStep, 2> masks;
   double scale = 1;
-  /// The narrowest type that the scores have had so far.
+  /// The narrowest type that the scores have once they are scaled.
   Type narrowest;
   SoftmaxOp softmax;
   MatmulOp first;
@@ -102,8 +103,8 @@ std::optional<Chain> Chain::throughScores(Value value) const {
   Chain next = *this;
   next.values.push_back(value);
   if (Type own = getElementTypeOrSelf(value);
-      !narrowest ||
-      own.getIntOrFloatBitWidth() < narrowest.getIntOrFloatBitWidth())
+      !narrowest || (scale == 1 && own.getIntOrFloatBitWidth() <
+                                       narrowest.getIntOrFloatBitWidth()))
     next.narrowest = own;
   next.first = value.getDefiningOp<MatmulOp>();
   if (next.first)
@@ -157,8 +158,6 @@ Decision Chain::check(MatmulOp second) const {
     return Decision::no("the two products differ in `mma`");
   if (isWide(second))
     return Decision::no("its result is wider than its values");
-  if (!std::isfinite(scale))
-    return Decision::no("its scale is not finite");
 
   Type element = getElementTypeOrSelf(second.getB());
   for (Value value : values) {
@@ -201,6 +200,14 @@ std::optional<Operands> Operands::find(GraphRewriter &b, const Heads &heads,
   return std::nullopt;
 }
 
+/// Whether f32 holds the product of all scales, as it does each of them.
+static Decision fitsKernel(double scale) {
+  double size = std::abs(scale);
+  return size == 0 || (size >= FLT_MIN && size <= FLT_MAX)
+             ? Decision::yes()
+             : Decision::no("its scale is beyond the range of f32");
+}
+
 /// A row of weights that is zero gives a row of results that is.
 static Value applyGuards(GraphRewriter &b, const Heads &heads,
                          const Chain &chain, Value result) {
@@ -228,15 +235,18 @@ static void fuse(GraphRewriter &b, MatmulOp second) {
               })));
   std::optional<Operands> operands =
       Operands::find(b, heads, chain->first, second);
-  if (!b.decide(second, kWhat,
-                operands ? Decision::yes()
-                         : Decision::no("its queries or keys are more precise "
-                                        "than its values")))
+  if (!operands) {
+    b.decide(
+        second, kWhat,
+        Decision::no("its queries or keys are more precise than its values"));
+    return;
+  }
+  double scale = chain->scale * operands->query.scale * operands->key.scale;
+  if (!b.decide(second, kWhat, fitsKernel(scale)))
     return;
 
   Masks masks =
       combineMasks(b, heads, llvm::to_vector(llvm::reverse(chain->masks)));
-  double scale = chain->scale * operands->query.scale * operands->key.scale;
   auto attention = AttentionOp::create(
       b, operands->query.tensor, operands->key.tensor, operands->value.tensor,
       masks.tensors, /*cache=*/ValueRange(), b.getF64FloatAttr(scale),

@@ -222,9 +222,14 @@ static Value buildBias(GraphRewriter &b, const Heads &heads,
       sum = WhereOp::create(b, own, kept, b.scalar(term.getFill(), type));
       continue;
     }
-    if (term.step.scale != 1)
+    if (term.step.scale != 1) {
+      // In the wider of the two types, where the product is sure to fit.
+      if (getElementTypeOrSelf(own).getIntOrFloatBitWidth() <
+          type.getIntOrFloatBitWidth())
+        own = convert(own);
       own = MulOp::create(b, own,
                           b.scalar(term.step.scale, getElementTypeOrSelf(own)));
+    }
     sum = combine<AddOp>(b, convert(sum), convert(own));
   }
   return sum;

@@ -18,7 +18,7 @@ struct MaskStep {
   bool fillsIfTrue = false;
   /// The product of the scales that follow.
   double scale = 1;
-  /// The narrowest type that the scores have from here to the softmax.
+  /// The narrowest type that the scores have after those scales.
   mlir::FloatType type;
 };
 
