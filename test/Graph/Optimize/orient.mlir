@@ -31,11 +31,12 @@ func.func @batch_dims_move_too(%x: !Batch) -> !Batch {
 // FP16-LABEL: @f32_weights_become_k_major(
 // FP16-NOT: transpose
 // FP16: return
-func.func @f32_weights_become_k_major(%x: !T) -> (!T, !T) {
+func.func @f32_weights_become_k_major(%x: !T) -> (!T, !T, !T) {
   %w = hgraph.parameter "w" : !T
   %0 = hgraph.matmul %x, %w : !T
   %1 = hgraph.matmul %x, %w {mma = #hgraph.mma<simt>} : !T
-  return %0, %1 : !T, !T
+  %2 = hgraph.add %x, %w : !T
+  return %0, %1, %2 : !T, !T, !T
 }
 
 // CHECK-LABEL: @f16_weights_too_unless_shared(
@@ -43,12 +44,12 @@ func.func @f32_weights_become_k_major(%x: !T) -> (!T, !T) {
 // CHECK-DAG: %[[SHARED:.*]] = hgraph.parameter "shared"
 // CHECK-DAG: %[[T:.*]] = hgraph.transpose %[[OWN]]
 // CHECK: hgraph.matmul %arg0, %[[T]] {transpose_b}
-// CHECK-COUNT-2: hgraph.matmul %{{.*}}, %[[SHARED]] :
+// CHECK: hgraph.matmul %{{.*}}, %[[SHARED]] :
 func.func @f16_weights_too_unless_shared(%x: !Half) -> !Half {
   %own = hgraph.parameter "own" : !Half
   %shared = hgraph.parameter "shared" : !Half
   %0 = hgraph.matmul %x, %own : !Half
   %1 = hgraph.matmul %0, %shared : !Half
-  %2 = hgraph.matmul %1, %shared : !Half
+  %2 = hgraph.add %1, %shared : !Half
   return %2 : !Half
 }
