@@ -221,6 +221,9 @@ Tensor Converter::build(tosa::ArgMaxOp op) {
 }
 
 Tensor Converter::build(tosa::MatMulOp op) {
+  // Floats have no zero points.
+  if (Tensor a = get(op.getA()); isNarrowFloat(a) && element.isF32())
+    return matmul(a, get(op.getB()), false, false, Sums::Wide);
   return matmul(getFactor(op.getA(), op.getAZp()),
                 getFactor(op.getB(), op.getBZp()));
 }
@@ -243,9 +246,12 @@ Tensor Converter::build(ConvOp op) {
                        llvm::map_to_vector(op.getOutPad(), std::negate()));
   else
     window = getWindow(op.getStride(), op.getPad(), op.getDilation());
-  Tensor sums = window.convolve(image, weight, groups, kIsTransposed);
   Tensor bias = get(op.getBias());
-  return getSplat(bias) == 0 ? sums : sums + bias;
+  if (getSplat(bias) == 0)
+    return window.convolve(image, weight, groups, kIsTransposed);
+  Tensor sums =
+      window.convolve(image, weight, groups, kIsTransposed, Sums::Wide);
+  return cast(sums + widen(bias), element);
 }
 
 Tensor Converter::build(tosa::AvgPool2dOp op) {

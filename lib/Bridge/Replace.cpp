@@ -168,11 +168,12 @@ static Tensor buildWindowOp(StringRef name, ArrayRef<Tensor> operands,
 }
 
 Tensor Window::convolve(Tensor image, Tensor weight, int64_t groups,
-                        bool isTransposed) const {
+                        bool isTransposed, import::Sums sums) const {
   GraphBuilder &b = image.getBuilder();
   return buildWindowOp("conv", {image, weight}, *this,
                        {{"groups", b.getI64IntegerAttr(groups)},
-                        {"transposed", b.getBoolAttr(isTransposed)}});
+                        {"transposed", b.getBoolAttr(isTransposed)},
+                        import::getWideAttr(image, sums)});
 }
 
 Tensor Window::pool(graph::ReduceKind kind, Tensor image,

@@ -38,7 +38,8 @@ std::optional<double> getSplat(Tensor tensor);
 /// How a window moves over the spatial dims of a channels-last image.
 struct Window {
   Tensor convolve(Tensor image, Tensor weight, int64_t groups,
-                  bool isTransposed = false) const;
+                  bool isTransposed = false,
+                  import::Sums sums = import::Sums::Rounded) const;
   Tensor pool(graph::ReduceKind kind, Tensor image,
               llvm::ArrayRef<int64_t> taps) const;
 

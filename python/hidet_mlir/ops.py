@@ -93,8 +93,10 @@ def einsum(equation: str, *operands: Any) -> Tensor:
 
 
 def linear(x: Tensor, weight: Any, bias: Any = None) -> Tensor:
-    product = matmul(x, transpose(weight))
-    return product if bias is None else product + bias
+    """A tensor or an array of biases is added before the sums are rounded."""
+    if isinstance(bias, int | float):
+        return linear(x, weight) + bias
+    return apply("BatchedGemm", x, transpose(weight), bias)
 
 
 def _per_axis(x: Tensor, sizes: Sizes) -> list[int]:

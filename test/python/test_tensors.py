@@ -196,3 +196,15 @@ class Numbers(TensorCase):
             warnings.simplefilter("error")
             model = build(ops.where(x > 0, x, -1e9))
         np.testing.assert_array_equal(model(np.array([1, -1], np.float16)), [1, -np.inf])
+
+    def test_a_layer_of_f16_is_rounded_once(self):
+        """The sums are 102,400, which f16 cannot hold."""
+        weight, bias = np.full((8, 64), 40, np.float16), np.full(8, -60000, np.float16)
+        x = hm.symbol([3, 64], "float16")
+        layers = [
+            ops.linear(x, weight, bias),
+            ops.linear(x[0], weight, bias),
+            ops.conv(x[:, :, None], weight[:, :, None], bias),
+        ]
+        for result in build(layers)(np.full((3, 64), 40, np.float16)):
+            np.testing.assert_array_equal(result, np.float16(42400))
