@@ -136,6 +136,33 @@ class Roundings(EagerCase):
         x, y = tensor([-60000] * 64, torch.float16), tensor([40000] * 64, torch.float16)
         self.check(lambda x, y: [torch.add(x, y, alpha=2), torch.sub(y, x, alpha=-3)], x, y)
 
+    def test_products_with_a_scale_or_a_bias(self):
+        """Each sum of products is 102,400."""
+
+        def function(x, bias):
+            y, image = x.mT, x[None, :, :, None].transpose(1, 2)
+            results = [
+                functional.linear(x, x, bias),
+                functional.linear(x[None], x, bias),
+                functional.conv2d(image, x[:, :, None, None], bias),
+                functional.conv_transpose2d(image, y[:, :, None, None], bias),
+            ]
+            for scales in {"alpha": 1 / 64, "beta": 0}, {}:
+                results += [
+                    torch.addmm(bias, x, y, **scales),
+                    torch.addmv(bias, x, x[0], **scales),
+                    torch.baddbmm(bias, x[None], y[None], **scales),
+                ]
+            return results
+
+        x, bias = tensor([[40] * 64] * 8, torch.float16), tensor([-60000] * 8, torch.float16)
+        # Some of eager's own kernels round before they add the bias.
+        expected = [each.half() for each in function(x.double(), bias.double())]
+        for dynamic, simulate in (False, False), (True, DEVICE == "cpu"):
+            torch.compiler.reset()
+            compiled = compile_strictly(function, dynamic, simulate=simulate)
+            self.assert_equal(compiled(x, bias), expected)
+
     def test_elementwise_composites(self):
         x, y = tensor([-60000] * 64, torch.float16), tensor([300] * 64, torch.float16)
         self.check(lambda x, y: [x.addcmul(y, y), x.lerp(-x, 0.25), x.addcdiv(y, y / 512)], x, y)

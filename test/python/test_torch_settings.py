@@ -15,7 +15,8 @@ backends = torch.backends
 
 
 def compute(x, y, image, filters):
-    heads = [each.view(1, 1, -1, 32) for each in (x / 4, y, y.flip(0))]
+    # Attention with less work would not be given to tensor cores.
+    heads = [each.view(1, 1, -1, 32).repeat(1, 32, 4, 1) for each in (x / 4, y, y.flip(0))]
     return x @ y, F.conv2d(image, filters), F.scaled_dot_product_attention(*heads)
 
 

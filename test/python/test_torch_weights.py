@@ -1,11 +1,14 @@
 """What `freeze_weights` and `steal_weights` take for a weight, and how often they hold it."""
 
 import copy
+import gc
 import warnings
 
 import torch
 import transformers
-from hidet_mlir.torch import FallbackWarning, collect_statistics
+from hidet_mlir import _native
+from hidet_mlir.torch import FallbackWarning, collect_statistics, switches
+from hidet_mlir.torch.config import Options
 from support import DEVICE, FULL_F32, TorchCase, compile_strictly, randn
 from torch import nn
 from transformers.cache_utils import EncoderDecoderCache, StaticCache
@@ -94,6 +97,19 @@ class Freezing(TorchCase):
         self.assert_same(compiled(x), expected)
         model[1].reset_running_stats()
         self.assert_same(compiled(x), model(x))
+
+    def test_graphs_for_other_shapes_share_the_weights(self):
+        def count_bytes():
+            gc.collect()
+            device = switches.open_device(model.weight.device, Options())
+            return _native.query("DeviceDescribeWeights", device.handle)["bytes"]
+
+        model = nn.Linear(512, 512, bias=False).to(DEVICE)
+        compiled, before = compile_strictly(model, freeze_weights=True), count_bytes()
+        for rows in 64, 96, 128, 160:
+            x = randn(rows, 512)
+            self.assert_same(compiled(x), model(x))
+            self.assertEqual(count_bytes() - before, model.weight.nbytes)
 
     def test_a_static_cache_is_reset_and_reused(self):
         sizes = {"vocab_size": 50, "d_model": 32, "d_kv": 8, "d_ff": 32, "num_heads": 2}

@@ -98,7 +98,7 @@ def _assign_data(target: torch.Tensor, source: torch.Tensor) -> Any:
 
 
 def _keep_apart(decompose: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    """A decomposition may give back its operand, where the op gives a new tensor to."""
+    """A decomposition may give back its operand, where the op gives a new tensor."""
     given = set(map(get_storage, filter(is_strided, pytree.tree_leaves((args, kwargs)))))
     return pytree.tree_map(
         lambda x: x.clone() if is_strided(x) and get_storage(x) in given else x,

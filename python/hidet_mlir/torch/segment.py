@@ -84,7 +84,9 @@ class Segment:
 
     def _compile(self, model: _native.Handle, precision: switches.Precision) -> _native.Handle:
         device = switches.open_device(self._device, self._options)
-        options = self._options.for_compiler() | {"mma": precision[0]}
+        options = self._options.for_compiler() | dict(
+            zip(("mma", "conv-mma"), precision, strict=True)
+        )
         if self._options.dump_graph_ir:
             options["dump-graph-ir"] = Path(self._options.dump_graph_ir, f"graph_{next(_serials)}")
         if self._options.print_input_graph:

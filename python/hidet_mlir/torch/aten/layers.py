@@ -17,11 +17,11 @@ def _matmul(g: Lowering, x: Operand, y: Operand) -> Value:
     return g.op("MatMul", x.value, y.value)
 
 
-@lowers(aten.addmm.default)
+@lowers(aten.addmm.default, aten.addmv.default, aten.baddbmm.default)
 def _addmm(
     g: Lowering, bias: Operand, x: Operand, y: Operand, beta: Any = 1, alpha: Any = 1
 ) -> Value:
-    return g.op("Gemm", x.value, y.value, g.use(bias), alpha=float(alpha), beta=float(beta))
+    return g.op("BatchedGemm", x.value, y.value, g.use(bias), alpha=float(alpha), beta=float(beta))
 
 
 def _per_axis(sizes: Any, count: int) -> list[int]:
