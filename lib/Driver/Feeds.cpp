@@ -159,8 +159,10 @@ Error WeightSource::open(const Plan &plan) {
 Expected<HostTensor> WeightSource::get(const Buffer &buffer) {
   HIDET_TRY_ASSIGN(StaticType type, StaticType::get(buffer.type, {}));
   if (!isInFile(buffer.name)) {
-    if (auto found = builtIn.find(buffer.name); found != builtIn.end())
+    if (auto found = builtIn.find(buffer.name); found != builtIn.end()) {
+      kept.insert(buffer.name);
       return found->second;
+    }
     // With which transformers are initialized; it keeps activations near 1.
     constexpr double kDeviation = 0.02;
     madeUp.insert(buffer.name);
@@ -181,6 +183,10 @@ void WeightSource::summarize(Report &report) {
     return;
   if (!madeUp.empty())
     report.note("weights that are seeded random: {0}", madeUp.size());
+  if (file && !kept.empty())
+    report.note("weights that {0} lacks, and that stay the model's own: {1}, "
+                "such as '{2}'",
+                options.weights, kept.size(), *kept.begin());
   for (const auto &[types, names] : conversions)
     report.note("weights converted from {0} to {1}: {2}", getName(types.first),
                 getName(types.second), names.size());

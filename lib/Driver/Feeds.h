@@ -33,7 +33,7 @@ public:
   llvm::Error open(const runtime::Plan &plan);
   /// Serves as a `ParameterSource`.
   llvm::Expected<runtime::HostTensor> operator()(const runtime::Buffer &buffer);
-  /// The first call notes which weights were made up or converted.
+  /// The first call notes which weights were made up, kept or converted.
   void summarize(Report &report);
 
   Weights builtIn;
@@ -47,7 +47,7 @@ private:
 
   const RunOptions &options;
   /// By name, since a weight may be asked for more than once.
-  std::set<std::string> madeUp;
+  std::set<std::string> madeUp, kept;
   std::map<std::pair<runtime::DType, runtime::DType>, std::set<std::string>>
       conversions;
   bool isSummarized = false;

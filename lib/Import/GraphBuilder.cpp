@@ -461,9 +461,18 @@ OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs,
                              getStringAttr(name));
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front()))) {
+    auto parameter = dyn_cast<ParameterOp>(op);
+    // A value that has shaped the graph must not be replaced in its other uses.
+    if (parameter && !op.use_empty() && evaluator.lookup(parameter)) {
+      OpBuilder before(&op);
+      auto value = cast<DenseIntOrFPElementsAttr>(
+          getElementsAttr(weights.find(parameter.getName())->second));
+      op.getResult(0).replaceAllUsesWith(
+          ConstantOp::create(before, op.getLoc(), value.getType(), value));
+    }
     if (op.getNumResults() == 0 || !op.use_empty())
       continue;
-    if (auto parameter = dyn_cast<ParameterOp>(op))
+    if (parameter)
       weights.erase(parameter.getName().str());
     op.erase();
   }

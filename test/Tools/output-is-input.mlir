@@ -38,7 +38,7 @@
 // RUN: not hidet-opt -o m.mlir < m.mlir %{refuses}
 // RUN: not hidet-opt m.mlir --mlir-generate-reproducer m.mlir %{refuses}
 
-// RUN: env diff -r --no-dereference %t %t.before
+// RUN: sh -c 'diff -r --no-dereference %t %t.before'
 
 // A saved model may gain tuning choices in place.
 // RUN: hidet-run head.onnx --target=cpu --save m.hidet && hidet-run m.hidet --save m.hidet

@@ -16,7 +16,7 @@
 
 // Weights that replace them are given as the graph has them.
 // RUN: hidet-run %S/Inputs/prepared.mlir --device=cpu --random-weights --save other.hidet
-// RUN: hidet-run other.hidet --weights w.safetensors --input x=x.npy | grep 'f16.2, 2. 101 402 103 404'
+// RUN: hidet-run other.hidet --weights b.safetensors --input x=x.npy | grep 'f16.2, 2. 101 402 103 404'
 // RUN: not hidet-run other.hidet --weights empty.safetensors --input x=x.npy 2>&1 | grep "'b'"
 
 func.func @main(%x: tensor<2x512xf32>) -> tensor<2x512xf32> {
