@@ -85,8 +85,9 @@ function(hidet_export_c_api name)
   target_link_libraries(${name} PRIVATE
     -Wl,--whole-archive ${archives} -Wl,--no-whole-archive ${ARGN})
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  # Its threads and its handler of SIGBUS would outlive a dlclose.
   target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
-    LINKER:--version-script=${exports}
+    LINKER:-z,nodelete LINKER:--version-script=${exports}
     $<$<NOT:$<BOOL:${HIDET_SANITIZE}>>:LINKER:--no-undefined>)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()

@@ -8,7 +8,10 @@
 // thread may use any object; those on one device take turns. Options are the
 // text of a JSON object, or null for the defaults.
 //
-// No function changes the thread's current CUDA context or a signal's handler.
+// No function changes the thread's current CUDA context. The only signal that
+// is handled is SIGBUS, for a mapped file that is cut; others' faults go on to
+// the earlier handler.
+//
 // Any object may be destroyed while a CUDA graph is being captured, and a graph
 // keeps alive what it has captured. A fork waits for the calls in progress; the
 // child can then use all objects but those on a GPU.
