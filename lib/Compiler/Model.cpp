@@ -11,7 +11,6 @@
 #include "Import/Replacements.h"
 #include "Runtime/MappedFile.h"
 #include "Support/Cancellable.h"
-#include "Support/Nesting.h"
 #include "Target/CodeGeneration.h"
 #include "Target/PlanBuilder.h"
 #include "Task/IR/ModuleLayout.h"
@@ -149,11 +148,8 @@ llvm::Error Model::Impl::import(const InputSource &inputs,
 llvm::Error Model::Impl::parse() {
   paths = {path};
   HIDET_TRY_ASSIGN(auto file, runtime::readFile(path));
-  // Editors on Windows write a byte order mark, which MLIR's lexer refuses.
-  if (StringRef text = file->getBuffer(); text.consume_front("\uFEFF"))
-    file = llvm::MemoryBuffer::getMemBufferCopy(text, path);
   if (!isBytecode(*file))
-    HIDET_TRY(withPlace(path, checkNesting(file->getBuffer())));
+    HIDET_TRY(prepareIrText(path, file));
   sources.AddNewSourceBuffer(std::move(file), SMLoc());
   Diagnostics diagnostics(sources, context);
   module = parseSourceFile<ModuleOp>(sources, &context);

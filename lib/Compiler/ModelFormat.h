@@ -3,10 +3,13 @@
 #ifndef HIDET_COMPILER_MODELFORMAT_H
 #define HIDET_COMPILER_MODELFORMAT_H
 
+#include "Runtime/FileKinds.h"
 #include "Runtime/SafetensorsHeader.h"
+#include "Support/Nesting.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <fstream>
@@ -14,6 +17,11 @@
 namespace hidet {
 
 enum class ModelFormat : uint8_t { Text, Bytecode, Onnx, Saved };
+
+/// The tag of `ir_version`, a model's first field, is a backspace in text.
+inline bool startsAsOnnx(llvm::StringRef bytes) {
+  return bytes.starts_with('\x08');
+}
 
 /// By the first bytes of the file. Its name decides only for a pipe, which can
 /// be read just once, and for a damaged file, whose reader then says so.
@@ -25,8 +33,7 @@ inline ModelFormat identifyModel(llvm::StringRef path) {
     return ModelFormat::Saved;
   if (start.starts_with("ML\xefR"))
     return ModelFormat::Bytecode;
-  // The tag of `ir_version`, a model's first field, is a backspace in text.
-  if (start.starts_with('\x08'))
+  if (startsAsOnnx(start))
     return ModelFormat::Onnx;
   return llvm::StringSwitch<ModelFormat>(llvm::sys::path::extension(path))
       .CaseLower(".hidet", ModelFormat::Saved)
@@ -34,6 +41,21 @@ inline ModelFormat identifyModel(llvm::StringRef path) {
       .CaseLower(".onnx", ModelFormat::Onnx)
       .CaseLower(".pb", ModelFormat::Onnx)
       .Default(ModelFormat::Text);
+}
+
+/// Makes a text fit for MLIR's lexer, and refuses one that would crash its
+/// parser, or that it would only call malformed at the first byte.
+inline llvm::Error prepareIrText(llvm::StringRef path,
+                                 std::unique_ptr<llvm::MemoryBuffer> &file) {
+  if (auto text = runtime::decodeMarkedText(file->getBuffer()))
+    file = llvm::MemoryBuffer::getMemBufferCopy(*text,
+                                                file->getBufferIdentifier());
+  std::string kind = startsAsOnnx(file->getBuffer())
+                         ? "; it is ONNX: convert it with hidet-translate"
+                         : runtime::revealKind(file->getBuffer());
+  if (!kind.empty())
+    return makeError("{0}: not a model that can be read here{1}", path, kind);
+  return withPlace(path, checkNesting(file->getBuffer()));
 }
 
 } // namespace hidet

@@ -3,6 +3,7 @@
 #include "Import/InputFiles.h"
 
 #include "HidetDialect/Runtime/TensorFiles.h"
+#include "Import/Onnx/ModelFile.h"
 #include "Support/Errors.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -29,7 +30,10 @@ Expected<InputFiles> InputFiles::read(ArrayRef<std::string> flags) {
     }
     if (key.empty() || path.empty())
       return makeError("--input {0}: expected NAME=FILE.npy or FILE.npz", flag);
-    HIDET_TRY_ASSIGN(HostTensor value, readNpy(path, key));
+    HIDET_TRY_ASSIGN(HostTensor value,
+                     path.ends_with_insensitive(".pb")
+                         ? import::ModelFile::readLoneTensor(path)
+                         : readNpy(path, key));
     files.entries.push_back({key.str(), path.str(), std::move(value)});
   }
   return files;

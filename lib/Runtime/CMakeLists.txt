@@ -10,6 +10,7 @@ hidet_add_library(HidetRuntime
   Device.cpp
   Elements.cpp
   Executor.cpp
+  FileKinds.cpp
   HostMemoryDevice.cpp
   IndexCheck.cpp
   MappedFile.cpp

@@ -12,6 +12,7 @@
 #include "HidetDialect/Runtime/TensorFiles.h"
 
 #include "Runtime/Elements.h"
+#include "Runtime/FileKinds.h"
 #include "Runtime/MappedFile.h"
 #include "Runtime/Zip.h"
 #include "Support/Errors.h"
@@ -123,7 +124,7 @@ private:
 /// Splits a file into its header and its elements.
 static Expected<std::pair<StringRef, StringRef>> splitFile(StringRef bytes) {
   if (!bytes.consume_front(kMagic))
-    return makeError("not a .npy file");
+    return makeError("not a .npy file{0}", revealKind(bytes));
   unsigned version = bytes.empty() ? 1 : uint8_t(bytes.front());
   if (version < 1 || version > 3)
     return makeError(".npy version {0} is unsupported", version);
@@ -204,8 +205,18 @@ static Expected<HostTensor> parseMember(const ZipMember &member) {
   return withPlace(place, parseNpy(content));
 }
 
-static Expected<HostTensor> findArray(StringRef archive, StringRef name) {
+/// Other formats are ZIP archives too.
+static Expected<std::vector<ZipMember>> listArrays(StringRef archive) {
   HIDET_TRY_ASSIGN(auto members, listZip(archive));
+  if (members.empty())
+    return makeError("the archive is empty");
+  if (getArrayName(members.front()) == members.front().name)
+    return makeError("not an .npz file{0}", revealKind(archive));
+  return members;
+}
+
+static Expected<HostTensor> findArray(StringRef archive, StringRef name) {
+  HIDET_TRY_ASSIGN(auto members, listArrays(archive));
   for (const ZipMember &member : members)
     if (members.size() == 1 || getArrayName(member) == name)
       return parseMember(member);
@@ -225,9 +236,8 @@ runtime::readNpz(StringRef path) {
   HIDET_TRY_ASSIGN(auto file, readFile(path));
   if (!isZip(file->getBuffer()))
     return makeError("{0}: not an .npz file; give any other as NAME={0}", path);
-  HIDET_TRY_ASSIGN(auto members, withPlace(path, listZip(file->getBuffer())));
-  if (members.empty())
-    return makeError("{0}: the archive is empty", path);
+  HIDET_TRY_ASSIGN(auto members,
+                   withPlace(path, listArrays(file->getBuffer())));
   std::vector<std::pair<std::string, HostTensor>> arrays;
   for (const ZipMember &member : members) {
     HIDET_TRY_ASSIGN(HostTensor array, withPlace(path, parseMember(member)));

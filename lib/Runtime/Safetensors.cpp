@@ -9,11 +9,15 @@
 #include "HidetDialect/Runtime/TensorFiles.h"
 
 #include "Runtime/Elements.h"
+#include "Runtime/FileKinds.h"
 #include "Runtime/MappedFile.h"
 #include "Runtime/SafetensorsHeader.h"
+#include "Runtime/Zip.h"
 #include "Support/Nesting.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace hidet;
@@ -38,7 +42,7 @@ static std::optional<DType> parseDType(StringRef name) {
 /// Takes the header off the front of `bytes`.
 static Expected<json::Object> consumeHeader(StringRef &bytes) {
   if (bytes.size() < 9 || bytes[8] != '{')
-    return makeError("not a safetensors file");
+    return makeError("not a safetensors file{0}", revealKind(bytes));
   uint64_t length = llvm::support::endian::read64le(bytes.data());
   if (length > bytes.size() - 8)
     return makeError("the file is cut off within its header of {0} bytes",
@@ -96,9 +100,11 @@ Error SafetensorsFile::readHeader() {
 
 Error SafetensorsFile::readIndex() {
   std::string path = paths.front();
-  HIDET_TRY_ASSIGN(json::Value index,
-                   withPlace(path + ": the index is malformed",
-                             parseJson(file->getBuffer())));
+  StringRef text = file->getBuffer();
+  HIDET_TRY_ASSIGN(
+      json::Value index,
+      withPlace(path + ": the index is malformed",
+                parseJson(decodeMarkedText(text).value_or(text.str()))));
   const json::Object *fields = index.getAsObject();
   const json::Object *map = fields ? fields->getObject("weight_map") : nullptr;
   if (!map)
@@ -127,6 +133,48 @@ Error SafetensorsFile::readIndex() {
   return Error::success();
 }
 
+static Error readArchive(StringRef path,
+                         llvm::StringMap<SafetensorsFile::Entry> &entries) {
+  HIDET_TRY_ASSIGN(auto arrays, readNpz(path));
+  for (; !arrays.empty(); arrays.pop_back()) {
+    const auto &[name, array] = arrays.back();
+    std::shared_ptr<llvm::MemoryBuffer> copy =
+        llvm::MemoryBuffer::getMemBufferCopy(array.getBytes(), path);
+    if (!copy)
+      return makeError("{0}: out of memory", path);
+    entries[name] = {"", array.getType(), copy->getBuffer(), copy};
+  }
+  return Error::success();
+}
+
+static bool isIndex(StringRef path, StringRef bytes) {
+  return bytes.ltrim().starts_with('{') || decodeMarkedText(bytes) ||
+         path.ends_with_insensitive(".json");
+}
+
+/// The only index of a folder, or else its only safetensors file.
+static Expected<std::string> findInFolder(StringRef folder) {
+  std::vector<std::string> indices, files;
+  std::error_code code;
+  for (llvm::sys::fs::directory_iterator it(folder, code), end;
+       !code && it != end; it.increment(code)) {
+    StringRef path = it->path();
+    if (path.ends_with_insensitive(".safetensors.index.json"))
+      indices.emplace_back(path);
+    else if (path.ends_with_insensitive(".safetensors"))
+      files.emplace_back(path);
+  }
+  if (code)
+    return llvm::createFileError(folder, code);
+  std::vector<std::string> &found = indices.empty() ? files : indices;
+  if (found.size() == 1)
+    return found.front();
+  llvm::sort(found);
+  return makeError("{0}: the folder must hold one safetensors file or one "
+                   "index of them, but has {1}",
+                   folder, found.empty() ? "none" : llvm::join(found, ", "));
+}
+
 Expected<SafetensorsFile> SafetensorsFile::open(StringRef path,
                                                 bool mayBeIndex) {
   SafetensorsFile result;
@@ -134,16 +182,20 @@ Expected<SafetensorsFile> SafetensorsFile::open(StringRef path,
   HIDET_TRY_ASSIGN(result.file, mapFile(path));
   StringRef bytes = result.file->getBuffer();
   HIDET_TRY(whileUnchanged(bytes, [&] {
-    bool isIndex =
-        mayBeIndex && !startsAsSafetensors(bytes) &&
-        (bytes.ltrim().starts_with('{') || path.ends_with_insensitive(".json"));
-    return isIndex ? result.readIndex() : result.readHeader();
+    if (!mayBeIndex || startsAsSafetensors(bytes))
+      return result.readHeader();
+    if (isZip(bytes))
+      return readArchive(path, result.entries);
+    return isIndex(path, bytes) ? result.readIndex() : result.readHeader();
   }));
   return result;
 }
 
 Expected<SafetensorsFile> SafetensorsFile::open(StringRef path) {
-  return open(path, /*mayBeIndex=*/true);
+  if (!llvm::sys::fs::is_directory(path))
+    return open(path, /*mayBeIndex=*/true);
+  HIDET_TRY_ASSIGN(std::string found, findInFolder(path));
+  return open(found, /*mayBeIndex=*/true);
 }
 
 std::vector<std::string> SafetensorsFile::getNames() const {

@@ -1,12 +1,12 @@
 //===- MlirTools.cpp - MLIR's tools, with our dialects --------------------===//
 
+#include "Compiler/ModelFormat.h"
 #include "Driver/Bytecode.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Tools/Tools.h"
 #include "Runtime/MappedFile.h"
 #include "Simulator/Passes.h"
 #include "Support/FileUses.h"
-#include "Support/Nesting.h"
 #include "Support/WriteFile.h"
 #include "Tools/CommandLine.h"
 
@@ -60,7 +60,7 @@ readIr(StringRef path, DialectRegistry &registry) {
                      llvm::errorOrToExpected(llvm::MemoryBuffer::getSTDIN()));
   }
   if (!isBytecode(*file)) {
-    HIDET_TRY(withPlace(path, checkNesting(file->getBuffer())));
+    HIDET_TRY(prepareIrText(path, file));
     return file;
   }
   driver::readBytecodeOrExit("hidet-opt", path, file->getBufferSize(), [&] {

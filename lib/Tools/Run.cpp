@@ -91,7 +91,7 @@ static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
            "Make up the inputs that are left out, though others are given")
       .add("dim", o.dims, "The value of a symbol", "NAME=N")
       .add("weights", o.weights,
-           "The parameters, or the .json index of their shards",
+           "The parameters, the .json index of their shards, or their folder",
            "FILE.safetensors")
       .add("random-weights", o.randomWeights,
            "Make up the parameters that are missing")

@@ -5,7 +5,9 @@
 
 // An ONNX model is imported for the new values, so those that are built in change, too.
 // RUN: %{run} head.onnx --weights new.safetensors --check | grep 'f32.1, 1. 7050$'
-// RUN: %{run} head.onnx --weights bias.safetensors | grep 'f32.1, 1. 7005$'
+// RUN: %{run} head.onnx --weights bias.safetensors 2>&1 | FileCheck %s --check-prefix=KEPT
+// KEPT-DAG: weights that bias.safetensors lacks, and that stay the model's own: 1, such as 'w'
+// KEPT-DAG: f32[1, 1] 7005{{$}}
 // RUN: %{run} external.onnx --weights new.safetensors | grep 'f32.1, 1. 7050$'
 // RUN: hidet-run --device=cpu masked.onnx --weights mask.safetensors | grep 'f32.. 34$'
 // RUN: not %{run} head.onnx --weights wide-bias.safetensors 2>&1 | FileCheck %s --check-prefix=SHAPE
@@ -33,3 +35,8 @@
 
 // RUN: %{run} head.onnx --save head.hidet
 // RUN: not %{run} head.hidet --weights new.safetensors 2>&1 | grep "no weight to replace by 'b'"
+
+// A weight that has decided a shape is built into its other uses, too.
+// RUN: %{run} resized.onnx --weights scales.safetensors | grep 'f32.. 36$'
+// RUN: %{run} resized.onnx --save resized.hidet | grep 'f32.. 18$'
+// RUN: not %{run} resized.hidet --weights scales.safetensors 2>&1 | grep "replace by 'scales'"

@@ -33,7 +33,8 @@ llvm::Error writeNpy(llvm::StringRef path, const HostTensor &tensor);
 class SafetensorsFile {
 public:
   /// Checks the whole header, and that every tensor lies within the file. A
-  /// JSON file is the index of shards, which lie beside it.
+  /// JSON file is the index of shards, which lie beside it. A folder stands for
+  /// the one such file in it. An `.npz` archive serves too.
   static llvm::Expected<SafetensorsFile> open(llvm::StringRef path);
 
   bool contains(llvm::StringRef name) const { return entries.contains(name); }

@@ -5,6 +5,7 @@
 #include "Import/Evaluator.h"
 #include "Import/Replacements.h"
 #include "Runtime/Elements.h"
+#include "Runtime/FileKinds.h"
 #include "Runtime/MappedFile.h"
 #include "Support/Errors.h"
 
@@ -62,7 +63,8 @@ Expected<ModelFile> ModelFile::open(StringRef path,
       proto::decodeModel(result.file->getBuffer());
   HIDET_TRY(result.checkUnchanged());
   if (!model || !model->graph)
-    return makeError("{0}: not an ONNX model, or a damaged one", path);
+    return makeError("{0}: not an ONNX model, or a damaged one{1}", path,
+                     revealKind(result.file->getBuffer()));
   result.model = std::move(*model);
   return result;
 }
@@ -151,6 +153,17 @@ Expected<HostTensor> ModelFile::read(const proto::Tensor &tensor) {
     return readExternal(tensor, type);
   return tensor.rawData ? view(type, *tensor.rawData, file)
                         : pack(type, tensor.entries);
+}
+
+Expected<HostTensor> ModelFile::readLoneTensor(StringRef path) {
+  ModelFile lone;
+  HIDET_TRY_ASSIGN(lone.file, readFile(path));
+  std::optional<proto::Tensor> tensor =
+      proto::decodeTensor(lone.file->getBuffer());
+  if (!tensor || !tensor->dataType)
+    return makeError("{0}: not an ONNX tensor, or a damaged one{1}", path,
+                     revealKind(lone.file->getBuffer()));
+  return withPlace(path, lone.read(*tensor));
 }
 
 Expected<HostTensor> ModelFile::readInitializer(const proto::Tensor &tensor) {

@@ -19,6 +19,9 @@ class ModelFile {
 public:
   static llvm::Expected<ModelFile>
   open(llvm::StringRef path, const runtime::SafetensorsFile *replacements);
+  /// Reads a file that holds one tensor, as those of a model's test data do.
+  static llvm::Expected<runtime::HostTensor>
+  readLoneTensor(llvm::StringRef path);
 
   /// It has a graph.
   const proto::Model &getModel() const { return model; }

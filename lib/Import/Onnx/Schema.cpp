@@ -179,9 +179,18 @@ void Field::store(std::shared_ptr<Graph> &member) {
 }
 } // namespace
 
-std::optional<Model> hidet::import::proto::decodeModel(StringRef bytes) {
+template <typename Message>
+static std::optional<Message> decode(StringRef bytes) {
   Field file{.bytes = bytes};
-  std::optional<Model> model;
-  file.store(model);
-  return file.isGood ? std::move(model) : std::nullopt;
+  std::optional<Message> message;
+  file.store(message);
+  return file.isGood ? std::move(message) : std::nullopt;
+}
+
+std::optional<Model> hidet::import::proto::decodeModel(StringRef bytes) {
+  return decode<Model>(bytes);
+}
+
+std::optional<Tensor> hidet::import::proto::decodeTensor(StringRef bytes) {
+  return decode<Tensor>(bytes);
 }

@@ -128,6 +128,7 @@ struct Model {
 
 /// Nothing if the bytes are malformed. Unknown fields are skipped.
 std::optional<Model> decodeModel(StringRef bytes);
+std::optional<Tensor> decodeTensor(StringRef bytes);
 
 } // namespace hidet::import::proto
 

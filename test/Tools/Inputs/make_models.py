@@ -52,6 +52,18 @@ save_weights("old-bias", w=NEW["w"], b=OLD["b"])
 save_weights("wide-bias", b=f32([1, 2]))
 save_weights("misspelt", w=NEW["w"], bais=NEW["b"])
 save_weights("more", **NEW, other=f32([1]))
+np.savez("new.npz", **NEW)
+onnx.save_tensor(numpy_helper.from_array(f32([[1, 2]])), "input_0.pb")
+for suffix in ("textproto", "json", "onnxtxt"):
+    onnx.save(make_model(HEAD, **OLD), f"head.{suffix}")
+with zipfile.ZipFile("checkpoint.pt", "w") as archive:
+    archive.writestr("checkpoint/data.pkl", b"")
+
+# The scales both decide a shape and are an operand. On row.npy, this gives (1 + 1 + 2 + 2) * 3.
+RESIZED = """g (float[1, 2] x) => (float y) { r = Resize(x, , scales)
+  s = ReduceSum<keepdims = 0>(r) p = Mul(s, scales) y = ReduceSum<keepdims = 0>(p) }"""
+onnx.save(make_model(RESIZED, scales=f32([1, 2])), "resized.onnx")
+save_weights("scales", scales=f32([1, 3]))
 
 # The import builds in both a causal mask and a few integers. This gives 528 + 1.
 MASKED = """g () => (float y) {
