@@ -41,7 +41,7 @@ NAMES = {
     "layers": """
         mm bmm addmm matmul native_layer_norm linear conv1d conv2d conv3d conv_transpose1d
         conv_transpose2d max_pool2d max_pool3d avg_pool2d avg_pool3d group_norm batch_norm rms_norm
-        adaptive_avg_pool2d
+        adaptive_avg_pool2d addmv baddbmm
     """,
 }
 INFOS = {

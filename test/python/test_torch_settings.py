@@ -102,6 +102,20 @@ class Integers(TorchCase):
                 self.assert_same(compiled(x, now), function(x, now))
             self.assertEqual(collect_statistics()["graphs"], before["graphs"] + 2)
 
+    def test_they_wrap_and_round_in_the_type_of_the_tensor(self):
+        def function(x, n):
+            ones = x.new_ones([]).float()
+            return x.int() + n, x.short() * n, (ones * n + 1 + 1).long(), x.new_full([], n) * n
+
+        compiled, x = compile_strictly(function, True), torch.arange(3, device=DEVICE)
+        for n in 5, 2**24 + 1, 1_700_000_000_001:
+            self.assert_same(compiled(x, n), function(x, n))
+
+    def test_the_scales_of_a_product_have_64_bits(self):
+        # A GPU has no such product in eager mode.
+        x, alpha = torch.eye(2, dtype=torch.int64, device=DEVICE), 2**53 + 1
+        self.assert_same(compile_strictly(torch.addmm)(x, x, x, alpha=alpha), x * (alpha + 1))
+
     def test_a_product_of_sizes_has_64_bits(self):
         def function(x):
             return x.long() + len(x) ** 4, torch.arange(len(x) ** 4, len(x) ** 4 + 3, device=DEVICE)

@@ -31,6 +31,14 @@ static Tensor buildNarrow(Node &node) {
                range[0], range[1], node.getInt("step", 1));
 }
 
+/// Turns sizes into data. Arithmetic on sizes is exact, and a run is refused if
+/// that could differ from the type's. On data it wraps and rounds as usual.
+static Tensor buildOpaque(Node &node) {
+  mlir::Value x = node.input(0).getValue();
+  return {node.builder,
+          graph::ReshapeOp::create(node.builder, x.getLoc(), x.getType(), x)};
+}
+
 /// As in PyTorch, a causal query `i` sees the keys up to `i`, and a query that
 /// sees no key gives zeros.
 static Tensor buildScaledDotProductAttention(Node &node) {
@@ -83,6 +91,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Log1p", buildNamesake},
       {"Narrow", buildNarrow, 2, "axis step"},
       {"NotEqual", buildNamesake, 2},
+      {"Opaque", buildOpaque},
       {"ReduceVariance", buildVariance, 1, "axes correction keepdims"},
       {"Rsqrt", buildNamesake},
       {"ScaledDotProductAttention", buildScaledDotProductAttention, 3,

@@ -113,7 +113,7 @@ class Lowering:
         if isinstance(x, Operand):
             return x.value if x.dtype == dtype else self.cast(x.value, dtype)
         if isinstance(x, torch.SymInt):
-            return self.cast(self.reshape(self.dims([x]), []), dtype)
+            return self.cast(self.op("Opaque", self.reshape(self.dims([x]), [])), dtype)
         if isinstance(x, complex):
             raise Unsupported("a complex number")
         # PyTorch specializes a symbolic float or bool when it is read.

@@ -21,6 +21,10 @@ def _matmul(g: Lowering, x: Operand, y: Operand) -> Value:
 def _addmm(
     g: Lowering, bias: Operand, x: Operand, y: Operand, beta: Any = 1, alpha: Any = 1
 ) -> Value:
+    if not x.dtype.is_floating_point:
+        # An attribute could not hold every integer.
+        product = g.op("Mul", _matmul(g, x, y), g.use(alpha))
+        return g.op("Add", product, g.op("Mul", g.use(bias), g.use(beta)))
     return g.op("BatchedGemm", x.value, y.value, g.use(bias), alpha=float(alpha), beta=float(beta))
 
 

@@ -142,7 +142,7 @@ def _empty(g: Lowering, *_: Any, **placement: Any) -> Value:
 
 @lowers(aten.arange.start_step)
 def _arange(g: Lowering, start: Any, end: Any, step: Any = 1, **placement: Any) -> Value:
-    bounds = (g.use(each, torch.int64) for each in (0, g.result.size(0), 1))
+    bounds = (g.reshape(g.dims([each]), []) for each in (0, g.result.size(0), 1))
     is_whole = all(isinstance(each, int | torch.SymInt) for each in (start, step))
     # For a result of integers, PyTorch truncates the start and the step first.
     dtype = torch.float64 if g.result.is_floating_point() and not is_whole else torch.int64
