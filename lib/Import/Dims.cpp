@@ -12,8 +12,9 @@ static constexpr size_t kMaxFacts = 512;
 static constexpr int64_t kMaxRemainder = 64;
 /// The most cases that a proof looks at.
 static constexpr int kMaxProofSteps = 48;
-/// The atoms, at any depth, of a dim that is still cheap to compile.
-static constexpr size_t kMaxAtoms = 256;
+/// The atoms, at any depth, of a dim that is still cheap to compile. A sum over
+/// all inputs has more.
+static constexpr size_t kMaxAtoms = 128, kAtomsPerSymbol = 8;
 /// No dim reaches this, so exporters write it for "to the end".
 static constexpr int64_t kEndless = int64_t(1) << 60;
 
@@ -81,6 +82,12 @@ std::optional<Expr> Dims::findValue(const Expr &atom) const {
   return std::nullopt;
 }
 
+Expr Dims::applyFact(const Expr &atom) {
+  Expr value = findValue(atom).value_or(atom);
+  require(min(atom - value, value - atom));
+  return value;
+}
+
 Expr Dims::clamp(const Expr &clamped, const Expr &value, const Expr &limit,
                  const Expr &slack) {
   std::optional<Expr> known = findValue(clamped);
@@ -89,9 +96,9 @@ Expr Dims::clamp(const Expr &clamped, const Expr &value, const Expr &limit,
     reached.push_back({clamped, limit});
     return clamped;
   }
-  require(known == value   ? slack
-          : known == limit ? 0 - slack
-                           : min(clamped - *known, *known - clamped));
+  if (known != value && known != limit)
+    return applyFact(clamped);
+  require(known == value ? slack : 0 - slack);
   return *known;
 }
 
@@ -109,6 +116,18 @@ Expr Dims::clampBelow(const Expr &value, const Expr &limit) {
   return isAtMost(value, limit)
              ? limit
              : clamp(max(value, limit), value, limit, value - limit);
+}
+
+Expr Dims::getLeast(const Expr &lhs, const Expr &rhs) {
+  if (isAtMost(lhs, rhs))
+    return lhs;
+  return isAtMost(rhs, lhs) ? rhs : applyFact(min(lhs, rhs));
+}
+
+Expr Dims::getGreatest(const Expr &lhs, const Expr &rhs) {
+  if (isAtMost(lhs, rhs))
+    return rhs;
+  return isAtMost(rhs, lhs) ? lhs : applyFact(max(lhs, rhs));
 }
 
 Expr Dims::testNegative(const Expr &value, bool guess) {
@@ -240,18 +259,17 @@ std::optional<Fact> Dims::explain(const Expr &lhs, const Expr &rhs) const {
   return solveForRemainder(difference);
 }
 
-std::optional<Fact> Dims::guessSign() const {
-  if (signs.empty() || facts.size() >= kMaxFacts)
-    return std::nullopt;
-  return signs.front();
+bool Dims::isTooLong(const Expr &expr) const {
+  size_t left = kMaxAtoms + kAtomsPerSymbol * symbols.size();
+  return findAtom(expr, [&](const Expr &) { return left-- == 0; }).has_value();
 }
 
-std::optional<Fact> Dims::shorten(const Expr &dim) const {
-  size_t count = 0;
-  if (!guessSign() ||
-      !findAtom(dim, [&](const Expr &) { return ++count > kMaxAtoms; }))
-    return std::nullopt;
-  return findGuess(signs, dim);
+std::optional<Fact> Dims::guessSign(const Expr &expr) const {
+  return facts.size() < kMaxFacts ? findGuess(signs, expr) : std::nullopt;
+}
+
+std::optional<Fact> Dims::guessClamp(const Expr &expr) const {
+  return facts.size() < kMaxFacts ? findGuess(kept, expr) : std::nullopt;
 }
 
 //===----------------------------------------------------------------------===//

@@ -41,6 +41,10 @@ public:
   /// a fact says it is.
   Expr clampAbove(const Expr &value, const Expr &limit);
   Expr clampBelow(const Expr &value, const Expr &limit);
+  /// The same for a model's own arithmetic, which may repeat a clamp but gives
+  /// no reason to assume anything.
+  Expr getLeast(const Expr &lhs, const Expr &rhs);
+  Expr getGreatest(const Expr &lhs, const Expr &rhs);
   /// 1 where `value` is negative, and else 0. If only a constant will do, it is
   /// `guess`.
   Expr testNegative(const Expr &value, bool guess = false);
@@ -48,11 +52,12 @@ public:
   Expr divideTruncating(const Expr &dividend, const Expr &divisor);
 
   std::optional<Fact> explain(const Expr &lhs, const Expr &rhs) const;
-  /// A test of a sign repeats its operand, so a chain of them grows
-  /// exponentially. These settle the first test: of all, or within a dim that
-  /// has become too long.
-  std::optional<Fact> guessSign() const;
-  std::optional<Fact> shorten(const Expr &dim) const;
+  /// A test of a sign repeats its operand, and so does a clamp such as
+  /// `min(n, n / 2 + 3)`, so chains of them grow exponentially.
+  bool isTooLong(const Expr &expr) const;
+  /// These settle the first test of a sign, or the first clamp, within `expr`.
+  std::optional<Fact> guessSign(const Expr &expr) const;
+  std::optional<Fact> guessClamp(const Expr &expr) const;
 
   /// Names the op in the reasons of the requirements that follow.
   void setPlace(llvm::StringRef name) { place = name; }
@@ -69,6 +74,7 @@ private:
   /// `clamped` is `value` where `slack` is not negative, and else `limit`.
   Expr clamp(const Expr &clamped, const Expr &value, const Expr &limit,
              const Expr &slack);
+  Expr applyFact(const Expr &atom);
   std::optional<Expr> findValue(const Expr &atom) const;
   bool prove(const Expr &expr, int &steps) const;
   std::optional<Fact> solveForClamp(const Expr &zero) const;

@@ -123,8 +123,14 @@ static std::optional<Element> computeReals(StringRef name, double x, double y) {
       .Default(order(name, x, y));
 }
 
+static bool isDivision(StringRef name) {
+  return llvm::is_contained({"div", "rem", "floor_div", "mod"}, name);
+}
+
 static std::optional<Element> computeIntegers(StringRef name, int64_t x,
                                               int64_t y) {
+  if (y == 0 && isDivision(name))
+    return std::nullopt;
   APInt a(64, x, true), b(64, y, true);
   auto toElement = [](const APInt &bits) { return Expr(bits.getSExtValue()); };
   APInt quotient = y ? a.sdiv(b) : b, rest = y ? a.srem(b) : b;
@@ -176,7 +182,7 @@ void Evaluator::requireDivisor(const Expr &divisor) const {
 std::optional<Expr> Evaluator::computeSymbolic(StringRef name, const Expr &x,
                                                const Expr &y,
                                                bool isFloat) const {
-  if (llvm::is_contained({"div", "rem", "floor_div", "mod"}, name)) {
+  if (isDivision(name)) {
     if (isFloat || y == 0)
       return std::nullopt;
     requireDivisor(y);
@@ -184,13 +190,10 @@ std::optional<Expr> Evaluator::computeSymbolic(StringRef name, const Expr &x,
         name == "div" || name == "rem" ? dims.divideTruncating(x, y) : x / y;
     return name.ends_with("div") ? quotient : x - quotient * y;
   }
-  auto greatest = [&](const Expr &a, const Expr &b) {
-    return dims.isAtMost(a, b) ? b : dims.isAtMost(b, a) ? a : max(a, b);
-  };
   if (name == "max" || name == "abs")
-    return greatest(x, name == "max" ? y : 0 - x);
+    return dims.getGreatest(x, name == "max" ? y : 0 - x);
   if (name == "min")
-    return dims.isAtMost(x, y) ? x : dims.isAtMost(y, x) ? y : min(x, y);
+    return dims.getLeast(x, y);
 
   // The guess is that the symbols are large.
   auto isLess = [&](const Expr &a, const Expr &b) {
@@ -203,7 +206,7 @@ std::optional<Expr> Evaluator::computeSymbolic(StringRef name, const Expr &x,
   if (name == "greater" || name == "less_equal")
     return name == "greater" ? isLess(y, x) : 1 - isLess(y, x);
   if (name == "equal" || name == "not_equal") {
-    Expr below = isLess(x, y), differs = greatest(below, isLess(y, x));
+    Expr below = isLess(x, y), differs = dims.getGreatest(below, isLess(y, x));
     return name == "equal" ? 1 - differs : differs;
   }
   return llvm::StringSwitch<std::optional<Expr>>(name)
@@ -216,15 +219,16 @@ std::optional<Expr> Evaluator::computeSymbolic(StringRef name, const Expr &x,
 }
 
 /// Keeps a hostile chain of products from growing without bounds.
-static std::optional<Element> ifModest(const std::optional<Expr> &expr) {
-  if (!expr || expr->contains(Expr::Kind::Overflow) ||
-      expr->str().size() > 1000)
+std::optional<Element>
+Evaluator::ifModest(const std::optional<Expr> &expr) const {
+  if (!expr || expr->contains(Expr::Kind::Overflow) || dims.isTooLong(*expr))
     return std::nullopt;
   return *expr;
 }
 
-static std::optional<Element> select(const Expr &condition, const Element &x,
-                                     const Element &y) {
+std::optional<Element> Evaluator::select(const Expr &condition,
+                                         const Element &x,
+                                         const Element &y) const {
   if (condition.getConstant())
     return condition == 0 ? y : x;
   std::optional<Expr> a = getExpr(x), b = getExpr(y);

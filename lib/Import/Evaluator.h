@@ -69,6 +69,10 @@ private:
   std::optional<Expr> computeSymbolic(llvm::StringRef name, const Expr &x,
                                       const Expr &y, bool isFloat) const;
 
+  std::optional<Element> ifModest(const std::optional<Expr> &expr) const;
+  std::optional<Element> select(const Expr &condition, const Element &x,
+                                const Element &y) const;
+
   void requireWithin(const Expr &value, int64_t most, mlir::Type type) const;
   void requireExact(const Expr &value, mlir::Type floatType,
                     bool allowsScaling) const;

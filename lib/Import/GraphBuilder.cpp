@@ -80,9 +80,10 @@ bool GraphBuilder::checkShape(ArrayRef<Expr> shape) {
     if ((-1 - dim).isNonNegative())
       fail("the shape {0} has a negative dim", formatShape(shape));
     bytes = dim == 0 ? bytes : bytes * dim;
-    if (std::optional<Fact> fact = missing ? std::nullopt : dims.shorten(dim)) {
-      missing = fact;
-      fail("unsupported dim: its expression is too long");
+    if (!missing && dims.isTooLong(dim)) {
+      missing = dims.guessSign(dim);
+      if (missing)
+        fail("unsupported dim: its expression is too long");
     }
     if (!hasFailed())
       dims.require(dim, "a dim is negative");
@@ -112,12 +113,29 @@ Exprs GraphBuilder::broadcastShapes(ArrayRef<Expr> lhs, ArrayRef<Expr> rhs) {
   Exprs shape(lhs);
   for (auto [dim, other] :
        llvm::zip(llvm::reverse(shape), llvm::reverse(rhs))) {
+    // The length of `x[:1]` is `min(n, 1)`, and is meant to be 1.
+    auto isClampedOne = [&](const Expr &each) {
+      return !each.getConstant() && dims.isAtMost(each, 1);
+    };
     if (dim == 1)
       dim = other;
-    else if (other != 1)
+    else if (other == 1 || other == dim)
+      continue;
+    else if (isClampedOne(dim) || isClampedOne(other))
+      equate(isClampedOne(dim) ? dim : other, 1, "broadcast dims");
+    else
       equate(dim, other, "broadcast dims");
   }
   return shape;
+}
+
+int64_t GraphBuilder::requireConstant(const Expr &dim, StringRef role) {
+  if (std::optional<int64_t> number = dim.getConstant())
+    return *number;
+  if (!missing && !hasFailed())
+    missing = dims.guessClamp(dim);
+  fail("unsupported symbolic value `{0}` in {1}", dim.str(), role);
+  return 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -363,6 +381,23 @@ void GraphBuilder::fixInput(BlockArgument input, const Twine &role) {
   evaluator.define(input, getElementsAttr(tensor));
 }
 
+/// A fact about the operands of an op that could not be evaluated, as its
+/// result may have been too long.
+std::optional<Fact>
+GraphBuilder::shortenOperands(ArrayRef<Operation *> ops) const {
+  Exprs exprs;
+  for (Operation *op : ops)
+    for (Value operand : op->getOperands())
+      if (const Elements *elements = evaluator.lookup(operand))
+        for (const Element &element : *elements)
+          exprs.push_back(getExpr(element).value_or(0));
+  for (auto guess : {&Dims::guessSign, &Dims::guessClamp})
+    for (const Expr &expr : exprs)
+      if (std::optional<Fact> fact = (dims.*guess)(expr))
+        return fact;
+  return std::nullopt;
+}
+
 Elements GraphBuilder::evaluate(Tensor tensor, const Twine &role) {
   if (!tensor || hasFailed())
     return {};
@@ -403,7 +438,7 @@ Elements GraphBuilder::evaluate(Tensor tensor, const Twine &role) {
   if (const Elements *elements = evaluator.lookup(tensor.getValue()))
     return *elements;
   if (!missing && !hasFailed())
-    missing = dims.guessSign();
+    missing = shortenOperands(ops);
   fail("unsupported {0}: it must be known at compile time, but cannot be "
        "computed then",
        role);

@@ -102,6 +102,8 @@ public:
   /// The same, for each pair of dims that broadcasting aligns. Gives the shape
   /// of the result.
   Exprs broadcastShapes(ArrayRef<Expr> lhs, ArrayRef<Expr> rhs);
+  /// Fails unless `dim` is a number, and keeps a fact that may make it one.
+  int64_t requireConstant(const Expr &dim, StringRef role);
   const std::optional<Fact> &getMissingFact() const { return missing; }
   Dims &getDims() { return dims; }
 
@@ -135,6 +137,7 @@ private:
   /// Makes it an error of a run if an element of `condition` is not 0.
   void refuseRunIf(Tensor condition, const llvm::Twine &rule);
   void buildRequirements();
+  std::optional<Fact> shortenOperands(ArrayRef<mlir::Operation *> ops) const;
   void fixInput(mlir::BlockArgument input, const llvm::Twine &role);
 
   mlir::Location loc;

@@ -141,6 +141,18 @@ class Chains(OnnxCase):
         self.check(chain(step, 20, constants=lists(one=1, less=1)), (0, 1, 5, 41, 90))
         self.check(chain(step, 20, constants=lists(one=1, less=3)), (80, 81, 200))
 
+    def test_slices_up_to_half_a_size(self):
+        step = """{y}n = Shape({x})  {y}h = Div({y}n, two)  {y}e = Add({y}h, three)
+            {y} = Slice({x}, zero, {y}e)"""
+        self.check(chain(step, 20, constants=lists(zero=0, two=2, three=3)), (5, 6, 33, 9000))
+
+    def test_size_of_a_long_concat(self):
+        parts = [f"part{i}" for i in range(200)]
+        model = parse(f"""({", ".join(f"float[?, 2] {x}" for x in parts)}) => (float[?] y)
+            <{lists(two=2)}> {{ all = Concat<axis = 0>({", ".join(parts)})
+            n = Shape<end = 1>(all)  size = Mul(n, two)  y = Reshape(all, size) }}""")
+        self.compare(model, [[ramp(i % 5, 2) + i for i in range(200)]])
+
     def test_slices_and_pads(self):
         step = "{y}s = Slice({x}, one, end, axis, two)  {y} = Pad({y}s, pads)"
         constants = lists(one=1, two=2, end=-1, axis=0) + ", int64[2] pads = {1, 0}"
@@ -166,6 +178,33 @@ class Chains(OnnxCase):
             head = Slice(x, zero, cut)  tail = Slice(x, cut, end)
             rolled = Concat<axis = 0>(tail, head)  y = Add(x, rolled) }}""")
         self.compare(model, ([ramp(n)] for n in range(6)))
+
+
+class Clamps(OnnxCase):
+    """The length of `x[:1]` is `min(n, 1)`."""
+
+    def check(self, nodes):
+        constants = lists(zero=0, one=1, two=2, last=-1, end=END)
+        model = parse(f"(float[a, b] x) => (float[] y) <{constants}> {{ {nodes} }}")
+        self.compare(model, ([ramp(*shape)] for shape in ((1, 1), (1, 3), (2, 2), (5, 4))))
+
+    def test_slice_of_one_row_broadcasts(self):
+        self.check("row = Slice(x, last, end)  y = Sub(x, row)")
+        self.check("row = Slice(x, zero, one)  to = Shape(x)  y = Expand(row, to)")
+        self.check("row = Slice(x, zero, one)  edge = Slice(x, last, end, one)  y = Mul(row, edge)")
+
+    def test_slice_of_one_row_decides_a_branch(self):
+        """As PyTorch's older exporter writes `x[-1:].squeeze(0)`."""
+        self.check("""row = Slice(x, last, end)  n = Shape<end = 1>(row)  single = Equal(n, one)
+            y = If(single) <then_branch = t () => (float[] p) { p = Squeeze(row, zero) },
+                else_branch = e () => (float[] q) { q = Identity(row) }>""")
+
+    def test_length_of_a_slice_in_other_words(self):
+        """As its newer one writes the length of `x[2:]`."""
+        self.check("""rest = Slice(x, two, end)  a = Shape<end = 1>(x)  b = Shape<start = 1>(x)
+            cut = Min(two, a)  left = Sub(a, cut)  first = Concat<axis = 0>(left, b)
+            less = Sub(a, two)  most = Max(zero, less)  second = Concat<axis = 0>(most, b)
+            view = Reshape<allowzero = 1>(rest, first)  y = Expand(view, second)""")
 
 
 class Limits(OnnxCase):

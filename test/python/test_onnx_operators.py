@@ -111,6 +111,18 @@ class RoundsOnce(OnnxCase):
         self.assert_gives(self.build(make_model("Pow", inputs)), inputs, [-1, 1])
 
 
+class Corners(OnnxCase):
+    def test_aligned_corners_with_scales(self):
+        """The length of the result is rounded down, from 7.5 and from 3.75."""
+        for scale, producer in ((1.5, ""), (1.5, "pytorch"), (0.75, "pytorch")):
+            model = parse(f"""(float[1, 1, 1, n] x) => (float[] y) <float[4] s = {{1, 1, 1, {scale}}}>
+                {{ y = Resize<mode = "linear", coordinate_transformation_mode = "align_corners">
+                (x, "", s) }}""")
+            model.producer_name = producer
+            with self.subTest(scale=scale, producer=producer):
+                self.compare(model, ([ramp(1, 1, 1, n)] for n in (2, 5, 8)), tolerance=1e-5)
+
+
 class OldForms(OnnxCase):
     X = ramp(2, 3, 4, 3)
 
@@ -154,6 +166,7 @@ class OldForms(OnnxCase):
         x = self.X
         self.check(x.astype(np.int32), "Cast", 1, x, to="INT32", result=onnx.TensorProto.INT32)
         self.check(np.concatenate([x, x], 1), "Concat", 1, x, x)
+        self.check(np.pad(x[0, 0], ((1, 0), (0, 2))), "Pad", 1, x[0, 0], paddings=[1, 0, 0, 2])
         self.check(x.reshape(2, -1), "Reshape", 1, x, shape=[0, -1])
         self.check(np.tile(x, (1, 1, 3, 1)), "Tile", 1, x, constants=[np.array(3.0), np.array(2.0)])
         doubled = x.repeat(2, 2).repeat(3, 3)

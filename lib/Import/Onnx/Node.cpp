@@ -192,9 +192,3 @@ bool Node::checkLength(StringRef name, size_t length, size_t expected) {
     fail("{0} has {1} entries, but needs {2}", name, length, expected);
   return !hasFailed();
 }
-
-int64_t Node::requireConstant(const Expr &dim, StringRef role) {
-  if (!dim.getConstant())
-    fail("unsupported symbolic value `{0}` in {1}", dim.str(), role);
-  return dim.getConstant().value_or(1);
-}

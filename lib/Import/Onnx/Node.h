@@ -88,7 +88,9 @@ public:
   /// Fails unless the list `name` has `expected` entries.
   bool checkLength(StringRef name, size_t length, size_t expected);
   /// `dim`, which the operator needs as a number.
-  int64_t requireConstant(const Expr &dim, StringRef role);
+  int64_t requireConstant(const Expr &dim, StringRef role) {
+    return builder.requireConstant(dim, role);
+  }
 
   template <typename... Ts>
   Tensor fail(Ts &&...arguments) {

@@ -94,6 +94,9 @@ static void replaceFirstForms(Node &node, std::list<Attribute> &storage) {
     set("to", {.kind = Attribute::Int, .integer = findDataType(to->text)});
   } else if (node.type == "Concat" && !node.has("axis")) {
     set("axis", {.kind = Attribute::Int, .integer = 1});
+  } else if (node.type == "Pad" && node.has("paddings")) {
+    set("pads", *node.attributes.lookup("paddings"));
+    drop({"paddings"});
   } else if (node.type == "Reshape" && node.has("shape")) {
     Exprs shape = toExprs(node.getInts("shape"));
     setInput(node, 1, Elements(shape.begin(), shape.end()),

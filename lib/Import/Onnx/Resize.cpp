@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/Onnx/ModelFile.h"
 #include "Import/Onnx/Node.h"
 
 #include <cmath>
@@ -34,6 +35,7 @@ private:
   Tensor number(const Element &value) {
     return node.builder.scalar(value, coordinateType);
   }
+  bool alignsUnrounded(const Axis &axis) const;
   Tensor getCoordinates(const Axis &axis);
   Tensor read(Tensor x, const Axis &axis, Tensor positions);
   Tensor repeatElements(Tensor x, const Axis &axis);
@@ -138,6 +140,16 @@ SmallVector<Axis> Resizer::readAxes() {
 // Elements
 //===----------------------------------------------------------------------===//
 
+/// `align_corners` puts the last element of the result on that of the input, in
+/// ONNX's text, in onnxruntime and in PyTorch. But ONNX's own cases that shrink
+/// take the length of the result before it is rounded down, and so must a file
+/// that is not known to mean otherwise.
+bool Resizer::alignsUnrounded(const Axis &axis) const {
+  const proto::Model &model = node.file.getModel();
+  return axis.scale.value_or(1) < 1 && model.graph &&
+         model.producer != "pytorch";
+}
+
 Tensor Resizer::getCoordinates(const Axis &axis) {
   // Beyond this, an f32 cannot tell a position from the middle between two.
   constexpr int64_t kLongestInF32 = 1 << 23;
@@ -160,16 +172,18 @@ Tensor Resizer::getCoordinates(const Axis &axis) {
     return unscale(i);
   if (transform == "tf_half_pixel_for_nn")
     return unscale(i + 0.5);
-  if (transform == "align_corners")
-    return where(length > 1, i * last / (length - 1), 0);
+  Tensor steps = number(axis.to - 1);
+  if (transform == "align_corners") {
+    steps = alignsUnrounded(axis) ? length - 1 : steps;
+    return where(steps > 0, i * last / steps, 0);
+  }
   if (transform == "tf_crop_and_resize") {
     Tensor extent = last * (axis.end - axis.start);
-    return where(length > 1, i * extent / (length - 1), extent / 2) +
-           last * axis.start;
+    return where(steps > 0, i * extent / steps, extent / 2) + last * axis.start;
   }
   Tensor centered = unscale(i + 0.5) - 0.5;
   if (transform == "pytorch_half_pixel")
-    return where(number(axis.to) > 1, centered, 0);
+    return where(steps > 0, centered, 0);
   if (transform == "half_pixel_symmetric")
     return centered + from / 2 * (1 - number(axis.to) / length);
   return centered;

@@ -169,7 +169,7 @@ void declare(Field &field, Function &function) {
 }
 
 void declare(Field &field, Model &model) {
-  field(1, model.version);
+  field(1, model.version)(2, model.producer);
   field(7, model.graph)(8, model.opsets)(25, model.functions);
 }
 

@@ -121,6 +121,7 @@ struct Function {
 struct Model {
   /// Of the file's format.
   int64_t version = 0;
+  StringRef producer;
   std::optional<Graph> graph;
   std::vector<Opset> opsets;
   std::vector<Function> functions;

@@ -18,7 +18,8 @@
 // CHECK-SAME: %[[LENGTHS:[^:]*]]: tensor<?xi32, #hgraph.dims<slots>> {hgraph.name = "cache.lengths"},
 // CHECK-SAME: %[[KEYS:[^:]*]]: tensor<?x1x?x32xf32, #hgraph.dims<slots, capacity>> {hgraph.name = "cache.keys.0"},
 // CHECK-SAME: %[[VALUES:[^:]*]]: {{.*}} {hgraph.name = "cache.values.0"}) -> tensor<?x50xf32, #hgraph.dims<b>>
-// CHECK: hgraph.gather %[[LENGTHS]], %[[SELECTION]]
+// CHECK-DAG: hgraph.require [-s - max(0, capacity - s) + 50] else "too long"
+// CHECK-DAG: hgraph.gather %[[LENGTHS]], %[[SELECTION]]
 // CHECK: hgraph.add {{.*}} tensor<?x1xi32, #hgraph.dims<b>>) -> tensor<?x?xi32, #hgraph.dims<b, s>>
 // CHECK: %[[MASK:.*]] = hgraph.broadcast {{.*}} (tensor<i1>) -> tensor<?x1x1x?xi1, #hgraph.dims<b, capacity>>
 // CHECK: hgraph.attention %[[NEW:[0-9]+]], %[[NEW]], %[[NEW]] mask %[[MASK]] cache(%[[KEYS]], %[[VALUES]], %[[LENGTHS]], %[[SELECTION]])
@@ -31,6 +32,7 @@
 // F16-SAME: -> tensor<?x50xf32, #hgraph.dims<b>>
 func.func @main(%positions: !Ids {hgraph.name = "position_ids"}, %ids: !Ids, %padding: !Padding,
                 %keys: !Past, %values: !Past) -> (!All, !Logits, !All) {
+  hgraph.require [50 - p - s] else "too long"
   %table = hgraph.parameter "table" : tensor<50x32xf32>
   %scale = hgraph.parameter "scale" : tensor<32xf32>
   %words = hgraph.gather %table, %ids {axis = 0} : (tensor<50x32xf32>, !Ids) -> !Rows
