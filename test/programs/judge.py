@@ -7,6 +7,7 @@ Errors thus never add up, and all else must be equal.
 """
 
 import itertools
+import linecache
 import math
 
 import torch
@@ -16,6 +17,7 @@ from program import find_names
 EPSILONS = 16
 # The same for a statement of several ops, in epsilons of the type that each of them rounds to.
 MIDWAY_EPSILONS = 4
+FILE = "a_program.py"
 
 
 class Mismatch(Exception):
@@ -128,7 +130,10 @@ def find_fault(program, **settings):
     """What is wrong when `torch.compile` gets these settings, or None."""
     torch.compiler.reset()
     scope = program.make_scope()
-    exec(program.write_function(), scope)
+    # Dynamo notes the line of each op, as it would for a function in a file.
+    source = program.write_function()
+    linecache.cache[FILE] = len(source), None, source.splitlines(keepends=True), FILE
+    exec(compile(source, FILE, "exec"), scope)
     compiled = torch.compile(scope["program"], dynamic=program.dynamic, **settings)
     # All calls come first, so that one that spoils the results of another is found.
     calls = []

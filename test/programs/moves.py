@@ -377,6 +377,7 @@ def update(d):
         {x}.masked_fill_({m}, {s})
         {x}.tanh_() ~ 0
         {x}.addcmul_({z}, {w}, value={k}) ~ {x}.abs() + ({z} * {w} * {k}).abs()
+        {x}.add_({z}, alpha={k}) ~ {x}.abs() + ({z} * {k}).abs()
         {x}.tril_({i})
         {x}[{i}].fill_({s})
         {x}[..., {i}:].add_({k})

@@ -4,7 +4,7 @@ import os
 import unittest
 
 import torch
-from hidet_mlir.torch import dynamo_config
+from hidet_mlir.torch import dynamo_config, fallback
 
 DEVICE = os.environ.get("HIDET_TEST_DEVICE", "cpu")
 EXHAUSTIVE = os.environ.get("HIDET_TEST_EXHAUSTIVE") == "1"
@@ -29,6 +29,7 @@ class TorchCase(unittest.TestCase):
     def setUp(self):
         torch.manual_seed(0)
         torch.compiler.reset()
+        fallback._warned.clear()
         self.enterContext(torch.no_grad())
         self.addCleanup(dynamo_config.reset)
 

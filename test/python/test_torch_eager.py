@@ -56,7 +56,9 @@ class Scalars(EagerCase):
                 torch.compiler.reset()
                 with self.assertRaises(RuntimeError) as raised:
                     compile_strictly(op)(x, scalar)
-                self.assertIn(str(error)[:20], str(raised.exception))
+                # Dynamo refuses some by itself, in its own words.
+                if isinstance(raised.exception, torch._dynamo.exc.BackendCompilerFailed):
+                    self.assertIn(str(error)[:20], str(raised.exception))
         self.check(lambda x: [op(x, scalar) for op, scalar in fine], x)
 
     def test_int8(self):
@@ -175,6 +177,9 @@ class Roundings(EagerCase):
         x, y = tensor([-60000] * 64, torch.float16), tensor([300] * 64, torch.float16)
         self.check(function, x, y)
         self.check(lambda x, y: x.clone().addcdiv_(y, y / 131072, value=0.5), x, y)
+        self.check(lambda x, y: x.clone().add_(y, alpha=300), x, y)
+        self.check(lambda x, y: x.clone().add_(torch.mul(y, 300)), x, y)
+        self.check(lambda x, y: x.clone().add_(y * y * 0.5), x, y)
 
     def test_means(self):
         def function(x):

@@ -1,7 +1,6 @@
 """What the back end takes from its caller: PyTorch's switches, integers, and the user's line."""
 
 from pathlib import Path
-from unittest import mock
 
 import torch
 import torch.nn.functional as F
@@ -42,6 +41,8 @@ class Precision(TorchCase):
             self.assertTrue(5e-5 < error < 2e-3 if rounds else error < 5e-6, errors)
 
     def test_the_older_switches(self):
+        # Importing PyTorch's own test data forbids setting them.
+        self.enterContext(getattr(backends, "__allow_nonbracketed_mutation")())
         self.addCleanup(setattr, backends.cudnn, "allow_tf32", False)
         self.addCleanup(torch.set_float32_matmul_precision, "highest")
         self.compile()
@@ -133,7 +134,8 @@ class Integers(TorchCase):
 class Places(TorchCase):
     def locate(self, function, *inputs):
         """The text of the line that the warning names, which must be in this file."""
-        with mock.patch.object(fallback, "_warned", set()), self.assertWarns(FallbackWarning) as x:
+        fallback._warned.clear()
+        with self.assertWarns(FallbackWarning) as x:
             torch.compile(function, backend="hidet_mlir")(*inputs)  # the call
         self.assertEqual(x.filename, __file__)
         return Path(__file__).read_text().splitlines()[x.lineno - 1].strip()

@@ -1,6 +1,7 @@
 """Mends Dynamo's graph where it would not compute what eager mode does."""
 
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ _DIVISIONS = {
     for name in ("floordiv", "mod", "truediv")
     for prefix in ("", "i")
 }
+_PRODUCTS = (torch.mul, operator.mul)
 
 
 def _get_example(x: Any) -> Any:
@@ -40,37 +42,48 @@ def _guard_division(node: fx.Node) -> None:
 
 
 def _is_step(x: Any, user: fx.Node, *targets: Callable[..., Any]) -> bool:
-    """Whether Dynamo may have made `x` as a part of the same call as `user`."""
-    return (
-        isinstance(x, fx.Node)
-        and x.target in targets
-        and (len(x.users), len(x.args), len(x.kwargs), x.stack_trace) == (1, 2, 0, user.stack_trace)
-    )
+    """Whether Dynamo has made `x` as a part of the same call as `user`."""
+    if not isinstance(x, fx.Node) or x.target not in targets:
+        return False
+    trace = user.stack_trace or ""
+    if x.target is operator.mul:
+        is_dynamos = "addcmul_(" in trace
+    else:
+        # A line that spells a step out asks for its rounding.
+        is_dynamos = not re.search(rf"\b{x.target.__name__}\(", trace)
+    shape = len(x.users), len(x.args), len(x.kwargs), x.stack_trace
+    return is_dynamos and shape == (1, 2, 0, user.stack_trace)
 
 
-def _rejoin(node: fx.Node, x: Any, value: Any, steps: list[fx.Node]) -> None:
-    """Dynamo splits `addcmul` and `addcdiv` into steps, each of which would round."""
-    if isinstance(_get_example(value), torch.Tensor) or not isinstance(steps[-1].args[1], fx.Node):
+def _rejoin(node: fx.Node, x: Any, factor: Any, scale: Any) -> None:
+    """Makes `node` one op for `x + factor * scale`. Dynamo splits `addcmul`, `addcdiv` and `add_`
+    with `alpha` into steps, each of which would round."""
+    if isinstance(_get_example(scale), torch.Tensor):
         return
-    node.target = torch.addcdiv if steps[-1].target is torch.div else torch.addcmul
-    node.args, node.kwargs = (x, *steps[-1].args), {"value": value}
-    for step in steps:
-        node.graph.erase_node(step)
+    is_method, steps = node.op == "call_method", [each for each in node.args if each is not x]
+    if _is_step(factor, node, *_PRODUCTS, torch.div):
+        if not isinstance(factor.args[1], fx.Node):
+            return
+        name = "addcdiv" if factor.target is torch.div else "addcmul"
+        node.target = name + "_" if is_method else getattr(torch, name)
+        node.args, node.kwargs = (x, *factor.args), {"value": scale}
+    elif is_method:
+        node.args, node.kwargs = (x, factor), {"alpha": scale}
+    for step in dict.fromkeys([*steps, factor]):
+        if isinstance(step, fx.Node) and not step.users:
+            node.graph.erase_node(step)
 
 
 def repair(module: fx.GraphModule) -> None:
     for node in list(module.graph.nodes):
-        if node.op != "call_function" or node.kwargs:
+        if node.op not in ("call_function", "call_method") or node.kwargs:
             continue
         if node.target in _DIVISIONS:
             _guard_division(node)
         elif str(node.target) == "prims.fma.default":
-            step, value, x = node.args
-            if _is_step(step, node, torch.mul, torch.div):
-                _rejoin(node, x, value, [step])
-        elif node.target is torch.add and _is_step(scaled := node.args[-1], node, torch.mul):
-            step, value = scaled.args
-            # A line that spells the steps out asks for their roundings.
-            if _is_step(step, node, torch.div) and "mul(" not in (node.stack_trace or ""):
-                _rejoin(node, node.args[0], value, [scaled, step])
+            factor, scale, x = node.args
+            _rejoin(node, x, factor, scale)
+        elif node.target in (torch.add, "add_") and _is_step(node.args[-1], node, *_PRODUCTS):
+            x, scaled = node.args
+            _rejoin(node, x, *scaled.args)
     module.recompile()
