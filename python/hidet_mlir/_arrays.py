@@ -109,12 +109,15 @@ def view(value: Any, stream: int = 0) -> View:
     place, ordinal = value.__dlpack_device__()
     if place not in (_DLPACK_CPU, _DLPACK_CUDA, _DLPACK_PINNED):
         raise _native.Error(f"unsupported DLPack device type {place}")
-    if place == _DLPACK_CUDA:
-        # PyTorch's tensors are used on their own stream, which -1 stands for.
-        wanted = -1 if _is_torch(value) else stream or _DLPACK_DEFAULT_STREAM
-        device, capsule = f"cuda:{ordinal}", value.__dlpack__(stream=wanted)
+    device = f"cuda:{ordinal}" if place == _DLPACK_CUDA else "cpu"
+    if device == "cpu":
+        capsule = value.__dlpack__()
+    elif _is_torch(value):
+        # PyTorch exports only from its current device. -1 stands for the tensor's own stream.
+        with sys.modules["torch"].cuda.device(ordinal):
+            capsule = value.__dlpack__(stream=-1)
     else:
-        device, capsule = "cpu", value.__dlpack__()
+        capsule = value.__dlpack__(stream=stream or _DLPACK_DEFAULT_STREAM)
     tensor = _open_capsule(capsule, b"dltensor").contents
     shape = tuple(tensor.shape[: tensor.rank])
     if tensor.strides and not _is_row_major(shape, tensor.strides[: tensor.rank]):

@@ -211,6 +211,14 @@ class Processes(ProcessCase):
     def test_the_current_context_stays(self):
         self.run_apart(keep_current_context)
 
+    @unittest.skipUnless(torch.cuda.device_count() > 1, "needs two GPUs")
+    def test_a_model_runs_on_a_gpu_that_is_not_the_current_one(self):
+        graph, compute = make_chain([8, 8])
+        x = normal(3, 8)
+        result = graph.build("cuda:1")(torch.from_numpy(x).to("cuda:1"))
+        self.assertEqual(torch.cuda.current_device(), 0)
+        np.testing.assert_allclose(result.cpu().numpy(), compute(x), rtol=1.3e-6, atol=1e-5)
+
     def test_a_forked_child_is_refused_the_gpu(self):
         self.run_apart(use_gpu_in_child)
 
