@@ -22,8 +22,8 @@ unpacked=$(mktemp -d)
 trap 'rm -rf "$unpacked"' EXIT
 tar -xf "$archive" -C "$unpacked" --strip-components=1
 cd "$unpacked"
-if readelf -d bin/* | grep NEEDED | grep -vE '\[(libc\.so|libm\.so|ld-linux)'; then
-  fail "the tools need the shared libraries above"
+if readelf -d bin/* lib/*.so | grep NEEDED | grep -vE '\[(libc\.so|libm\.so|ld-linux)'; then
+  fail "the tools or the runtime need the shared libraries above"
 fi
 bin/hidet-opt examples/linear_relu.mlir --hidet-pipeline=target=sm_90a -o lowered.mlir
 bin/hidet-run examples/linear_relu.mlir --dim rows=200 --check --cache-dir cache
