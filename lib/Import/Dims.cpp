@@ -212,10 +212,11 @@ std::optional<Fact> Dims::solve(const Expr &zero) const {
 /// To split `n` in two, it must be `2 * "n/2"`; and so it must to be the same
 /// after `(n + 1) / 2` has been doubled.
 std::optional<Fact> Dims::solveForRemainder(const Expr &zero) const {
-  // Of `3 * n + 1`, it is `n`.
+  // Of `3 * n + 1` and of `-n`, it is `n`.
   auto getVaryingPart = [](const Expr &expr) {
     Expr varying = expr - expr.getConstantTerm();
-    return varying / varying.getKnownFactor();
+    int64_t factor = varying.getKnownFactor();
+    return varying / (varying.isNonNegative() ? factor : -factor);
   };
   std::optional<Expr> quotient = findAtom(zero, [&](const Expr &each) {
     const Expr::Atom &atom = *each.getAtom();

@@ -118,7 +118,7 @@ class Chains(OnnxCase):
 
     def test_each_kind_of_bound(self):
         bounds = (-END - 1, -(2**31), -5, -2, -1, 0, 1, 3, 2**31 - 1)
-        cases = list(itertools.product(bounds + (END,), bounds, (1, 2, -1, -3)))
+        cases = list(itertools.product((*bounds, END), bounds, (1, 2, -1, -3)))
         # onnxruntime reads the largest numbers as the start's end of a reversed range.
         cases = [(s, e, step) for s, e, step in cases if step > 0 or e < 2**31 - 1][::3]
         constants = [
@@ -171,6 +171,14 @@ class Chains(OnnxCase):
             with self.subTest(window):
                 model = chain("{y} = " + window, 12, "float[1, 1, n] x0", weights)
                 self.check(model, (1, 7, 8, 5000), rank=3)
+
+    def test_padding_that_is_never_cropped(self):
+        """As in a traced Swin, whose example needed none."""
+        model = parse(f"""(float[n] x) => (float[n] y) <{lists(zero=0, four=4)}> {{
+            n = Shape(x)  minus = Neg(n)  extra = Mod(minus, four)
+            pads = Concat<axis = 0>(zero, extra)  padded = Pad(x, pads)  y = Add(x, padded) }}""")
+        with self.assertRaisesRegex(hm.Error, "is 6, but must be"):
+            self.compare(model, [[ramp(4)], [ramp(12)]])(ramp(6))
 
     def test_parts_that_join_again(self):
         """No size is turned away, although the sum of their clamped lengths must be `n`."""

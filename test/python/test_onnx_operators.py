@@ -115,9 +115,9 @@ class Corners(OnnxCase):
     def test_aligned_corners_with_scales(self):
         """The length of the result is rounded down, from 7.5 and from 3.75."""
         for scale, producer in ((1.5, ""), (1.5, "pytorch"), (0.75, "pytorch")):
-            model = parse(f"""(float[1, 1, 1, n] x) => (float[] y) <float[4] s = {{1, 1, 1, {scale}}}>
-                {{ y = Resize<mode = "linear", coordinate_transformation_mode = "align_corners">
-                (x, "", s) }}""")
+            model = parse(f"""(float[1, 1, 1, n] x) => (float[] y)
+                <float[4] s = {{1, 1, 1, {scale}}}> {{ y = Resize<mode = "linear",
+                coordinate_transformation_mode = "align_corners">(x, "", s) }}""")
             model.producer_name = producer
             with self.subTest(scale=scale, producer=producer):
                 self.compare(model, ([ramp(1, 1, 1, n)] for n in (2, 5, 8)), tolerance=1e-5)

@@ -18,9 +18,9 @@
 // CHECK-SAME: %[[LENGTHS:[^:]*]]: tensor<?xi32, #hgraph.dims<slots>> {hgraph.name = "cache.lengths"},
 // CHECK-SAME: %[[KEYS:[^:]*]]: tensor<?x1x?x32xf32, #hgraph.dims<slots, capacity>> {hgraph.name = "cache.keys.0"},
 // CHECK-SAME: %[[VALUES:[^:]*]]: {{.*}} {hgraph.name = "cache.values.0"}) -> tensor<?x50xf32, #hgraph.dims<b>>
-// CHECK-DAG: hgraph.require [-s - max(0, capacity - s) + 50] else "too long"
-// CHECK-DAG: hgraph.gather %[[LENGTHS]], %[[SELECTION]]
+// CHECK: hgraph.gather %[[LENGTHS]], %[[SELECTION]]
 // CHECK: hgraph.add {{.*}} tensor<?x1xi32, #hgraph.dims<b>>) -> tensor<?x?xi32, #hgraph.dims<b, s>>
+// CHECK: hgraph.require [-s - max(0, capacity - s) + 50] else "too long"
 // CHECK: %[[MASK:.*]] = hgraph.broadcast {{.*}} (tensor<i1>) -> tensor<?x1x1x?xi1, #hgraph.dims<b, capacity>>
 // CHECK: hgraph.attention %[[NEW:[0-9]+]], %[[NEW]], %[[NEW]] mask %[[MASK]] cache(%[[KEYS]], %[[VALUES]], %[[LENGTHS]], %[[SELECTION]])
 // CHECK: hgraph.slice {{.*}} starts [0, s - 1, 0] sizes [b, 1, 32]
