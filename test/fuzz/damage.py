@@ -15,8 +15,11 @@ from seeds import make_files
 
 MEMORY_BYTES = 2 << 30
 TIMEOUT_SECONDS = 60
-DEFAULTS = {"model": "version1.mlirbc", "input": "x.npy", "weights": "w.safetensors"}
-ROLES = {".npy": "input", ".safetensors": "weights", ".json": "weights"}
+DEFAULTS = {"model": "version1.mlirbc", "input": "x.npy"}
+ROLES = {
+    **dict.fromkeys([".npy", ".npz", ".pb"], "input"),
+    **dict.fromkeys([".safetensors", ".json"], "weights"),
+}
 
 
 def damage(data: bytes, rng: random.Random) -> bytes:
@@ -37,7 +40,8 @@ def run(build: Path, folder: Path, name: str) -> tuple[object, str]:
     """Uses the file in its role. Gives the exit status and the standard error."""
     files = {**DEFAULTS, ROLES.get(Path(name).suffix, "model"): name}
     command = [build / "bin" / "hidet-run", files["model"], "--cache-dir=cache"]
-    command += [f"--input=0={files['input']}", f"--weights={files['weights']}"]
+    command += [f"--input=0={files['input']}"]
+    command += [f"--weights={name}" if "weights" in files else "--random-weights"]
     # Files with PTX go to a driver that runs no kernel.
     has_code = name.endswith((".hidet", "lowered.mlir"))
     command += [] if has_code else ["--device=cpu", "--threads=1"]

@@ -3,9 +3,11 @@
 import io
 import json
 import struct
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx.numpy_helper
 import onnx.parser
 
 TESTS = Path(__file__).resolve().parents[1]
@@ -28,6 +30,14 @@ def make_npy(array: np.ndarray, version: tuple[int, int] = (1, 0)) -> bytes:
     return stream.getvalue()
 
 
+def make_npz(array: np.ndarray) -> bytes:
+    """As `savez_compressed`, but without the time of day."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("x.npy"), make_npy(array), zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
 def make_files() -> dict[str, bytes]:
     """By name. All models take x.npy, and no other weights than those of w.safetensors."""
     x = np.arange(4).reshape(2, 2)
@@ -35,6 +45,8 @@ def make_files() -> dict[str, bytes]:
     return {
         "x.npy": make_npy(x.astype("<f2")),
         "fortran.npy": make_npy(x.astype(">f8").T, (3, 0)),
+        "x.npz": make_npz(x.astype("<f2")),
+        "x.pb": onnx.numpy_helper.from_array(x.astype("<f2")).SerializeToString(),
         "w.safetensors": struct.pack("<Q", len(header)) + header + struct.pack("<2e", 10, 20),
         "w.json": json.dumps({"weight_map": {"b": "w.safetensors"}}).encode(),
         "model.onnx": onnx.parser.parse_model(ONNX).SerializeToString(),
