@@ -116,9 +116,10 @@ class Freezing(TorchCase):
         config = transformers.T5Config(**sizes, num_layers=1, decoder_start_token_id=0)
         model = transformers.T5ForConditionalGeneration(config).eval().to(DEVICE)
         requests = torch.randint(2, 50, (2, 1, 6), device=DEVICE)
+        # Its first use, in eager mode, marks its tensors as static.
+        cache = EncoderDecoderCache(StaticCache(config, 8), StaticCache(config, 6))
 
         def answer():
-            cache = EncoderDecoderCache(StaticCache(config, 8), StaticCache(config, 6))
             for request in requests:
                 cache.reset()
                 yield generate(model, request, past_key_values=cache)
