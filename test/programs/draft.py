@@ -135,7 +135,7 @@ class Draft(random.Random):
         if layout in (0, 1) and len(shape) > 1:
             text += ".movedim(1, -1).contiguous().movedim(-1, 1)"
         elif layout in (2, 3):
-            text = f"spread({text}, {layout - 1})"
+            text = f"spread({text}, {layout - 1}, ({seed} + call) % 3)"
         elif layout == 4:
             text += f"[:1].expand({dims})"
         elif layout == 5:

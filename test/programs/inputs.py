@@ -28,10 +28,10 @@ def draw(seed, dtype, shape, kind):
     return (torch.randn(shape, generator=generator, dtype=torch.float64) * kind).to(dtype)
 
 
-def spread(x, step):
+def spread(x, step, start):
     """The same values, at an offset in a larger tensor and with gaps between the rows."""
-    base = x.new_ones([size * step + 2 for size in x.shape])
-    return base[tuple(slice(1, 1 + size * step, step) for size in x.shape)].copy_(x)
+    base = x.new_ones([size * step + 3 for size in x.shape])
+    return base[tuple(slice(start, start + size * step, step) for size in x.shape)].copy_(x)
 
 
 def overlap(x, shift):

@@ -282,6 +282,8 @@ templates(
     {x}.unbind({d})[-1]
     {x}.rot90({k}, ({d}, {c}))
     {x}.slice_scatter({x}.narrow({d}, 0, 1), {d}, -1)
+    {x}.select_scatter({x}.select({d}, 0), {d}, -1)
+    {x}.diagonal_scatter({x}.diagonal({i}).flip(0), {i})
     {x}.contiguous()
     {x}.clone()
     {x}.flip({d})
@@ -384,6 +386,7 @@ def update(d):
         {x}[:: {k}].mul_({i})
         {x}.transpose({d}, {c})[{i}].zero_()
         {x}.diagonal().add_(1)
+        {x}.fill_diagonal_({k})
         {x}.__setitem__({m}.expand_as({x}), {s}) or {x}
         torch.add({e}, {z}, out={x})
     """

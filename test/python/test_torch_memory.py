@@ -104,6 +104,22 @@ class Strides(MemoryCase):
         for each in function, strided:
             self.check(each, rows(1), rows(0), rows(4), corner(1, 1), corner(3, 2))
 
+    def test_ops_that_are_traced_at_the_offset_of_their_input(self):
+        for function in (
+            lambda m: m.fill_diagonal_(-1) + 1,
+            lambda m: m[1:].mul_(2).fill_diagonal_(-1),
+            lambda m: torch.slice_scatter(m, -m[:1], 0, 1, 2).fill_diagonal_(-1) + 1,
+            lambda m: torch.diagonal_scatter(m, -m[0]) + 1,
+            lambda m: m.as_strided((2,), (2,), m.storage_offset() + 1) + 0,
+        ):
+            self.check(function, corner(0, 0), corner(2, 1), corner(0, 1), corner(0, 0))
+
+        def function(a, b):
+            a.view(2, 2).fill_diagonal_(-1)
+            return b + 1
+
+        self.check(function, apart, pair(0, 2), pair(3, 1), pair(4, 2))
+
     def test_copies_that_keep_the_strides_of_their_operand(self):
         def scatter(m):
             return torch.slice_scatter(m, m[:1] * -1, 0, 1, 2)
@@ -146,6 +162,9 @@ class Strides(MemoryCase):
             return y + 1, z + 1, windows + 1
 
         self.check(function, rows(1))
+
+    def test_a_write_that_has_no_functional_form(self):
+        self.check(lambda m: m.add_(1).polygamma_(1) * 2, rows(0), corner(1, 1))
 
     def test_a_new_tensor_is_no_view_of_its_operand(self):
         def function(m):

@@ -18,7 +18,7 @@ from .attention import keep_attention_whole
 from .config import Options, dynamo_config
 from .fallback import fall_back
 from .in_place import InPlaceTrace, depends_on_memory
-from .layouts import is_strided
+from .layouts import find_fixed_offsets, is_strided
 from .lowering import get_fake
 from .overlap import Function, compile_when_called, guard_overlap
 from .partition import Partition
@@ -112,9 +112,20 @@ class _Compiler:
             run, [x for x in written if isinstance(self._inputs[x], torch.nn.Parameter)]
         )
 
-    def compile_in_place(self) -> Function:
+    def _defer(self, aten: fx.Graph, placed: Sequence[int] = ()) -> Function:
+        """Compiles in place for the sizes of each call, and the offsets of the inputs `placed`."""
+        module, options = self._module, self._options
+        return compile_when_called(
+            lambda inputs: _Compiler(module, inputs, options).compile_in_place(bool(placed)),
+            list(map(get_fake, aten.find_nodes(op="placeholder"))),
+            placed,
+        )
+
+    def compile_in_place(self, are_offsets_fixed: bool = False) -> Function:
         with without_stand_ins():
             trace = InPlaceTrace(self._module, self._inputs)
+        if not are_offsets_fixed and (placed := find_fixed_offsets(trace.module.graph)):
+            return self._defer(trace.module.graph, placed)
         run = self._build(trace.module, Partition(trace.module), trace.written)
         return self._note_writes(trace.wrap(run), trace.written)
 
@@ -129,7 +140,8 @@ class _Compiler:
             written = [x for x, each in enumerate(metadata.input_info) if each.mutates_data]
             # PyTorch merges the inputs that share memory into one, for their present offsets.
             is_merged = len(metadata.input_info) < len(self._inputs)
-            if self._is_plain and (is_merged or _shows_written_memory(metadata, partition)):
+            shows_memory = _shows_written_memory(metadata, partition)
+            if self._is_plain and (is_merged or shows_memory or find_fixed_offsets(aten.graph)):
                 finishers.append(lambda _: None)
                 return boxed_nop(aten, [])  # type: ignore[no-any-return]
             run = self._build(aten, partition, written)
@@ -146,27 +158,30 @@ class _Compiler:
             run_boxed._boxed_call = True  # type: ignore[attr-defined]
             return run_boxed
 
-        with without_stand_ins():
-            wrapped: Function = aot_module_simplified(
-                self._module,
-                self._inputs,
-                fw_compiler=boxed_nop,
-                inference_compiler=compile_aten,
-                decompositions=get_table(),
-            )
+        try:
+            with without_stand_ins():
+                wrapped: Function = aot_module_simplified(
+                    self._module,
+                    self._inputs,
+                    fw_compiler=boxed_nop,
+                    inference_compiler=compile_aten,
+                    decompositions=get_table(),
+                )
+        except RuntimeError as error:
+            # PyTorch has no type for this refusal.
+            if self._is_plain and "functionaliz" in str(error):
+                return None
+            raise
         return finishers.pop()(wrapped) if finishers else wrapped
 
     def _guard_writes(self, aten: fx.Graph, written: Collection[int], run: Function) -> Function:
         """The calls whose inputs overlap get a graph that writes in place."""
         if not written:
             return run
-        module, options = self._module, self._options
-        fakes = list(map(get_fake, aten.find_nodes(op="placeholder")))
-        overlapping = compile_when_called(
-            lambda inputs: _Compiler(module, inputs, options).compile_in_place(), fakes
-        )
+        fakes, overlapping = map(get_fake, aten.find_nodes(op="placeholder")), self._defer(aten)
         # A stolen weight has no address.
-        stolen = find_weights(module.graph, self._inputs, aten) if options.steal_weights else {}
+        steals = self._options.steal_weights
+        stolen = find_weights(self._module.graph, self._inputs, aten) if steals else {}
         tensors = {x: fake for x, fake in enumerate(fakes) if is_strided(fake) and x not in stolen}
         return self._note_writes(guard_overlap(run, overlapping, tensors, written), written)
 

@@ -28,7 +28,7 @@ from torch.utils import _pytree as pytree
 
 from .aten import RULES, get_table
 from .layouts import get_storage, is_strided, may_overlap_itself
-from .lowering import get_fake
+from .lowering import get_arguments, get_fake
 
 aten = torch.ops.aten
 
@@ -36,7 +36,7 @@ aten = torch.ops.aten
 _MEMORY_OPS = frozenset(
     """
     _reshape_alias as_strided as_strided_ as_strided_copy as_strided_scatter empty_strided
-    new_empty_strided resize_ resize_as_ set_ shallow_copy_data_
+    fill_diagonal_ new_empty_strided resize_ resize_as_ set_ shallow_copy_data_
     """.split()
 )
 
@@ -132,7 +132,7 @@ def _get_table() -> dict[Any, Callable[..., Any]]:
 def _find_targets(node: fx.Node) -> Iterator[fx.Node]:
     """The tensors that an op writes."""
     parameters = node.target._schema.arguments if hasattr(node.target, "_schema") else ()
-    given = dict(zip((x.name for x in parameters), node.args, strict=False)) | node.kwargs
+    given = get_arguments(node)
     # The schema of this op does not admit that it updates the statistics.
     is_training = node.target is aten.native_batch_norm.default and given["training"]
     for each in parameters:

@@ -5,9 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch import fx
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
+from torch.utils import _pytree as pytree
 
+from .lowering import get_arguments, get_fake
 from .symbols import get_hint, invert
+
+aten = torch.ops.aten
+
+# These copies have the strides and the offset of their operand.
+KEEPS_LAYOUT = (
+    *(aten.copy.default, aten.slice_scatter.default, aten.select_scatter.default),
+    *(aten.diagonal_scatter.default, aten.as_strided_scatter.default),
+)
 
 
 def get_storage(tensor: torch.Tensor) -> int:
@@ -30,6 +41,33 @@ def may_overlap_itself(tensor: torch.Tensor) -> bool:
             return 0 not in sizes
         reach += (size - 1) * stride
     return False
+
+
+def _find_origin(node: fx.Node) -> fx.Node:
+    """The first tensor on whose offset that of `node` depends."""
+    while isinstance(operand := next(iter(node.args), None), fx.Node):
+        before, after = (
+            {get_storage(x) for x in pytree.tree_leaves(get_fake(each)) if is_strided(x)}
+            for each in (operand, node)
+        )
+        if node.target not in KEEPS_LAYOUT and not before & after:
+            break
+        node = operand
+    return node
+
+
+def find_fixed_offsets(graph: fx.Graph) -> list[int]:
+    """The positions of the inputs whose present offsets may be part of an ATen graph.
+
+    Ops such as `fill_diagonal_` are traced into `as_strided` at an offset, which Dynamo does not
+    guard.
+    """
+    origins = {
+        _find_origin(node.args[0])
+        for node in graph.nodes
+        if get_arguments(node).get("storage_offset") is not None
+    }
+    return [x for x, node in enumerate(graph.find_nodes(op="placeholder")) if node in origins]
 
 
 def measure_span(tensor: torch.Tensor) -> int:

@@ -57,6 +57,12 @@ def get_fake(node: fx.Node) -> Any:
     return node.meta.get("val")
 
 
+def get_arguments(node: fx.Node) -> dict[str, Any]:
+    """Those that an ATen op is given, by name."""
+    parameters = node.target._schema.arguments if hasattr(node.target, "_schema") else ()
+    return {**dict(zip((x.name for x in parameters), node.args, strict=False)), **node.kwargs}
+
+
 def is_view(node: fx.Node) -> bool:
     if node.target is operator.getitem:
         return isinstance(node.args[0], fx.Node) and is_view(node.args[0])

@@ -40,20 +40,26 @@ def _find_overlap(starts: Iterable[int], spans: Iterable[int], writes: Iterable[
 
 
 def compile_when_called(
-    compile_for: Callable[[Sequence[Any]], Function], fakes: Sequence[Any]
+    compile_for: Callable[[Sequence[Any]], Function],
+    fakes: Sequence[Any],
+    placed: Sequence[int] = (),
 ) -> Function:
-    """Dynamo's guards cannot be added to any more, so each set of sizes gets a static graph."""
+    """Without Dynamo's guards, each set of sizes gets a static graph. So does each set of offsets
+    of the inputs at the positions `placed`."""
     varying = [position for position, fake in enumerate(fakes) if _varies(fake)]
     variants: dict[tuple[Any, ...], Function] = {}
 
     def run(*arguments: Any) -> Any:
         given = map(arguments.__getitem__, varying)
         key = tuple((x.shape, x.stride()) if is_strided(x) else x for x in given)
+        key += tuple(arguments[position].storage_offset() for position in placed)
         if (variant := variants.get(key)) is None:
             if len(variants) >= _MAX_VARIANTS:
                 variants.pop(next(iter(variants)), None)
-            context = TracingContext(FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True))
-            with compile_lock, tracing(context):
+            mode = FakeTensorMode(shape_env=ShapeEnv(), static_shapes=True)
+            # In PyTorch 2.11, a result from the cache has lost its offset.
+            mode.cache_enabled = False
+            with compile_lock, tracing(TracingContext(mode)):
                 variant = variants[key] = compile_for(arguments)
         return variant(*arguments)
 

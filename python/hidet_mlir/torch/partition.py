@@ -18,7 +18,7 @@ from .._native import Error
 from .aten import attention
 from .config import Options
 from .in_place import changes_layout
-from .layouts import is_strided, make_dense
+from .layouts import KEEPS_LAYOUT, is_strided, make_dense
 from .lowering import Lowering, get_fake, is_view
 from .segment import Segment
 from .stealing import give_back
@@ -33,7 +33,6 @@ _QUIET = (
     *(aten.copy_.default, torch.Tensor.detach),
 )
 _READS_MEMORY = (aten.as_strided.default, aten.as_strided_scatter.default)
-_KEEPS_LAYOUT = (aten.copy.default, aten.slice_scatter.default, aten.select_scatter.default)
 
 
 def _specialize(node: fx.Node) -> None:
@@ -76,7 +75,7 @@ def _find_exposed(graph: fx.Graph, updates: int) -> set[fx.Node]:
             continue
         elif is_view(node):
             shown[first] = shown.get(first, False) or shows_offset
-        elif node.target in _KEEPS_LAYOUT and (shows_offset or _has_gaps(fake)):
+        elif node.target in KEEPS_LAYOUT and (shows_offset or _has_gaps(fake)):
             exposed.add(node)
             shown[first] = shown.get(first, False) or shows_offset
     return exposed
