@@ -54,6 +54,15 @@ class Ptxas(NumericTest):
         spills = self.assemble(target, 0, g, outputs)
         self.assertEqual({kernel: size for kernel, size in spills.items() if size}, {})
 
+    def test_sums_that_start_from_a_bias(self):
+        g = self.graph()
+        outputs = []
+        for n, activate in (2304, g.relu), (3072, g.gelu):
+            x, w = g.input(F16, (1576, 768)), g.input(F16, (n, 768))
+            sums = g.matmul(x, w, transpose_b=True, wide=True)
+            outputs.append(activate(g.cast(g.add(sums, g.input(F32, (n,))), F16)))
+        self.assertEqual(set(self.assemble("sm_90a", 1, g, outputs).values()), {0})
+
     def test_a_shift_reads_all_of_its_distance(self):
         """The simulator runs LLVM IR, and so would not see NVPTX drop the high bits."""
         g = self.graph()

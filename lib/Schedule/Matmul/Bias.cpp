@@ -115,13 +115,23 @@ Value Bias::load(KernelBuilder &b, const Tile &tile) const {
       b, VectorType::get(std::ssize(terms), b.getF32Type()), terms);
 }
 
+/// ptxas makes each `wgmma` wait for the last if it finds a copy of an
+/// accumulator among them. Two steps that change no value keep copies away.
 Value Bias::spread(KernelBuilder &b, Value loaded) const {
-  ValueRange terms = vector::ToElementsOp::create(b, loaded).getResults();
+  // Otherwise LLVM gives `loaded` the registers of the sums, and moves those
+  // aside before they are complete.
+  Value zeros = arith::ConstantOp::create(b, b.getZeroAttr(loaded.getType()));
+  ValueRange terms =
+      vector::ToElementsOp::create(b, arith::AddFOp::create(b, loaded, zeros))
+          .getResults();
   SmallVector<Value> slots;
   for (int64_t slot : llvm::seq(mapping.getNumSlots()))
     slots.push_back(terms[llvm::find(columns, mapping.getOffset(slot)[1]) -
                           columns.begin()]);
   Value values = vector::FromElementsOp::create(
       b, VectorType::get(std::ssize(slots), b.getF32Type()), slots);
-  return PackOp::create(b, b.getType<FragmentType>(mapping), values);
+  // This holds the copies from row to row ahead of the first product.
+  return MmaWaitOp::create(
+      b, PackOp::create(b, b.getType<FragmentType>(mapping), values),
+      /*pending=*/0);
 }

@@ -168,6 +168,8 @@ void Kernel::build() {
       registers = b.getDenseI32ArrayAttr({72, 216});
     else if (!knobs.ring)
       registers = b.getDenseI32ArrayAttr({40, 232});
+    else if (bias && knobs.n == 256)
+      registers = b.getDenseI32ArrayAttr({152, 176});
   }
   auto roles = SpecializeOp::create(
       b, {int32_t(knobs.getHelpers()), int32_t(knobs.getConsumers())},
