@@ -182,6 +182,17 @@ class Stealing(TorchCase):
         self.assert_same(model.weight, original.weight)
         self.assertTrue(is_stolen(model.bias))
 
+    def test_a_later_graph_freezes_nothing(self):
+        for needs_gradients in False, True:
+            torch.compiler.reset()
+            model, x = nn.Linear(8, 4).to(DEVICE), randn(3, 8)
+            expected = model(x)
+            compile_strictly(model, steal_weights=True)(x)
+            later = torch.compile(lambda f, x: -f(x), backend="hidet_mlir", options=FULL_F32)
+            with torch.set_grad_enabled(needs_gradients), warnings.catch_warnings():
+                warnings.simplefilter("ignore", FallbackWarning)
+                self.assert_same(later(model, x), -expected)
+
     def test_two_parameters_in_one_storage(self):
         model = nn.Sequential(nn.Linear(8, 4), nn.Linear(4, 8)).to(DEVICE)
         model[1].weight.data = model[0].weight.data.T

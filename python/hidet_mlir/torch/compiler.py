@@ -24,6 +24,7 @@ from .overlap import Function, compile_when_called, guard_overlap
 from .partition import Partition
 from .repairs import repair
 from .report import with_report
+from .stealing import give_all_back
 from .weights import FrozenGraph, find_weights, note_writes
 
 
@@ -194,7 +195,10 @@ def backend(
 ) -> Function:
     """The entry point that `torch.compile` finds by the name `hidet_mlir`."""
     chosen = dynamo_config.resolve(mode, options)
-    if node := _find_gradient(module):
+    node = _find_gradient(module)
+    if node or not chosen.freezes:
+        give_all_back(inputs)
+    if node:
         fall_back({"a call that needs gradients": ("use torch.no_grad()", node)}, chosen)
         return module.forward  # type: ignore[no-any-return]
     if chosen.print_input_graph:

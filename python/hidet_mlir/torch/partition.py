@@ -60,7 +60,7 @@ def _find_exposed(graph: fx.Graph, updates: int) -> set[fx.Node]:
 
     A segment writes only dense tensors, so these are PyTorch's. `slice_scatter` is such an op.
     """
-    results = set(pytree.tree_leaves(graph.output_node().args[0][updates:]))
+    results = set(pytree.tree_leaves(graph.output_node().args)[updates:])
     # For each tensor whose strides show, whether its offset does too.
     shown: dict[fx.Node, bool] = {}
     exposed = set()

@@ -6,8 +6,7 @@ from typing import Any
 
 import torch
 
-from .layouts import is_strided
-from .stealing import give_back, is_stolen
+from .stealing import give_all_back
 
 
 def _describe(position: int, actual: torch.Tensor, expected: torch.Tensor) -> str:
@@ -26,8 +25,7 @@ def _describe(position: int, actual: torch.Tensor, expected: torch.Tensor) -> st
 def _copy_memory(arguments: Sequence[Any]) -> list[Any]:
     """The graph may write to its inputs. The copies have their strides, and overlap as they do."""
     tensors = {position: x for position, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
-    for tensor in filter(is_stolen, filter(is_strided, tensors.values())):
-        give_back(tensor)
+    give_all_back(arguments)
     copies = copy.deepcopy({position: x.detach() for position, x in tensors.items()})
     return [copies.get(position, x) for position, x in enumerate(arguments)]
 

@@ -1,6 +1,7 @@
 """`steal_weights` frees PyTorch's memory of a weight, and keeps its values for later graphs."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
 from .._builder import Constant
+from .layouts import is_strided
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,6 @@ def steal(weight: torch.Tensor) -> bool:
     return True
 
 
-def is_stolen(weight: torch.Tensor) -> bool:
-    return weight.untyped_storage() in _loot
-
-
 def _show(storage: torch.UntypedStorage, dtype: torch.dtype, *placement: Any) -> torch.Tensor:
     return torch.empty(0, dtype=dtype, device=storage.device).set_(storage, *placement)
 
@@ -68,6 +66,13 @@ def give_back(weight: torch.Tensor) -> torch.Tensor:
             weight.data = _show(_loot[storage], *_get_layout(weight))
     _needed[weight.untyped_storage()] = True
     return weight
+
+
+def give_all_back(arguments: Iterable[Any]) -> None:
+    """For a call that reads its arguments from PyTorch's memory."""
+    for tensor in filter(is_strided, arguments) if _loot else ():
+        if tensor.untyped_storage() in _loot:
+            give_back(tensor)
 
 
 def get_values(weight: torch.Tensor) -> torch.Tensor | Constant:
