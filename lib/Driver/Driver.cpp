@@ -291,7 +291,7 @@ Error Invocation::handleSaved() {
   report.json["import_seconds"] = sinceStart.getSeconds();
   Plan &plan = saved.plan;
   if (weights.file) {
-    forgetPreparedWeights(plan);
+    forgetPreparedWeights(plan, weights.file->getNames());
     std::set<std::string> names;
     for (const Buffer &buffer : plan.buffers)
       if (buffer.kind == Buffer::Kind::Parameter)

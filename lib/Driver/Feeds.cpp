@@ -184,9 +184,8 @@ void WeightSource::summarize(Report &report) {
   if (!madeUp.empty())
     report.note("weights that are seeded random: {0}", madeUp.size());
   if (file && !kept.empty())
-    report.note("weights that {0} lacks, and that stay the model's own: {1}, "
-                "such as '{2}'",
-                options.weights, kept.size(), *kept.begin());
+    report.note("weights that {0} lacks, and that stay the model's own: {1}",
+                options.weights, kept.size());
   for (const auto &[types, names] : conversions)
     report.note("weights converted from {0} to {1}: {2}", getName(types.first),
                 getName(types.second), names.size());

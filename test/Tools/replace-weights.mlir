@@ -6,7 +6,7 @@
 // An ONNX model is imported for the new values, so those that are built in change, too.
 // RUN: %{run} head.onnx --weights new.safetensors --check | grep 'f32.1, 1. 7050$'
 // RUN: %{run} head.onnx --weights bias.safetensors 2>&1 | FileCheck %s --check-prefix=KEPT
-// KEPT-DAG: weights that bias.safetensors lacks, and that stay the model's own: 1, such as 'w'
+// KEPT-DAG: weights that bias.safetensors lacks, and that stay the model's own: 1
 // KEPT-DAG: f32[1, 1] 7005{{$}}
 // RUN: %{run} external.onnx --weights new.safetensors | grep 'f32.1, 1. 7050$'
 // RUN: hidet-run --device=cpu masked.onnx --weights mask.safetensors | grep 'f32.. 34$'

@@ -17,7 +17,13 @@
 // Weights that replace them are given as the graph has them.
 // RUN: hidet-run %S/Inputs/prepared.mlir --device=cpu --random-weights --save other.hidet
 // RUN: hidet-run other.hidet --weights b.safetensors --input x=x.npy | grep 'f16.2, 2. 101 402 103 404'
-// RUN: not hidet-run other.hidet --weights empty.safetensors --input x=x.npy 2>&1 | grep "'b'"
+
+// Other weights stay as they are stored, unless they were folded with one that is replaced.
+// RUN: hidet-run %S/Inputs/two-prepared.mlir --device=cpu --weights three.safetensors --save two.hidet
+// RUN: hidet-run two.hidet --weights b.safetensors --input x=x.npy --save new.hidet | FileCheck %s
+// RUN: hidet-run new.hidet --input x=x.npy | FileCheck %s
+// CHECK: f16[2, 2] 303 3216 309 3232
+// RUN: not hidet-run two.hidet --weights c.safetensors --input x=x.npy 2>&1 | grep "missing weights: 'd'"
 
 func.func @main(%x: tensor<2x512xf32>) -> tensor<2x512xf32> {
   %w = hgraph.parameter "w" : tensor<512x512xf32>

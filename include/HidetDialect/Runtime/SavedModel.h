@@ -21,8 +21,8 @@ struct SavedModel {
 /// The computed weights that a file had better hold in place of the parameters
 /// that they are made of.
 std::vector<unsigned> chooseWeightsToPrepare(const Plan &plan);
-/// Makes a loaded plan ask for its parameters again, to give it new ones.
-void forgetPreparedWeights(Plan &plan);
+/// Makes a loaded plan compute anew all that depends on the named parameters.
+void forgetPreparedWeights(Plan &plan, llvm::ArrayRef<std::string> replaced);
 
 /// Writes the whole file or none. Equal weights are stored once. `preparer` is
 /// a program with the steps of `plan`, for any target, that computes those of

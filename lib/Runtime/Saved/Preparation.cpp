@@ -63,8 +63,22 @@ std::vector<unsigned> runtime::chooseWeightsToPrepare(const Plan &plan) {
   return chosen;
 }
 
-void runtime::forgetPreparedWeights(Plan &plan) {
-  for (Buffer &buffer : plan.buffers)
-    if (buffer.kind == Buffer::Kind::Computed)
-      buffer.name.clear();
+void runtime::forgetPreparedWeights(Plan &plan,
+                                    llvm::ArrayRef<std::string> replaced) {
+  std::set<std::string> names(replaced.begin(), replaced.end());
+  std::vector<bool> isStale;
+  for (const Buffer &buffer : plan.buffers)
+    isStale.push_back(buffer.kind == Buffer::Kind::Parameter &&
+                      names.contains(buffer.name));
+  for (const Step &step : plan.steps) {
+    if (llvm::none_of(step.inputs, [&](unsigned input) -> bool {
+          return isStale[getStorage(plan, input)];
+        }))
+      continue;
+    for (unsigned output : step.outputs) {
+      isStale[output] = true;
+      if (plan.buffers[output].kind == Buffer::Kind::Computed)
+        plan.buffers[output].name.clear();
+    }
+  }
 }

@@ -22,6 +22,15 @@ def weights(**changes: object) -> bytes:
     return safetensors(json.dumps({"w": w, "b": b}), struct.pack("<4f2e", 0, 1, 1, 0, 10, 20))
 
 
+def pairs(**values: tuple[int, int]) -> bytes:
+    header = {
+        name: {"dtype": "F16", "shape": [2], "data_offsets": [4 * place, 4 * place + 4]}
+        for place, name in enumerate(values)
+    }
+    data = b"".join(struct.pack("<2e", *pair) for pair in values.values())
+    return safetensors(json.dumps(header), data)
+
+
 def index(**shards: str) -> bytes:
     return json.dumps({"metadata": {"total_size": 20}, "weight_map": shards}).encode()
 
@@ -47,10 +56,9 @@ FILES = {
     "cut-header.npy": X[:30],
     "bad-header.npy": X.replace(b"(2, 2)", b"(2; 2)"),
     "w.safetensors": weights(),
-    "b.safetensors": safetensors(
-        json.dumps({"b": {"dtype": "F16", "shape": [2], "data_offsets": [0, 4]}}),
-        struct.pack("<2e", 10, 20),
-    ),
+    "b.safetensors": pairs(b=(10, 20)),
+    "c.safetensors": pairs(c=(5, 6)),
+    "three.safetensors": pairs(b=(0, 0), c=(1, 2), d=(3, 4)),
     "empty.safetensors": safetensors("{}"),
     "cut-data.safetensors": weights()[:-1],
     "cut-header.safetensors": weights()[:30],
