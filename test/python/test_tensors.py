@@ -203,8 +203,8 @@ class Numbers(TensorCase):
         x = hm.symbol([3, 64], "float16")
         layers = [
             ops.linear(x, weight, bias),
-            ops.linear(x[0], weight, bias),
-            ops.conv(x[:, :, None], weight[:, :, None], bias),
+            ops.linear(ops.mean(x, 0), weight, bias),
+            ops.conv(ops.reshape(x, [3, 64, 1]), weight[:, :, None], bias),
         ]
         for result in build(layers)(np.full((3, 64), 40, np.float16)):
             np.testing.assert_array_equal(result, np.float16(42400))
