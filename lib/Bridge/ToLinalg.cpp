@@ -3,6 +3,7 @@
 #include "Bridge/Decompose.h"
 #include "Bridge/GenericBuilder.h"
 #include "HidetDialect/Bridge/Passes.h"
+#include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/IR/RequireOp.h"
@@ -72,7 +73,8 @@ private:
   Value build(ComputeOpInterface op);
   Value build(graph::MatmulOp op);
   Value build(graph::ReduceOp op);
-  void build(graph::CheckIndicesOp op);
+  void buildCheck(graph::CheckKind kind, Value tensor, graph::ExprsAttr dims,
+                  StringRef user);
 
   func::FuncOp function;
   ImplicitLocOpBuilder b;
@@ -232,28 +234,29 @@ Value Converter::build(graph::ReduceOp op) {
 }
 
 /// A generic would be dropped as dead, so this is a loop.
-void Converter::build(graph::CheckIndicesOp op) {
-  Exprs shape = getShape(op.getIndices());
-  ArrayRef<Expr> dims = op.getDims().getExprs();
+void Converter::buildCheck(graph::CheckKind kind, Value tensor,
+                           graph::ExprsAttr dims, StringRef user) {
+  Exprs shape = getShape(tensor);
   Value zero = getIndex(0), one = getIndex(1);
-  auto loop = scf::ForOp::create(
-      b, zero, getIndex(product(shape) / std::ssize(dims)), one);
+  auto loop = scf::ForOp::create(b, zero, getIndex(product(shape)), one);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(loop.getBody());
-  for (auto [position, dim] : llvm::enumerate(dims)) {
-    SmallVector<Value> at;
-    for (const Expr &coordinate : delinearize(
-             Expr::variable(0) * std::ssize(dims) + int64_t(position), shape))
-      at.push_back(buildIndex(b, coordinate, symbols, loop.getInductionVar()));
-    Value index = arith::IndexCastOp::create(
-        b, b.getIndexType(), tensor::ExtractOp::create(b, op.getIndices(), at));
-    // A negative index counts from the end.
-    Value shifted = arith::AddIOp::create(b, index, getIndex(dim));
-    Value isInside = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
-                                           shifted, getIndex(2 * dim));
-    cf::AssertOp::create(b, isInside,
-                         (op.getUser() + " has an index out of range").str());
-  }
+  auto evaluate = [&](const Expr &expr) {
+    return buildIndex(b, expr, symbols, loop.getInductionVar());
+  };
+  Expr offset = Expr::variable(0);
+  Value integer = tensor::ExtractOp::create(
+      b, tensor, llvm::map_to_vector(delinearize(offset, shape), evaluate));
+  bool isDivisor = kind == graph::CheckKind::Divisor;
+  Value isUnfit = graph::buildIsUnfit(
+      b, kind, integer, integer.getType(),
+      isDivisor ? Value() : evaluate(graph::getDimAt(dims.getExprs(), offset)));
+  Value isFit =
+      arith::XOrIOp::create(b, isUnfit, arith::ConstantIntOp::create(b, 1, 1));
+  cf::AssertOp::create(
+      b, isFit,
+      (user + (isDivisor ? " divides by 0" : " has an index out of range"))
+          .str());
 }
 
 //===----------------------------------------------------------------------===//
@@ -329,7 +332,8 @@ void Converter::dissolve(graph::FusionOp group) {
   for (Operation &member : group.getBody()->without_terminator())
     if (isa<ComputeOpInterface>(member) && !findFault(&member) &&
         llvm::all_of(member.getUsers(), [&](Operation *user) {
-          return isa<ComputeOpInterface>(user) && !findFault(user);
+          return isa<ComputeOpInterface>(user) &&
+                 !isa<graph::CheckedOp>(user) && !findFault(user);
         }))
       inlined.insert(&member);
   group->getBlock()->getOperations().splice(group->getIterator(),
@@ -351,10 +355,16 @@ void Converter::convert(Operation *op) {
         b, arith::CmpIOp::create(b, arith::CmpIPredicate::sge, value, zero),
         "`" + slack.str() + "` is negative");
   }
+  if (auto checked = dyn_cast<graph::CheckedOp>(op)) {
+    buildCheck(checked.getKind(), checked.getInput(), checked.getDims(),
+               checked.getUser());
+    return checked.replaceAllUsesWith(checked.getInput());
+  }
   if (inlined.contains(op) || require || isa<graph::ConstantOp>(op))
     return;
   if (auto check = dyn_cast<graph::CheckIndicesOp>(op))
-    build(check);
+    buildCheck(graph::CheckKind::Index, check.getIndices(), check.getDims(),
+               check.getUser());
   else if (auto matmul = dyn_cast<graph::MatmulOp>(op))
     op->getResult(0).replaceAllUsesWith(build(matmul));
   else if (auto reduce = dyn_cast<graph::ReduceOp>(op))

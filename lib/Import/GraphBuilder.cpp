@@ -323,6 +323,26 @@ Tensor GraphBuilder::build(StringRef name, ArrayRef<Tensor> operands,
   return build(name, operands, attributes, getTensorType(shape, element));
 }
 
+Tensor GraphBuilder::check(Tensor integers, CheckKind kind, ArrayRef<Expr> dims,
+                           StringRef user) {
+  // Numbers that pass stay known, and so does what follows from them.
+  auto passes = [&](const Element &element) {
+    std::optional<int64_t> number = getInteger(element);
+    return number &&
+           (kind == CheckKind::Divisor
+                ? *number != 0
+                : *number >= 0 && (dims[0] - 1 - *number).isNonNegative());
+  };
+  const Elements *known = evaluator.lookup(integers.getValue());
+  if (known && llvm::all_of(*known, passes))
+    return integers;
+  return buildUnfolded("checked", integers,
+                       {{"kind", CheckKindAttr::get(getContext(), kind)},
+                        {"dims", getExprsAttr(dims)},
+                        {"user", getStringAttr(user)}},
+                       {});
+}
+
 //===----------------------------------------------------------------------===//
 // Values that are needed at compile time
 //===----------------------------------------------------------------------===//

@@ -14,6 +14,7 @@
 #ifndef HIDET_IMPORT_GRAPHBUILDER_H
 #define HIDET_IMPORT_GRAPHBUILDER_H
 
+#include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/GraphDialect.h"
 #include "HidetDialect/Import/Weights.h"
 #include "Import/Dims.h"
@@ -88,6 +89,13 @@ public:
   Tensor build(StringRef name, ArrayRef<Tensor> operands, Attributes attributes,
                ArrayRef<Expr> shape, Type element);
   mlir::Attribute getExprsAttr(ArrayRef<Expr> exprs);
+  /// `integers`, which make a run an error if they fail the check.
+  Tensor check(Tensor integers, graph::CheckKind kind, ArrayRef<Expr> dims,
+               StringRef user);
+  /// Whether the elements are known without any input.
+  bool isKnown(Tensor tensor) const {
+    return evaluator.lookup(tensor.getValue());
+  }
 
   /// The elements of a tensor that must be known now, as `role`. The inputs
   /// that they depend on take their values from the input source, and a run

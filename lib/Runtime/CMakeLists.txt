@@ -1,6 +1,7 @@
 hidet_add_library(HidetRuntime
   Arena.cpp
   Comparison.cpp
+  Cuda/Assertion.cpp
   Cuda/CudaDevice.cpp
   Cuda/CudaKernel.cpp
   Cuda/Driver.cpp
@@ -12,11 +13,11 @@ hidet_add_library(HidetRuntime
   Executor.cpp
   FileKinds.cpp
   HostMemoryDevice.cpp
-  IndexCheck.cpp
   MappedFile.cpp
   Npy.cpp
   Program.cpp
   RandomTensor.cpp
+  Reports.cpp
   Residents.cpp
   Safetensors.cpp
   Saved/PlanFormat.cpp

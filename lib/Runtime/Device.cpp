@@ -5,6 +5,8 @@
 #include "Support/Errors.h"
 #include "Support/Stopwatch.h"
 
+#include <bit>
+
 using namespace hidet;
 using namespace hidet::runtime;
 using llvm::Error;
@@ -33,6 +35,13 @@ Error Device::checkTarget(llvm::StringRef target) const {
 
 Error Device::setThreads(unsigned) {
   return makeError("device {0} has no number of threads to set", info.name);
+}
+
+Expected<MappedMemory> Device::allocateMapped(uint64_t bytes) {
+  HIDET_TRY_ASSIGN(Address address, allocate(bytes));
+  return MappedMemory{{std::bit_cast<void *>(address),
+                       [this, address](void *) { release(address); }},
+                      address};
 }
 
 Error Device::launchAll(llvm::ArrayRef<KernelCall> calls) {

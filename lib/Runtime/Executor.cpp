@@ -4,7 +4,6 @@
 
 #include "HidetDialect/Runtime/Symbols.h"
 #include "Runtime/Arena.h"
-#include "Runtime/IndexCheck.h"
 #include "Runtime/Residents.h"
 #include "Runtime/Transfer.h"
 #include "Support/Errors.h"
@@ -21,6 +20,8 @@ using llvm::Expected;
 struct Executor::Instance {
   Bindings bindings;
   Loans loans;
+  /// The capture of the caller's that it is for, if any.
+  std::optional<uint64_t> capture;
   /// The symbols that the caller gave when it was last used.
   decltype(Bindings::symbols) given;
   /// By buffer.
@@ -34,7 +35,10 @@ struct Executor::Instance {
   /// Stands in for the arena on a device that checks bounds.
   std::vector<Allocation> allocations;
   std::vector<BoundStep> steps;
-  std::unique_ptr<Recording> recording;
+  /// How many of them lead up to the last check that is heeded.
+  size_t numChecked = 0;
+  /// Of those steps, if there are any, and of the rest.
+  std::unique_ptr<Recording> checkedRecording, recording;
   bool hasRun = false;
 
   const Candidate &getCandidate(const Plan &plan, const Step &step) const {
@@ -65,6 +69,9 @@ Error Executor::loadWeights(ParameterSource source, Instruments instruments) {
   residents.reset();
   auto loaded = std::make_unique<Residents>(program);
   HIDET_TRY(loaded->load(source, instruments));
+  // A graph of the caller's may refer to them.
+  if (!reports)
+    HIDET_TRY(Reports::create(plan, device).moveInto(reports));
   residents = std::move(loaded);
   return Error::success();
 }
@@ -155,13 +162,30 @@ Error Executor::growArena(uint64_t bytes) {
   uint64_t roomy = arena.getSize() + arena.getSize() / 8;
   // The old arena goes first, so that the two need not fit side by side.
   instances.clear();
-  if (std::exchange(isArenaCaptured, false))
-    capturedArenas.push_back(std::move(arena));
   arena = {};
   if (roomy > bytes &&
       !llvm::errorToBool(Allocation::create(device, roomy).moveInto(arena)))
     return Error::success();
   return Allocation::create(device, bytes).moveInto(arena);
+}
+
+Expected<Address> Executor::findCapturedArena(uint64_t capture,
+                                              uint64_t bytes) {
+  auto found = llvm::find_if(capturedArenas, [&](const CapturedArena &each) {
+    return (each.capture == capture || each.life.expired()) &&
+           each.memory.getSize() >= bytes;
+  });
+  if (found == capturedArenas.end()) {
+    HIDET_TRY_ASSIGN(Allocation memory, Allocation::create(device, bytes));
+    found = capturedArenas.insert(found, {std::move(memory)});
+  }
+  if (found->life.expired()) {
+    auto life = std::make_shared<char>();
+    HIDET_TRY(device.keepWithCapture(life));
+    found->capture = capture;
+    found->life = life;
+  }
+  return found->memory.getAddress();
 }
 
 Error Executor::placeTransients(Instance &instance) {
@@ -190,10 +214,14 @@ Error Executor::placeTransients(Instance &instance) {
     return Error::success();
   }
 
-  if (layout.bytes > arena.getSize())
+  if (!instance.capture && layout.bytes > arena.getSize())
     HIDET_TRY(growArena(layout.bytes));
+  Address base = arena.getAddress();
+  if (instance.capture && layout.bytes)
+    HIDET_TRY(
+        findCapturedArena(*instance.capture, layout.bytes).moveInto(base));
   for (uint64_t offset : layout.offsets)
-    instance.addresses.push_back(arena.getAddress() + offset);
+    instance.addresses.push_back(base + offset);
   return Error::success();
 }
 
@@ -213,8 +241,11 @@ Executor::bindSteps(const Instance &instance, ArrayRef<Address> addresses) {
     const Candidate &candidate = instance.getCandidate(plan, *step);
     steps.push_back({step, &plan.tasks[step->task], &candidate,
                      getTensors(step->inputs), getTensors(step->outputs)});
-    HIDET_TRY(program.bind(steps.back(), instance.bindings,
-                           scratch.take_front(candidate.scratch.size())));
+    llvm::SmallVector<Address> own(
+        scratch.take_front(candidate.scratch.size()));
+    if (options.heedsChecks)
+      reports->place(*step, own, instance.capture.has_value());
+    HIDET_TRY(program.bind(steps.back(), instance.bindings, own));
     scratch = scratch.drop_front(candidate.scratch.size());
   }
   // Kernels of such a plan may read its inputs before they wait.
@@ -229,7 +260,7 @@ Expected<Executor::Instance> Executor::instantiate(Bindings bindings,
                                                    Loans loans) {
   for (const Task &task : plan.tasks)
     HIDET_TRY(checkRequirements(task, bindings));
-  Instance instance{std::move(bindings), std::move(loans)};
+  Instance instance{std::move(bindings), std::move(loans), device.getCapture()};
   for (const Buffer &buffer : plan.buffers) {
     HIDET_TRY_ASSIGN(StaticType type,
                      StaticType::get(buffer.type, instance.bindings));
@@ -241,11 +272,21 @@ Expected<Executor::Instance> Executor::instantiate(Bindings bindings,
   for (auto [buffer, address] : instance.loans)
     instance.addresses[buffer] = address;
   HIDET_TRY_ASSIGN(instance.steps, bindSteps(instance, instance.addresses));
-  if (options.record && !options.recordsLazily) {
-    HIDET_TRY_ASSIGN(instance.recording,
-                     device.record(joinCalls(instance.steps)));
-  }
+  for (auto [position, step] : llvm::enumerate(instance.steps))
+    if (options.heedsChecks && !step.task->checks.empty())
+      instance.numChecked = position + 1;
+  if (options.record && !options.recordsLazily)
+    HIDET_TRY(record(instance));
   return instance;
+}
+
+Error Executor::record(Instance &instance) {
+  ArrayRef<BoundStep> steps = instance.steps;
+  if (instance.numChecked)
+    HIDET_TRY(device.record(joinCalls(steps.take_front(instance.numChecked)))
+                  .moveInto(instance.checkedRecording));
+  return device.record(joinCalls(steps.drop_front(instance.numChecked)))
+      .moveInto(instance.recording);
 }
 
 Expected<Executor::Instance *>
@@ -258,7 +299,7 @@ Executor::findInstance(ArrayRef<const StaticType *> inputs,
   // The CPU's threads may have changed since an instance was made.
   int64_t processors = device.getInfo().processors;
   auto isPlacedAlike = [&](const Instance &instance) {
-    return instance.loans == loans &&
+    return instance.loans == loans && instance.capture == device.getCapture() &&
            instance.bindings.processors == processors;
   };
   // A steady run does not even solve for the symbols.
@@ -293,9 +334,24 @@ Executor::findInstance(ArrayRef<const StaticType *> inputs,
 // Running
 //===----------------------------------------------------------------------===//
 
-Error Executor::setInputs(ArrayRef<HostTensor> inputs, const Bindings &given) {
+Error Executor::forgetRun() {
   current = nullptr;
   copies.clear();
+  if (device.isCapturing())
+    return Error::success();
+  std::erase_if(capturedArenas,
+                [](const CapturedArena &each) { return each.life.expired(); });
+  if (!areReportsOpen)
+    return Error::success();
+  // What an abandoned run reports must not be blamed on the next.
+  HIDET_TRY(device.synchronize());
+  llvm::consumeError(reports->take({}));
+  areReportsOpen = false;
+  return Error::success();
+}
+
+Error Executor::setInputs(ArrayRef<HostTensor> inputs, const Bindings &given) {
+  HIDET_TRY(forgetRun());
   llvm::SmallVector<const StaticType *> types;
   for (const HostTensor &input : inputs)
     types.push_back(&input.getType());
@@ -303,6 +359,8 @@ Error Executor::setInputs(ArrayRef<HostTensor> inputs, const Bindings &given) {
   for (auto [buffer, input] : llvm::zip_equal(plan.inputs, inputs))
     HIDET_TRY(upload(device, instance->addresses[buffer], input));
   current = instance;
+  // The caller may launch the steps itself.
+  areReportsOpen |= current->numChecked && !current->capture;
   return Error::success();
 }
 
@@ -331,8 +389,7 @@ static Error checkPlaces(const Device &device, ArrayRef<DeviceTensor> inputs,
 Error Executor::setTensors(ArrayRef<DeviceTensor> inputs,
                            ArrayRef<DeviceTensor> outputs,
                            const Bindings &given) {
-  current = nullptr;
-  copies.clear();
+  HIDET_TRY(forgetRun());
   if (!outputs.empty() && outputs.size() != plan.outputs.size())
     return makeError("the model has {0} outputs, but got {1}",
                      plan.outputs.size(), outputs.size());
@@ -359,27 +416,41 @@ Error Executor::setTensors(ArrayRef<DeviceTensor> inputs,
       return makeError("output {0} is {1}, but must be {2}", position,
                        output.type.str(), type.str());
   current = instance;
+  // The caller may launch the steps itself.
+  areReportsOpen |= current->numChecked && !current->capture;
+  return Error::success();
+}
+
+Error Executor::launchSteps(Instruments instruments) {
+  for (Instrument *instrument : instruments)
+    HIDET_TRY(instrument->beforeRun(current->bindings));
+  for (auto [position, step] : llvm::enumerate(current->steps)) {
+    HIDET_TRY(launchStep(device, step, instruments));
+    if (position + 1 == current->numChecked && !current->capture)
+      HIDET_TRY(device.mark());
+  }
+  if (current->numChecked && current->capture)
+    HIDET_TRY(reports->assertInCapture());
+  for (Instrument *instrument : instruments)
+    HIDET_TRY(instrument->afterRun());
   return Error::success();
 }
 
 Error Executor::launch(Instruments instruments) {
   if (!current)
     return makeError("the inputs have not been set");
-  isArenaCaptured |= device.isCapturing();
+  areReportsOpen |= current->numChecked && !current->capture;
   if (std::exchange(current->hasRun, true) && options.record &&
-      !current->recording && !device.isCapturing()) {
-    HIDET_TRY_ASSIGN(current->recording,
-                     device.record(joinCalls(current->steps)));
-  }
-  if (isReplaying() && instruments.empty()) {
-    HIDET_TRY(current->recording->replay());
+      !current->recording && !device.isCapturing())
+    HIDET_TRY(record(*current));
+  if (!isReplaying() || !instruments.empty()) {
+    HIDET_TRY(launchSteps(instruments));
   } else {
-    for (Instrument *instrument : instruments)
-      HIDET_TRY(instrument->beforeRun(current->bindings));
-    for (const BoundStep &step : current->steps)
-      HIDET_TRY(launchStep(device, step, instruments));
-    for (Instrument *instrument : instruments)
-      HIDET_TRY(instrument->afterRun());
+    if (current->numChecked) {
+      HIDET_TRY(current->checkedRecording->replay());
+      HIDET_TRY(device.mark());
+    }
+    HIDET_TRY(current->recording->replay());
   }
   for (auto [to, buffer] : copies)
     HIDET_TRY(device.copy(to, current->addresses[buffer],
@@ -395,16 +466,34 @@ DeviceTensor Executor::locate(unsigned buffer) const {
   return {current->types[buffer], current->addresses[getStorage(plan, buffer)]};
 }
 
+Error Executor::takeReports() {
+  if (!options.heedsChecks)
+    return Error::success();
+  areReportsOpen = false;
+  HIDET_TRY(reports->take(current->bindings));
+  for (const IndexCheck &check : plan.indexChecks) {
+    HIDET_TRY_ASSIGN(HostTensor indices,
+                     download(device, locate(check.buffer)));
+    HIDET_TRY(checkOnHost(check, indices, current->bindings));
+  }
+  return Error::success();
+}
+
+Error Executor::awaitChecks() {
+  if (!current)
+    return makeError("the inputs have not been set");
+  if (current->capture)
+    return Error::success();
+  if (current->numChecked)
+    HIDET_TRY(device.awaitMark());
+  return takeReports();
+}
+
 Error Executor::finish() {
   if (!current)
     return makeError("the inputs have not been set");
   HIDET_TRY(device.synchronize());
-  for (const IndexCheck &check : plan.indexChecks) {
-    HIDET_TRY_ASSIGN(HostTensor indices,
-                     download(device, locate(check.buffer)));
-    HIDET_TRY(checkIndices(check, indices, current->bindings));
-  }
-  return Error::success();
+  return takeReports();
 }
 
 std::vector<DeviceTensor> Executor::getDeviceOutputs() const {

@@ -95,8 +95,13 @@ static void findGivenWeights(const Plan &plan, Phases &phases) {
   auto isWanted = [&](unsigned buffer) {
     return needed.contains(buffer) && !isStored(buffer);
   };
+  auto isUnread = [&](unsigned buffer) {
+    return !needed.contains(buffer) && !replaced.contains(buffer);
+  };
   for (const Step *&step : llvm::reverse(phases.once)) {
-    bool runs = step->outputs.empty() || llvm::any_of(step->outputs, isWanted);
+    // A step whose outputs nothing reads is there for its checks.
+    bool runs = llvm::all_of(step->outputs, isUnread) ||
+                llvm::any_of(step->outputs, isWanted);
     for (unsigned buffer : step->inputs)
       (runs ? needed : replaced).insert(getStorage(plan, buffer));
     step = runs ? step : nullptr;

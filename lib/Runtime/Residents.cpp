@@ -91,7 +91,8 @@ Error Residents::fetch(unsigned buffer, ParameterSource source) {
 }
 
 Error Residents::prepare(const Step &step, const Candidate &candidate,
-                         ParameterSource source, Instruments instruments) {
+                         const Reports &reports, ParameterSource source,
+                         Instruments instruments) {
   const Plan &plan = program.getPlan();
   Device &device = program.getDevice();
   Bindings bindings{.processors = device.getInfo().processors};
@@ -121,6 +122,7 @@ Error Residents::prepare(const Step &step, const Candidate &candidate,
                      Allocation::create(device, type.getNumBytes()));
     scratch.push_back(memory.back().getAddress());
   }
+  reports.place(step, scratch);
   HIDET_TRY(program.bind(bound, bindings, scratch));
   return launchStep(device, bound, instruments);
 }
@@ -141,9 +143,10 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
       lastUsers[getStorage(plan, buffer)] = step;
   }
   program.preload(candidates);
+  HIDET_TRY_ASSIGN(auto reports, Reports::create(plan, program.getDevice()));
 
   for (auto [step, candidate] : llvm::zip_equal(phases.once, candidates)) {
-    HIDET_TRY(prepare(*step, *candidate, source, instruments));
+    HIDET_TRY(prepare(*step, *candidate, *reports, source, instruments));
     for (unsigned buffer : step->outputs)
       HIDET_TRY(share(buffer));
     for (unsigned buffer :
@@ -162,5 +165,6 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
   }
   for (unsigned buffer : phases.residents)
     HIDET_TRY(fetch(buffer, source));
-  return program.getDevice().synchronize();
+  HIDET_TRY(program.getDevice().synchronize());
+  return reports->take(bindings);
 }

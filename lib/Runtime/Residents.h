@@ -4,6 +4,7 @@
 #define HIDET_RUNTIME_RESIDENTS_H
 
 #include "HidetDialect/Runtime/Instrument.h"
+#include "Runtime/Reports.h"
 #include "Runtime/WeightPool.h"
 
 namespace hidet::runtime {
@@ -35,7 +36,8 @@ private:
   llvm::Expected<Address> allocate(unsigned buffer, const StaticType &type);
   llvm::Error share(unsigned buffer);
   llvm::Error prepare(const Step &step, const Candidate &candidate,
-                      ParameterSource source, Instruments instruments);
+                      const Reports &reports, ParameterSource source,
+                      Instruments instruments);
 
   Program &program;
   std::shared_ptr<WeightPool> pool;

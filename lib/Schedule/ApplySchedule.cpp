@@ -4,6 +4,7 @@
 #include "HidetDialect/Schedule/Passes.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
 #include "HidetDialect/Task/IR/TileOps.h"
+#include "Schedule/Checks.h"
 #include "Schedule/LeadingNorm.h"
 #include "Schedule/Templates.h"
 #include "Schedule/Variants.h"
@@ -99,6 +100,8 @@ struct ApplySchedulePass : hidet::impl::ApplyScheduleBase<ApplySchedulePass> {
         anchor.getDestination().getType().getElementType().isF16())
       passOnF16Sums(getOperation());
     anchor.erase();
+    if (failed(expandChecks(getOperation())))
+      signalPassFailure();
   }
 };
 } // namespace

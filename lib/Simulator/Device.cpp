@@ -98,6 +98,12 @@ public:
 
   void release(Address address) override { memory.release(address); }
 
+  Expected<MappedMemory> allocateMapped(uint64_t bytes) override {
+    HIDET_TRY_ASSIGN(MappedMemory mapped, Device::allocateMapped(bytes));
+    mapped.onHost = {mapped.onHost, memory.find(mapped.address, bytes)};
+    return mapped;
+  }
+
   Error upload(Address to, const void *from, uint64_t bytes) override {
     HIDET_TRY_ASSIGN(char *target, find(to, bytes));
     std::copy_n(static_cast<const char *>(from), bytes, target);

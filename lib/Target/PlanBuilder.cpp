@@ -5,7 +5,7 @@
 #include "HidetDialect/Graph/IR/RequireOp.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Support/DiskCache.h"
-#include "HidetDialect/Task/IR/TaskOps.h"
+#include "HidetDialect/Task/IR/CheckOps.h"
 #include "Task/IR/ModuleLayout.h"
 #include "Task/IR/OriginAttr.h"
 
@@ -74,6 +74,18 @@ static std::vector<runtime::Guard> getConditions(TaskOp task) {
   return conditions;
 }
 
+static std::vector<runtime::DataCheck> getChecks(TaskOp task) {
+  using Kind = runtime::DataCheck::Kind;
+  std::vector<runtime::DataCheck> checks;
+  for (ReportOp op : task.getOps<ReportOp>())
+    checks.push_back({op.getKind() == graph::CheckKind::Index ? Kind::Index
+                      : op.getKind() == graph::CheckKind::Position
+                          ? Kind::Position
+                          : Kind::Divisor,
+                      Exprs(op.getDims()), op.getUser().str()});
+  return checks;
+}
+
 static runtime::Argument getArgument(Value value, ArrayRef<Value> tensors) {
   auto number = [&](Value buffer) -> unsigned {
     return llvm::find(tensors, buffer) - tensors.begin();
@@ -100,10 +112,14 @@ static FailureOr<runtime::Candidate> getCandidate(TaskOp task, unsigned image) {
   candidate.cost = task.getCost().value_or(0);
 
   SmallVector<Value> tensors(task.getBody()->getArguments());
+  auto addScratch = [&](Value buffer) {
+    tensors.push_back(buffer);
+    candidate.scratch.push_back(getTensorType(buffer));
+  };
+  llvm::for_each(task.getOps<ReportOp>(), addScratch);
   for (Operation &op : *task.getBody()) {
     if (auto scratch = dyn_cast<ScratchOp>(op)) {
-      tensors.push_back(scratch);
-      candidate.scratch.push_back(getTensorType(scratch));
+      addScratch(scratch);
     } else if (auto launch = dyn_cast<LaunchOp>(op)) {
       std::vector<runtime::Argument> arguments;
       for (Value value : launch.getArguments())
@@ -114,7 +130,7 @@ static FailureOr<runtime::Candidate> getCandidate(TaskOp task, unsigned image) {
           {image, launch.getKernel().str(), launch.getBlocks(),
            launch.getThreads(), launch.getCluster(), launch.getSharedBytes(),
            launch.getStartsEarly(), std::move(arguments)});
-    } else if (!isa<GuardOp, RequireOp, TensorMapOp>(op)) {
+    } else if (!isa<GuardOp, ReportOp, RequireOp, TensorMapOp>(op)) {
       return op.emitOpError("is unsupported in a lowered task");
     }
   }
@@ -227,6 +243,10 @@ private:
         return failure();
       if (task.getTrusted())
         result.trusted = result.candidates.size();
+      std::vector<runtime::DataCheck> checks = getChecks(task);
+      if (!result.candidates.empty() && checks.size() != result.checks.size())
+        return task.emitOpError("has other checks than the first candidate");
+      result.checks = std::move(checks);
       result.candidates.push_back(std::move(*candidate));
       result.name = task.getSchedule() ? name.getValue().rsplit("_c").first
                                        : name.getValue();

@@ -112,7 +112,6 @@ class Indexing(NumericTest):
     def test_an_index_out_of_range_is_an_error(self, op, wrong):
         g = self.graph(symbolic=True)
         x = g.input(F32, (g.dim("rows", 5), 8))
-        # They are computed, so that the run must keep them until it ends.
         indices = g.neg(g.input(I64, (3, 1), [[0], [1], [2]]))
         if op == "scatter_elements":
             y = g.scatter("sum", x, indices, g.input(F32, (3, 1)), 0)
@@ -121,6 +120,33 @@ class Indexing(NumericTest):
         command = self.command(g, self.write_model(g, [y]))
         np.save(self.folder / "input_1.npy", [[0], [-wrong], [2]])
         self.assertIn(f"{op} has the index {wrong}, at element 1", self.call(*command, status=[1]))
+
+    @for_each(place=["prologue", "epilogue", "reduction"], position=[0, 1234])
+    def test_the_kernel_of_an_anchor_checks(self, place, position):
+        g = self.graph(symbolic=True)
+        rows = g.dim("rows", 1235)
+        picked = g.gather(g.input(F16, (7, 64)), g.input(I32, (rows,), 6), 0)
+        if place == "prologue":
+            y = g.matmul(picked, g.input(F16, (64, 64)))
+        elif place == "epilogue":
+            y = g.add(g.product(F16, rows, 64, 64), picked)
+        else:
+            y = g.softmax(picked, 1)
+        self.check(g, [y])
+        command = self.command(g, self.write_model(g, [y]))
+        np.save(self.folder / "input_1.npy", np.int32(np.arange(rows) == position) * 7)
+        self.assertIn(f"index 7, at element {position} ", self.call(*command, status=[1]))
+
+    def test_each_part_of_a_tuple_has_its_dim(self):
+        g = self.graph(symbolic=True)
+        x = g.input(F32, (g.dim("rows", 9), 2, 5))
+        y = g.gather_nd(x, g.input(I64, (2, 3), [[8, 1, 4], [-9, -2, -5]]))
+        self.check(g, [y])
+        command = self.command(g, self.write_model(g, [y]))
+        for part, dim in enumerate([9, 2, 5]):
+            np.save(self.folder / "input_1.npy", [[0, 0, 0], np.eye(3, dtype=int)[part] * dim])
+            message = self.call(*command, status=[1])
+            self.assertRegex(message, f"index {dim}, at element {3 + part} .* a dim of {dim}")
 
     def test_a_gather_from_nothing_is_an_error(self):
         g = self.graph(symbolic=True)

@@ -13,20 +13,24 @@ using namespace hidet::runtime::test;
 
 namespace {
 struct CudaCallTest : testing::Test {
-  void SetUp() override {
-    mock = {};
+  virtual Plan makePlan() const {
     TensorType type{DType::F32, {64}};
     Launch launch{0, "k", 1, 64, 1, 0, false, {TensorArgument{0}}};
-    Plan plan{.target = "sm_90a",
-              .buffers = {{Buffer::Kind::Input, type},
-                          {Buffer::Kind::Computed, type}},
-              .inputs = {0},
-              .outputs = {1},
-              .tasks = {{.inputs = {type},
-                         .outputs = {type},
-                         .candidates = {{.launches = {launch}}}}},
-              .steps = {{0, {0}, {1}}},
-              .images = {{Image::Kind::Ptx, ".version 8.0"}}};
+    return {.target = "sm_90a",
+            .buffers = {{Buffer::Kind::Input, type},
+                        {Buffer::Kind::Computed, type}},
+            .inputs = {0},
+            .outputs = {1},
+            .tasks = {{.inputs = {type},
+                       .outputs = {type},
+                       .candidates = {{.launches = {launch}}}}},
+            .steps = {{0, {0}, {1}}},
+            .images = {{Image::Kind::Ptx, ".version 8.0"}}};
+  }
+
+  void SetUp() override {
+    mock = {};
+    Plan plan = makePlan();
     std::unique_ptr<HidetProgram> program(HidetProgram::create(plan, {}));
     std::unique_ptr<HidetDevice> device(
         HidetDevice::create(take(createCudaDevice(0, HIDET_MOCK_CUDA))));
@@ -185,4 +189,79 @@ TEST_F(CudaCallTest, CopiesATensorThatNeverSettles) {
     EXPECT_EQ(*static_cast<float *>(run(nullptr, input)), *input);
   }
   EXPECT_GT(getStatistics().replays, 100U);
+}
+
+namespace {
+/// The first of two steps has a check, and its report as its first argument.
+struct CheckedCallTest : CudaCallTest {
+  Plan makePlan() const override {
+    Plan plan = CudaCallTest::makePlan();
+    Task &task = plan.tasks.emplace_back(Task(plan.tasks[0]));
+    task.checks = {{DataCheck::Kind::Position, {10}, "embedding"}};
+    task.candidates[0].scratch = {{DType::I64, {2}}};
+    task.candidates[0].launches[0].arguments = {TensorArgument{2}};
+    plan.buffers.push_back(plan.buffers[1]);
+    plan.steps = {{1, {0}, {2}}, {0, {2}, {1}}};
+    return plan;
+  }
+};
+} // namespace
+
+TEST_F(CheckedCallTest, WaitsOnlyForTheLastCheck) {
+  for (size_t runs = 1; runs <= 3; ++runs) {
+    run(streams, memory[1]);
+    EXPECT_EQ(mock.launches.size(), 2 * runs);
+    EXPECT_EQ(mock.awaitedLaunches, 2 * runs - 1);
+    EXPECT_EQ(mock.launches.end()[-2].firstArgument, uint64_t(mock.mapped));
+  }
+  EXPECT_EQ(getStatistics().replays, 2U);
+}
+
+TEST_F(CheckedCallTest, FailsOnceForAReport) {
+  run(streams, memory[1]);
+  std::ranges::copy(std::array<int64_t, 2>{4, -1},
+                    static_cast<int64_t *>(mock.mapped));
+  void *tensors[] = {memory[1], memory[0]};
+  HidetError *error = hidetCallRun(call, tensors, streams);
+  ASSERT_TRUE(error);
+  EXPECT_STREQ(hidetErrorGetMessage(error),
+               "embedding has the index -1, at element 3 of its indices, which "
+               "is out of range for a dim of 10");
+  hidetErrorDestroy(error);
+  run(streams, memory[1]);
+}
+
+TEST_F(CheckedCallTest, EndsACapturedRunWithAnAssertion) {
+  run(streams, memory[1]);
+  mock.capturedByCaller = {streams};
+  void *asserted = run(streams, memory[1]);
+  mock.capturedByCaller.clear();
+  ASSERT_EQ(mock.launches.size(), 5U);
+  EXPECT_EQ(mock.launches[2].firstArgument, uint64_t(asserted));
+  EXPECT_NE(asserted, mock.mapped);
+}
+
+namespace {
+/// Its kernel's first argument is scratch.
+struct ScratchCallTest : CudaCallTest {
+  Plan makePlan() const override {
+    Plan plan = CudaCallTest::makePlan();
+    Candidate &candidate = plan.tasks[0].candidates[0];
+    candidate.scratch = {{DType::F32, {64}}};
+    candidate.launches[0].arguments = {TensorArgument{2}};
+    return plan;
+  }
+};
+} // namespace
+
+TEST_F(ScratchCallTest, SharesNoScratchWithACallersGraph) {
+  void *plain = run(streams, memory[1]);
+  mock.capturedByCaller = {streams};
+  void *first = run(streams, memory[1]);
+  EXPECT_EQ(run(streams, memory[2]), first);
+  ++mock.captureId;
+  void *second = run(streams, memory[1]);
+  mock.capturedByCaller.clear();
+  EXPECT_EQ(std::set({plain, first, second}).size(), 3U);
+  EXPECT_EQ(run(streams, memory[1]), plain);
 }

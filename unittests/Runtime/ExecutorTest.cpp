@@ -217,7 +217,7 @@ TEST_F(ExecutorTest, ShapesThatCreepUpwardsSeldomAllocate) {
             getExecutor().getMemoryUse().peakLive * 1.2);
 }
 
-TEST_F(ExecutorTest, KeepsAnArenaThatTheCallersGraphRefersTo) {
+TEST_F(ExecutorTest, KeepsAnArenaAsLongAsTheCallersGraph) {
   plan.outputs = {addStep(doubling, {x})};
   take(run({1}));
   device.isCapturedByCaller = true;
@@ -225,9 +225,10 @@ TEST_F(ExecutorTest, KeepsAnArenaThatTheCallersGraphRefersTo) {
   device.isCapturedByCaller = false;
   auto held = device.allocated;
   take(run(Values(1000, 1)));
-  EXPECT_EQ(device.allocated, held + 1);
-  take(run(Values(2000, 1)));
-  EXPECT_EQ(device.allocated, held + 1);
+  EXPECT_EQ(device.allocated, held);
+  device.keptByCallersGraph.clear();
+  take(run({1}));
+  EXPECT_EQ(device.allocated, held - 1);
 }
 
 TEST_F(ExecutorTest, TakesARecordedChoiceWithinItsRange) {

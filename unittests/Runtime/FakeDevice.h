@@ -72,9 +72,16 @@ public:
     return clock - start;
   }
 
-  bool isCapturing() const override { return isCapturedByCaller; }
+  std::optional<uint64_t> getCapture() const override {
+    return isCapturedByCaller ? std::optional(1) : std::nullopt;
+  }
+  llvm::Error keepWithCapture(std::shared_ptr<void> owner) override {
+    keptByCallersGraph.push_back(std::move(owner));
+    return llvm::Error::success();
+  }
 
   bool isCapturedByCaller = false;
+  std::vector<std::shared_ptr<void>> keptByCallersGraph;
   /// By how much kernels slow down for each microsecond that has passed.
   double slowdown = 0;
   double clock = 0;

@@ -32,6 +32,7 @@ namespace {
 struct Event {
   void *stream;
   bool isCaptured;
+  size_t launches;
 };
 } // namespace
 
@@ -161,8 +162,11 @@ ENTRY(cuStreamWaitEvent, (void *stream, Event *event, unsigned), {
 })
 ENTRY(cuStreamCreate, (void **stream, unsigned), acquire(stream))
 ENTRY(cuStreamDestroy_v2, (void *), --state.resources)
-ENTRY(cuStreamSynchronize, (void *stream),
-      if (isTiedToCapture(stream)) return ruinCapture())
+ENTRY(cuStreamSynchronize, (void *stream), {
+  if (isTiedToCapture(stream))
+    return ruinCapture();
+  state.awaitedLaunches = state.launches.size();
+})
 ENTRY(cuStreamQuery, (void *stream), {
   if (isTiedToCapture(stream))
     return ruinCapture();
@@ -176,8 +180,15 @@ ENTRY(cuEventRecord, (Event * event, void *stream), {
     return kInvalidValue;
   if (!stream && state.isCaptureBlocking)
     return ruinCapture();
-  *event = {stream, isCapturedByCaller(stream)};
+  *event = {stream, isCapturedByCaller(stream), state.launches.size()};
 })
+ENTRY(cuEventQuery, (Event * event), {
+  state.awaitedLaunches = event->launches;
+  if (state.isBusy)
+    return kNotReady;
+})
+ENTRY(cuEventSynchronize, (Event * event),
+      state.awaitedLaunches = event->launches)
 ENTRY(cuEventElapsedTime, (float *time, void *, void *), *time = 0.25)
 
 //===----------------------------------------------------------------------===//
@@ -192,6 +203,16 @@ ENTRY(cuMemAlloc_v2, (void **pointer, size_t bytes), {
                       bytes));
 })
 ENTRY(cuMemFree_v2, (void *pointer), {
+  std::free(pointer);
+  --state.resources;
+})
+ENTRY(cuMemHostAlloc, (void **pointer, size_t bytes, unsigned flags), {
+  if (flags != 2)
+    return kInvalidValue;
+  acquire(pointer, std::aligned_alloc(256, (bytes + 255) / 256 * 256));
+  state.mapped = *pointer;
+})
+ENTRY(cuMemFreeHost, (void *pointer), {
   std::free(pointer);
   --state.resources;
 })

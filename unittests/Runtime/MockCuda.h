@@ -42,6 +42,10 @@ struct MockCuda {
   /// The user objects of the caller's graph. To clear them destroys that.
   std::vector<std::shared_ptr<void>> keptByCallersGraph;
   std::vector<MockLaunch> launches;
+  /// How many of them the host last waited for.
+  size_t awaitedLaunches = 0;
+  /// The memory of the host that was last mapped.
+  void *mapped = nullptr;
   /// That of the last launch.
   void *lastStream = nullptr;
   /// Each stream that was made to wait for another, and that other.

@@ -104,6 +104,12 @@ public:
   virtual llvm::Error replay() = 0;
 };
 
+/// Memory that both the host and a device can reach.
+struct MappedMemory {
+  std::shared_ptr<void> onHost;
+  Address address;
+};
+
 /// Only `load` may be called by several threads at once.
 class Device {
 public:
@@ -120,6 +126,9 @@ public:
   virtual llvm::Expected<Address> allocate(uint64_t bytes) = 0;
   /// Frees memory once the work that was started before has ended.
   virtual void release(Address address) = 0;
+  /// The same in memory of the host, which sees what a kernel wrote there once
+  /// it has waited for the kernel.
+  virtual llvm::Expected<MappedMemory> allocateMapped(uint64_t bytes);
   /// These two are done with the host's memory when they return.
   virtual llvm::Error upload(Address to, const void *from, uint64_t bytes) = 0;
   virtual llvm::Error download(void *to, Address from, uint64_t bytes) = 0;
@@ -132,6 +141,9 @@ public:
   virtual llvm::Error launch(const KernelCall &call) = 0;
   llvm::Error launchAll(llvm::ArrayRef<KernelCall> calls);
   virtual llvm::Error synchronize() { return llvm::Error::success(); }
+  /// `awaitMark` waits only for the work before the last `mark`.
+  virtual llvm::Error mark() { return llvm::Error::success(); }
+  virtual llvm::Error awaitMark() { return synchronize(); }
 
   /// Runs nothing. By default a replay launches the calls one by one.
   virtual llvm::Expected<std::unique_ptr<Recording>>
@@ -148,12 +160,17 @@ public:
     return llvm::Error::success();
   }
   virtual void detach() {}
-  /// Whether the owner of that stream is capturing it into a graph. Nothing may
-  /// then be recorded, replayed or waited for.
-  virtual bool isCapturing() const { return false; }
+  /// While the owner of that stream captures it into a graph, the number of the
+  /// capture. Nothing may then be recorded, replayed or waited for.
+  virtual std::optional<uint64_t> getCapture() const { return std::nullopt; }
+  bool isCapturing() const { return getCapture().has_value(); }
   /// Keeps `owner` for as long as that graph can be launched. Any thread may
   /// then be the one to let it go.
   virtual llvm::Error keepWithCapture(std::shared_ptr<void> owner) {
+    return llvm::Error::success();
+  }
+  /// Makes that graph fail at this point, unless the 64 bits at `word` are 0.
+  virtual llvm::Error assertZero(Address word) {
     return llvm::Error::success();
   }
 

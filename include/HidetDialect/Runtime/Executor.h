@@ -17,6 +17,7 @@
 
 namespace hidet::runtime {
 
+class Reports;
 class Residents;
 
 /// Positions of candidates, by the position of their task.
@@ -34,6 +35,8 @@ struct ExecutorOptions {
   unsigned maxShapes = 64;
   /// Records only the second run at the same shapes and addresses.
   bool recordsLazily = false;
+  /// Whether a run is an error if one of its checks fails.
+  bool heedsChecks = true;
 };
 
 /// In bytes.
@@ -80,8 +83,10 @@ public:
   /// Whether a launch without instruments replays a recording.
   bool isReplaying() const;
   llvm::Expected<std::vector<HostTensor>> getOutputs();
-  /// Waits for the run, and fails if it met an index that is out of range.
-  /// `getOutputs` includes this.
+  /// Waits for the last check of the run, if any, and fails if one has. In a
+  /// capture it does neither: the caller's graph then fails as it runs.
+  llvm::Error awaitChecks();
+  /// The same, but waits for the whole run. `getOutputs` includes this.
   llvm::Error finish();
 
   /// What a run consists of, since its tensors were set with success.
@@ -110,7 +115,12 @@ private:
   llvm::Error chooseCandidates(Instance &instance);
   llvm::Error placeResidents(Instance &instance);
   llvm::Error placeTransients(Instance &instance);
+  llvm::Error record(Instance &instance);
+  llvm::Error launchSteps(Instruments instruments);
+  llvm::Error forgetRun();
+  llvm::Error takeReports();
   llvm::Error growArena(uint64_t bytes);
+  llvm::Expected<Address> findCapturedArena(uint64_t capture, uint64_t bytes);
   DeviceTensor locate(unsigned buffer) const;
   llvm::Expected<std::vector<BoundStep>>
   bindSteps(const Instance &instance, llvm::ArrayRef<Address> addresses);
@@ -119,13 +129,20 @@ private:
   const Plan &plan;
   Device &device;
   ExecutorOptions options;
+  std::unique_ptr<Reports> reports;
+  /// Whether kernels may have written to those, or may yet.
+  bool areReportsOpen = false;
   std::unique_ptr<Residents> residents;
   /// Holds inputs, outputs, intermediates and scratch, for every shape in turn.
   Allocation arena;
-  /// Whether a graph of the caller's refers to it. It is then kept when another
-  /// takes its place.
-  bool isArenaCaptured = false;
-  std::vector<Allocation> capturedArenas;
+  /// Each graph of the caller's has its own, since it may run at any time.
+  struct CapturedArena {
+    Allocation memory;
+    uint64_t capture;
+    /// Expires with the graph.
+    std::weak_ptr<void> life;
+  };
+  std::list<CapturedArena> capturedArenas;
   /// The one that was used last comes first.
   std::list<Instance> instances;
   Instance *current = nullptr;

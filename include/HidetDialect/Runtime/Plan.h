@@ -122,6 +122,18 @@ struct Candidate {
   std::vector<Launch> launches;
 };
 
+/// A condition on integers. Kernels stay within bounds even where it fails, and
+/// the run is then an error.
+struct DataCheck {
+  /// From `-dim` to `dim - 1`; from 0 to `dim - 1`; not 0.
+  enum class Kind : uint8_t { Index, Position, Divisor };
+  Kind kind;
+  /// The integers meet each of these in turn. A divisor has none.
+  Exprs dims;
+  /// The op that uses the integers, for people.
+  std::string user;
+};
+
 struct Task {
   std::string name;
   /// A hash of all that decides the candidates: the computation, the options,
@@ -137,6 +149,10 @@ struct Task {
   std::vector<Guard> requirements;
   /// The candidates that were measured to be fastest, by `describeSetting`.
   std::map<std::string, unsigned> choices;
+  /// The first scratch tensors of each candidate are the *reports* of these,
+  /// two `I64` each. A kernel stores there the offset of an unfit integer plus
+  /// 1, and its value.
+  std::vector<DataCheck> checks;
 };
 
 /// An op of the graph.
@@ -171,13 +187,11 @@ struct Step {
   Origin origin;
 };
 
-/// The elements of a buffer index each of `dims` in turn, from the end if they
-/// are negative. Kernels stay within bounds even if one is out of range, and
-/// the run is then an error.
+/// A `DataCheck` of indices that the host makes after a run. Only code that was
+/// compiled into a file of version 1 has these.
 struct IndexCheck {
   unsigned buffer;
   Exprs dims;
-  /// The op that uses the indices, for people.
   std::string user;
 };
 
@@ -220,12 +234,12 @@ struct Plan {
   std::string name;
   /// One for each output, which may be empty or repeat; or none at all.
   std::vector<std::string> outputNames;
+  std::vector<Requirement> requirements;
 
   /// Empty if the output has no name.
   llvm::StringRef getOutputName(size_t position) const {
     return outputNames.empty() ? llvm::StringRef() : outputNames[position];
   }
-  std::vector<Requirement> requirements;
 };
 
 } // namespace hidet::runtime

@@ -34,6 +34,10 @@ public:
   using Values = llvm::SmallVector<mlir::Value>;
 
   KernelBuilder(mlir::Operation *before, const Grid &grid);
+  /// Adds to a kernel, before an op of its body.
+  explicit KernelBuilder(mlir::Operation *before)
+      : ImplicitLocOpBuilder(before->getLoc(), before),
+        kernel(before->getParentOfType<task::KernelOp>()) {}
 
   Expr getBlock() { return scope.getExpr(kernel.getBlockId()); }
   Expr getThread() { return scope.getExpr(kernel.getThreadId()); }

@@ -87,11 +87,7 @@ Error HidetCall::run(void *const *addresses, void *stream,
     ++statistics.runs;
     for (Loan &loan : llvm::drop_begin(loans, numInputs))
       HIDET_TRY(loan.copyOut());
-    // Checking waits for the run, which a capture does not allow.
-    if (executable->plan.indexChecks.empty() ||
-        !executable->options.checkIndices || executable->device.isCapturing())
-      return Error::success();
-    return executable->executor.finish();
+    return executable->executor.awaitChecks();
   });
 }
 

@@ -3,6 +3,8 @@
 #include "Conversion/GraphToTask/Origin.h"
 #include "Conversion/GraphToTask/TaskBuilder.h"
 #include "HidetDialect/Conversion/Passes.h"
+#include "HidetDialect/Graph/IR/CheckedOp.h"
+#include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
 
@@ -96,6 +98,14 @@ LogicalResult GraphConverter::convert(Operation *op) {
 }
 
 LogicalResult GraphConverter::run() {
+  // From here on nothing is dropped for having no users.
+  for (auto op :
+       llvm::make_early_inc_range(entry.getOps<graph::CheckIndicesOp>())) {
+    OpBuilder builder(op);
+    graph::CheckedOp::create(builder, op.getLoc(), graph::CheckKind::Index,
+                             op.getIndices(), op.getDims(), op.getUser());
+    op.erase();
+  }
   for (Operation &op : llvm::make_early_inc_range(entry.front()))
     if (needsTask(op) && failed(convert(&op)))
       return failure();

@@ -11,6 +11,7 @@
 #include "Conversion/GraphToTask/Anchors.h"
 #include "Conversion/GraphToTask/Spans.h"
 #include "HidetDialect/Graph/IR/RequireOp.h"
+#include "HidetDialect/Task/IR/CheckOps.h"
 #include "HidetDialect/Task/IR/IndexScope.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -92,6 +93,7 @@ public:
 
 private:
   void buildRequirements();
+  void buildChecks();
   void buildCompute();
   Value buildPrologue(Value operand, const graph::View &view);
   Value buildEpilogue();
@@ -165,6 +167,19 @@ void TaskBuilder::buildRequirements() {
   }
 }
 
+void TaskBuilder::buildChecks() {
+  for (Operation *member : subgraph.ops) {
+    auto op = dyn_cast<graph::CheckedOp>(member);
+    if (!op)
+      continue;
+    Exprs shape = graph::getShape(op.getType());
+    Value source =
+        buildPrologue(op.getInput(), {shape, graph::getIdentityIndex(shape)});
+    task::CheckOp::create(builder, op.getLoc(), op.getKind(), source,
+                          op.getDims().getExprs(), op.getUser());
+  }
+}
+
 void TaskBuilder::storeOutputs(RegionBuilder &region, size_t count) {
   // All loads come before the first store, which they could not be moved past.
   SmallVector<Value> elements;
@@ -223,6 +238,7 @@ Value TaskBuilder::buildEpilogue() {
 
 LogicalResult TaskBuilder::build() {
   buildRequirements();
+  buildChecks();
   graph::AnchorOpInterface anchor = subgraph.anchor;
   if (!anchor) {
     buildCompute();

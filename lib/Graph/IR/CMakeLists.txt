@@ -1,6 +1,7 @@
 hidet_add_library(HidetGraphIR USES_MLIR
   AttentionOps.cpp
   Broadcasting.cpp
+  CheckedOp.cpp
   Elements.cpp
   ElementwiseOps.cpp
   Formulas.cpp

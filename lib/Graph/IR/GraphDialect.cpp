@@ -30,6 +30,7 @@ void GraphDialect::initialize() {
   addInterface<BytecodeVersion<1>>();
   registerOperations();
   registerAttentionOps(*this);
+  registerCheckedOp(*this);
   registerRequireOp(*this);
   registerIndexingOps(*this);
   registerReductionOps(*this);

@@ -15,6 +15,7 @@ void addOpsTo(mlir::Dialect &dialect) {
 }
 
 void registerAttentionOps(mlir::Dialect &dialect);
+void registerCheckedOp(mlir::Dialect &dialect);
 void registerRequireOp(mlir::Dialect &dialect);
 void registerIndexingOps(mlir::Dialect &dialect);
 void registerReductionOps(mlir::Dialect &dialect);

@@ -20,7 +20,9 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   OrientProducts.cpp
   PackWeights.cpp
   QuantizeWeights.cpp
+  Ranges.cpp
   Recognize.cpp
+  RepeatedChecks.cpp
   ResolveConvolutions.cpp
   ResolveIndexing.cpp
   ResolveMma.cpp

@@ -1,5 +1,8 @@
 //===- CheckIndices.cpp - Makes an index out of range an error ------------===//
 
+#include "Graph/IR/Shapes.h"
+#include "Graph/Transforms/Ranges.h"
+#include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
@@ -12,37 +15,144 @@ using namespace mlir;
 using namespace hidet;
 using namespace hidet::graph;
 
-static bool areKnownInRange(Value indices, ArrayRef<Expr> dims) {
-  auto constant = indices.getDefiningOp<ConstantOp>();
-  if (!constant)
-    return false;
-  bool isUnsigned = constant.getValue().getElementType().isUnsignedInteger();
-  for (auto [position, bits] :
-       llvm::enumerate(constant.getValue().getValues<APInt>())) {
-    int64_t index = bits.getSExtValue();
-    if ((isUnsigned && index < 0) ||
-        !(dims[position % dims.size()] - 1 - (index < 0 ? ~index : index))
-             .isNonNegative())
-      return false;
+/// Whether there are `bounds`, and each is fit.
+static bool all(ArrayRef<Expr> bounds, function_ref<bool(const Expr &)> isFit) {
+  return !bounds.empty() && llvm::all_of(bounds, isFit);
+}
+
+/// The dim is taken not to be empty: a gather from it is refused by its shapes.
+static bool isWithin(const Interval &range, CheckKind kind, const Expr &dim) {
+  auto isAtMost = [&](const Expr &x, const Expr &y) {
+    return (y - x).isNonNegative() || (y - x - (dim - 1)).isNonNegative();
+  };
+  Expr least = kind == CheckKind::Index ? 0 - dim : 0;
+  return all(range.lows,
+             [&](const Expr &low) {
+               return isAtMost(0, low) || isAtMost(least, low);
+             }) &&
+         all(range.highs,
+             [&](const Expr &high) { return isAtMost(high, dim - 1); });
+}
+
+static bool excludesZero(const Interval &range) {
+  return all(range.highs, isNegative) ||
+         all(range.lows, [](const Expr &low) { return isNegative(0 - low); });
+}
+
+static bool showsBroadcast(Value value) {
+  while (auto reshape = value.getDefiningOp<ReshapeOp>())
+    value = reshape.getInput();
+  return bool(value.getDefiningOp<BroadcastOp>());
+}
+
+namespace {
+struct Check {
+  CheckKind kind;
+  Exprs dims;
+  StringRef user;
+};
+
+class Checker {
+public:
+  explicit Checker(MLIRContext *context) : builder(context) {}
+  void visit(Operation *op);
+
+private:
+  bool isProved(Value value, const Check &check) const;
+  Value apply(Value value, const Check &check, Location loc);
+  Value applyToOperands(Operation *op, function_ref<Value(OpOperand &)> apply);
+
+  OpBuilder builder;
+  RangeAnalysis ranges;
+  DenseMap<std::tuple<Value, CheckKind, Attribute>, Value> made;
+};
+} // namespace
+
+bool Checker::isProved(Value value, const Check &check) const {
+  auto holdsFor = [&](const Interval &range, ArrayRef<Expr> dims) {
+    return dims.empty() ? excludesZero(range)
+                        : llvm::all_of(dims, [&](const Expr &dim) {
+                            return isWithin(range, check.kind, dim);
+                          });
+  };
+  auto checked = value.getDefiningOp<CheckedOp>();
+  return holdsFor(ranges.get(value), check.dims) ||
+         (checked && checked.getKind() == check.kind &&
+          checked.getDims().getExprs() == ArrayRef(check.dims));
+}
+
+/// The result of `op`, or of a copy if `apply` changes an operand.
+Value Checker::applyToOperands(Operation *op,
+                               function_ref<Value(OpOperand &)> apply) {
+  auto operands = llvm::map_to_vector(op->getOpOperands(), apply);
+  if (llvm::equal(operands, op->getOperands()))
+    return op->getResult(0);
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(operands);
+  ranges.add(copy);
+  return copy->getResult(0);
+}
+
+/// Checks as few elements as it can: the parts of tuples by themselves, and
+/// what is broadcast only once.
+Value Checker::apply(Value value, const Check &check, Location loc) {
+  if (isProved(value, check))
+    return value;
+  auto dims = builder.getAttr<ExprsAttr>(check.dims);
+  if (Value earlier = made.lookup({value, check.kind, dims}))
+    return earlier;
+
+  Value result;
+  auto tuples = value.getDefiningOp<ConcatOp>();
+  if (check.dims.size() > 1 && tuples &&
+      tuples.getAxis() + 1 == shapeOf(value).size() &&
+      shapeOf(value).back() == std::ssize(check.dims)) {
+    ArrayRef<Expr> rest = check.dims;
+    result = applyToOperands(tuples, [&](OpOperand &part) {
+      size_t count = shapeOf(part.get()).back().getConstantTerm();
+      Exprs own(std::exchange(rest, rest.drop_front(count)).take_front(count));
+      return count ? apply(part.get(), {check.kind, own, check.user}, loc)
+                   : part.get();
+    });
+  } else if (check.dims.size() <= 1 && showsBroadcast(value)) {
+    result = applyToOperands(value.getDefiningOp(), [&](OpOperand &input) {
+      return apply(input.get(), check, loc);
+    });
+  } else {
+    result =
+        CheckedOp::create(builder, loc, check.kind, value, dims, check.user);
+    ranges.add(result.getDefiningOp());
   }
-  return true;
+  return made[{value, check.kind, dims}] = result;
+}
+
+void Checker::visit(Operation *op) {
+  builder.setInsertionPoint(op);
+  if (auto checked = dyn_cast<CheckedOp>(op)) {
+    Check check{checked.getKind(), Exprs(checked.getDims().getExprs()),
+                checked.getUser()};
+    checked.replaceAllUsesWith(apply(checked.getInput(), check, op->getLoc()));
+    return checked.erase();
+  }
+  if (auto reader = dyn_cast<ReadsIndicesOpInterface>(op))
+    op->setOperand(1, apply(reader.getIndices(),
+                            {CheckKind::Index, reader.getIndexedDims(),
+                             op->getName().stripDialect()},
+                            op->getLoc()));
+  ranges.add(op);
 }
 
 namespace {
 struct CheckIndicesPass : graph::impl::CheckIndicesBase<CheckIndicesPass> {
   void runOnOperation() override {
-    DenseSet<std::pair<Value, Attribute>> checked;
-    for (CheckIndicesOp op : getOperation().getOps<CheckIndicesOp>())
-      checked.insert({op.getIndices(), op.getDims()});
-    for (auto op : getOperation().getOps<ReadsIndicesOpInterface>()) {
-      auto dims = ExprsAttr::get(&getContext(), op.getIndexedDims());
-      if (areKnownInRange(op.getIndices(), dims.getExprs()) ||
-          !checked.insert({op.getIndices(), dims}).second)
-        continue;
-      OpBuilder builder(op);
-      CheckIndicesOp::create(builder, op.getLoc(), op.getIndices(), dims,
-                             op->getName().stripDialect());
-    }
+    Checker checker(&getContext());
+    for (Operation &op : llvm::make_early_inc_range(getOperation().getOps()))
+      checker.visit(&op);
+    // The copies have taken the place of some views.
+    for (Block &block : getOperation().getBody())
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+        if (isa<BroadcastOp, ConcatOp, ReshapeOp>(op) && op.use_empty())
+          op.erase();
   }
 };
 } // namespace

@@ -8,6 +8,7 @@
 #include "Graph/Transforms/ConstantFolder.h"
 
 #include "Graph/IR/Shapes.h"
+#include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -103,7 +104,8 @@ private:
 
 DenseIntOrFPElementsAttr graph::foldConstants(ComputeOpInterface op) {
   // A constant in the place of a gather would lose the check of its indices.
-  if (isa<ReadsIndicesOpInterface>(*op) || !op.getRequirements().empty() ||
+  if (isa<CheckedOp, ReadsIndicesOpInterface>(*op) ||
+      !op.getRequirements().empty() ||
       !llvm::all_of(op->getOperands(), [](Value operand) {
         return operand.getDefiningOp<ConstantOp>();
       }))

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Graph/Transforms/FusionRules.h"
+#include "Graph/Transforms/RepeatedChecks.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
 #include "mlir/Rewrite/PatternApplicator.h"
@@ -273,4 +274,5 @@ void FusePass::runOnOperation() {
   sweep<CopySplat, CopyView, FuseProducer>(rewriter, grouping, weights,
                                            llvm::reverse(ops));
   grouping.close(rewriter);
+  dropRepeatedChecks(block);
 }

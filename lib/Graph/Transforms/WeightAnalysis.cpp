@@ -3,7 +3,7 @@
 #include "Graph/Transforms/WeightAnalysis.h"
 
 #include "Graph/IR/Shapes.h"
-#include "HidetDialect/Graph/IR/GraphOps.h"
+#include "HidetDialect/Graph/IR/CheckedOp.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -73,6 +73,9 @@ static bool keepsRows(ComputeOpInterface view) {
 }
 
 bool WeightAnalysis::isWorthStoring(Operation *op) const {
+  // No run then has to wait for the check.
+  if (isa<CheckedOp>(op))
+    return isWeight(op);
   if (!isWeight(op) || sourceSizes.at(op) != getSize(op) ||
       op->hasAttr(kUnpacksAttr))
     return false;

@@ -141,8 +141,16 @@ static Tensor buildPow(Node &node) {
   return castLike(apply("pow", {cast(base, type), cast(exponent, type)}), base);
 }
 
-static Tensor buildMod(Node &node) {
-  return applyToInputs(node.getInt("fmod", 0) ? "rem" : "mod", node);
+Tensor import::buildDivision(Node &node) {
+  std::string name = node.type == "Mod" && node.getInt("fmod", 0)
+                         ? "rem"
+                         : llvm::convertToSnakeFromCamelCase(node.type);
+  Tensor result = applyToInputs(name, node);
+  if (!result || result.isFloat() || node.builder.isKnown(result))
+    return result;
+  return apply(name, {node.input(0),
+                      node.builder.check(node.input(1),
+                                         graph::CheckKind::Divisor, {}, name)});
 }
 
 static Tensor buildBitShift(Node &node) {
@@ -187,6 +195,7 @@ ArrayRef<Operator> import::getElementwiseOperators() {
         {"Celu", buildFormula<celu>, 1, "alpha"},
         {"Clip", buildClip, 1, "min max"},
         {"Dropout", buildDropout, 1, "ratio seed"},
+        {"Div", buildDivision, 2},
         {"Elu", buildWithAlpha, 1, "alpha"},
         {"Gelu", buildGelu, 1, "approximate"},
         {"GreaterOrEqual",
@@ -198,7 +207,7 @@ ArrayRef<Operator> import::getElementwiseOperators() {
         {"LeakyRelu", buildWithAlpha, 1, "alpha"},
         {"LessOrEqual",
          [](Node &node) { return applyToInputs("less_equal", node); }, 2},
-        {"Mod", buildMod, 2, "fmod"},
+        {"Mod", buildDivision, 2, "fmod"},
         {"Pow", buildPow, 2},
         {"PRelu", buildPRelu, 2},
         {"Selu", buildFormula<selu>, 1, "alpha gamma"},
@@ -215,7 +224,7 @@ ArrayRef<Operator> import::getElementwiseOperators() {
           "Sin",   "Sinh",  "Softplus",   "Sqrt",  "Tan",     "Tanh"})
       rows.push_back({name, buildNamesake});
     for (StringRef name :
-         {"Add", "And", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Div", "Equal",
+         {"Add", "And", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Equal",
           "Greater", "Less", "Mul", "Or", "Sub", "Xor"})
       rows.push_back({name, buildNamesake, 2});
     for (StringRef name : {"Max", "Mean", "Min", "Sum"})

@@ -39,6 +39,15 @@ static Tensor buildOpaque(Node &node) {
           graph::ReshapeOp::create(node.builder, x.getLoc(), x.getType(), x)};
 }
 
+/// Indices that may not count from the end. The second input is their dim.
+static Tensor buildPositions(Node &node) {
+  Exprs dim = node.readExprs(1);
+  if (!node.checkLength("input #1", dim.size(), 1))
+    return node.builder;
+  return node.builder.check(node.input(0), graph::CheckKind::Position, dim,
+                            node.getString("user"));
+}
+
 /// As in PyTorch, a causal query `i` sees the keys up to `i`, and a query that
 /// sees no key gives zeros.
 static Tensor buildScaledDotProductAttention(Node &node) {
@@ -87,11 +96,12 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Erfc", buildNamesake},
       {"Exp2", buildNamesake},
       {"Expm1", buildNamesake},
-      {"FloorDiv", buildNamesake, 2},
+      {"FloorDiv", buildDivision, 2},
       {"Log1p", buildNamesake},
       {"Narrow", buildNarrow, 2, "axis step"},
       {"NotEqual", buildNamesake, 2},
       {"Opaque", buildOpaque},
+      {"Positions", buildPositions, 2, "user"},
       {"ReduceVariance", buildVariance, 1, "axes correction keepdims"},
       {"Rsqrt", buildNamesake},
       {"ScaledDotProductAttention", buildScaledDotProductAttention, 3,

@@ -4,7 +4,7 @@
 
 #include "HidetDialect/Support/Architecture.h"
 #include "HidetDialect/Support/Cancellation.h"
-#include "Runtime/Cuda/CudaKernel.h"
+#include "Runtime/Cuda/Assertion.h"
 #include "Runtime/Cuda/GraphOwners.h"
 #include "Runtime/Cuda/StreamOrder.h"
 #include "Support/Errors.h"
@@ -78,6 +78,7 @@ public:
     return context.run([&]() -> Error {
       openAssembler(driver);
       HIDET_TRY(streams.initialize());
+      HIDET_TRY(driver.cuEventCreate(&marked, kEventWithoutTime));
       HIDET_TRY(driver.cuEventCreate(&start, 0U));
       return driver.cuEventCreate(&stop, 0U);
     });
@@ -85,7 +86,7 @@ public:
 
   ~CudaDevice() override {
     context.free([&] {
-      for (Event event : {start, stop})
+      for (Event event : {marked, start, stop})
         if (event)
           consumeError(driver.cuEventDestroy(event));
       streams.destroy();
@@ -118,6 +119,17 @@ public:
   /// could ruin a capture that has begun on it, or that it is ordered with.
   void release(Address address) override {
     context.free([&] { return driver.cuMemFree(address); });
+  }
+
+  Expected<MappedMemory> allocateMapped(uint64_t bytes) override {
+    void *memory = nullptr;
+    HIDET_TRY(context.run([&] {
+      return driver.cuMemHostAlloc(&memory, bytes, kHostMemoryMapped);
+    }));
+    auto free = [this](void *unused) {
+      context.free([&] { return driver.cuMemFreeHost(unused); });
+    };
+    return MappedMemory{{memory, free}, reinterpret_cast<Address>(memory)};
   }
 
   Error upload(Address to, const void *from, uint64_t bytes) override {
@@ -158,6 +170,15 @@ public:
 
   Error synchronize() override {
     return context.run([&] { return streams.wait(); });
+  }
+
+  Error mark() override {
+    return context.run(
+        [&] { return driver.cuEventRecord(marked, getStream()); });
+  }
+
+  Error awaitMark() override {
+    return context.run([&] { return streams.wait(marked); });
   }
 
   Expected<std::unique_ptr<Recording>>
@@ -203,11 +224,18 @@ public:
     }));
   }
 
-  bool isCapturing() const override { return streams.isCapturing(); }
+  std::optional<uint64_t> getCapture() const override {
+    return streams.getCapture();
+  }
 
   Error keepWithCapture(std::shared_ptr<void> owner) override {
     return context.run(
         [&] { return graphOwners.add(driver, getStream(), std::move(owner)); });
+  }
+
+  Error assertZero(Address word) override {
+    HIDET_TRY_ASSIGN(KernelCall call, assertion.getCall(context, word));
+    return launch(call);
   }
 
 private:
@@ -264,7 +292,8 @@ private:
   /// The stream of each `attach` that is not yet undone.
   llvm::SmallVector<Stream, 2> visits;
   GraphOwners graphOwners;
-  Event start = nullptr, stop = nullptr;
+  Assertion assertion;
+  Event marked = nullptr, start = nullptr, stop = nullptr;
 };
 } // namespace
 

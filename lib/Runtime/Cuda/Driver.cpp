@@ -50,11 +50,11 @@ static std::string getAdvice(Result result) {
   }
 }
 
-llvm::Expected<bool> Driver::isIdle(Stream stream) const {
-  Result result = entries.cuStreamQuery(stream);
+llvm::Expected<bool> Driver::checkQuery(llvm::StringRef call,
+                                        Result result) const {
   if (result == kNotReady)
     return false;
-  HIDET_TRY(check("cuStreamQuery", result));
+  HIDET_TRY(check(call, result));
   return true;
 }
 

@@ -31,6 +31,7 @@ using UserObject = struct OpaqueUserObject *;
 inline constexpr Result kSuccess = 0, kNotReady = 600;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventWithoutTime = 2;
+inline constexpr unsigned kHostMemoryMapped = 2;
 inline constexpr int kCaptureThreadLocal = 1, kCaptureRelaxed = 2;
 inline constexpr int kCaptureActive = 1;
 inline constexpr unsigned kUserObjectWithoutSync = 1;
@@ -125,9 +126,13 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
   X(cuEventCreate, "", Event *, unsigned)                                      \
   X(cuEventDestroy, "_v2", Event)                                              \
   X(cuEventRecord, "", Event, Stream)                                          \
+  X(cuEventQuery, "", Event)                                                   \
+  X(cuEventSynchronize, "", Event)                                             \
   X(cuEventElapsedTime, "", float *, Event, Event)                             \
   X(cuMemAlloc, "_v2", Pointer *, size_t)                                      \
   X(cuMemFree, "_v2", Pointer)                                                 \
+  X(cuMemHostAlloc, "", void **, size_t, unsigned)                             \
+  X(cuMemFreeHost, "", void *)                                                 \
   X(cuMemcpyHtoDAsync, "_v2", Pointer, const void *, size_t, Stream)           \
   X(cuMemcpyDtoHAsync, "_v2", void *, Pointer, size_t, Stream)                 \
   X(cuMemcpyDtoDAsync, "_v2", Pointer, Pointer, size_t, Stream)                \
@@ -160,11 +165,17 @@ public:
   HIDET_CUDA_ENTRY_POINTS(HIDET_CUDA_DECLARE)
 #undef HIDET_CUDA_DECLARE
 
-  /// Whether all work on the stream has ended.
-  llvm::Expected<bool> isIdle(Stream stream) const;
+  /// Whether all work on the stream, or before the event, has ended.
+  llvm::Expected<bool> hasEnded(Stream stream) const {
+    return checkQuery("cuStreamQuery", entries.cuStreamQuery(stream));
+  }
+  llvm::Expected<bool> hasEnded(Event event) const {
+    return checkQuery("cuEventQuery", entries.cuEventQuery(event));
+  }
 
 private:
   llvm::Error check(llvm::StringRef call, Result result) const;
+  llvm::Expected<bool> checkQuery(llvm::StringRef call, Result result) const;
 
   struct {
 #define HIDET_CUDA_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__);

@@ -58,18 +58,20 @@ Error StreamOrder::leave() {
   return driver.cuEventRecord(capturing ? capturedEnd : eagerEnd, current);
 }
 
-Error StreamOrder::wait() const {
+Error StreamOrder::wait(Event end) const {
   if (capturing)
     return makeError("this needs to wait for the GPU, which a stream that is "
                      "being captured does not allow; run the model once before "
                      "the capture, at the same shapes, on tensors of the GPU");
   if (!CancelScope::getCurrent())
-    return driver.cuStreamSynchronize(current);
+    return end ? driver.cuEventSynchronize(end)
+               : driver.cuStreamSynchronize(current);
   // The driver spins too. A nap costs a wait that is this long very little.
   constexpr double kSpinSeconds = 0.05;
   for (Stopwatch stopwatch;;) {
-    HIDET_TRY_ASSIGN(bool isIdle, driver.isIdle(current));
-    if (isIdle)
+    HIDET_TRY_ASSIGN(bool hasEnded,
+                     end ? driver.hasEnded(end) : driver.hasEnded(current));
+    if (hasEnded)
       return Error::success();
     HIDET_TRY(checkCancelled());
     if (stopwatch.getSeconds() > kSpinSeconds)

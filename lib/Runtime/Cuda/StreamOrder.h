@@ -32,14 +32,18 @@ public:
 
   Stream getOwn() const { return own; }
   Stream getCurrent() const { return current; }
-  bool isCapturing() const { return capturing; }
+  std::optional<uint64_t> getCapture() const {
+    return capturing && capture ? std::optional<uint64_t>(capture->first)
+                                : std::nullopt;
+  }
 
   /// Work goes to `next` from now on, after all earlier work.
   llvm::Error enter(Stream next);
   /// Marks the end of the work, before the stream goes back to its owner.
   llvm::Error leave();
-  /// Waits for all work so far, or until it is cancelled.
-  llvm::Error wait() const;
+  /// Waits for the work before `end`, by default for all so far, or until it is
+  /// cancelled.
+  llvm::Error wait(Event end = nullptr) const;
 
 private:
   bool isLasting(Stream stream) const { return !stream || stream == own; }

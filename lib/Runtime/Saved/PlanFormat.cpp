@@ -60,9 +60,12 @@ static auto getFields(Is<Guard> auto &x) {
 static auto getFields(Is<Candidate> auto &x) {
   return std::tie(x.schedule, x.guards, x.cost, x.scratch, x.launches);
 }
+static auto getFields(Is<DataCheck> auto &x) {
+  return std::tie(x.kind, x.dims, x.user);
+}
 static auto getFields(Is<Task> auto &x) {
   return std::tie(x.name, x.key, x.inputs, x.outputs, x.candidates, x.trusted,
-                  x.requirements, x.choices);
+                  x.requirements, x.choices, x.checks);
 }
 static auto getFields(Is<SourceOp> auto &x) {
   return std::tie(x.name, x.location);
@@ -92,6 +95,9 @@ static int64_t getLast(unsigned) { return UINT_MAX; }
 static DType getLast(DType) { return DType::F64; }
 static Expr::Kind getLast(Expr::Kind) { return Expr::Kind::Overflow; }
 static Buffer::Kind getLast(Buffer::Kind) { return Buffer::Kind::Alias; }
+static DataCheck::Kind getLast(DataCheck::Kind) {
+  return DataCheck::Kind::Divisor;
+}
 static Guard::Kind getLast(Guard::Kind) { return Guard::Kind::AtLeast; }
 static Image::Kind getLast(Image::Kind) { return Image::Kind::SimulatorObject; }
 

@@ -37,11 +37,17 @@ static Error validateTask(const Plan &plan, const Task &task) {
   HIDET_TRY(checkPositions("candidate", task.trusted.value_or(0), count));
   for (const auto &[setting, candidate] : task.choices)
     HIDET_TRY(checkPositions("candidate", candidate, count));
-  for (const Candidate &candidate : task.candidates)
+  for (const DataCheck &check : task.checks)
+    if (check.dims.empty() != (check.kind == DataCheck::Kind::Divisor))
+      return makeError("a check has {0} dims", check.dims.size());
+  for (const Candidate &candidate : task.candidates) {
+    if (candidate.scratch.size() < task.checks.size())
+      return makeError("a candidate lacks the report of a check");
     for (const Launch &launch : candidate.launches)
       HIDET_TRY(validateLaunch(plan, launch,
                                task.inputs.size() + task.outputs.size() +
                                    candidate.scratch.size()));
+  }
   return Error::success();
 }
 

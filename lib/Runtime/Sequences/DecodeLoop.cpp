@@ -101,7 +101,6 @@ Expected<Generated> DecodeLoop::run(ArrayRef<DeviceTensor> inputs,
     return replay(batch, options).moveInto(result.steps);
   }));
   result.microsecondsPerStep = microseconds / double(result.steps);
-  // Positions only grow, so the last step shows whether one left its table.
   HIDET_TRY(model.finish());
   HIDET_TRY(download(device, got, counts));
   HIDET_TRY(download(device, all, history));

@@ -1,5 +1,6 @@
 hidet_add_library(HidetTaskIR USES_MLIR
   AttentionOps.cpp
+  CheckOps.cpp
   ComputeOps.cpp
   IndexScope.cpp
   IndexSyntax.cpp

@@ -137,3 +137,15 @@ LogicalResult task::verifyYieldsNothing(Operation *op) {
              << types << "), expected ()";
   return success();
 }
+
+ParseResult task::parseBareExprs(OpAsmParser &parser, ExprsAttr &attr) {
+  Exprs exprs;
+  if (parseExprs(parser, exprs))
+    return failure();
+  attr = ExprsAttr::get(parser.getContext(), exprs);
+  return success();
+}
+
+void task::printBareExprs(OpAsmPrinter &printer, Operation *, ExprsAttr attr) {
+  printExprs(printer, attr.getValue());
+}

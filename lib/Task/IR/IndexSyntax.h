@@ -36,6 +36,11 @@ mlir::LogicalResult verifyReadable(mlir::Operation *op, mlir::Value memory);
 /// Checks that the regions of `op` end without values.
 mlir::LogicalResult verifyYieldsNothing(mlir::Operation *op);
 
+/// For `custom<BareExprs>`: `[0, seq - 1]`.
+mlir::ParseResult parseBareExprs(mlir::OpAsmParser &parser, ExprsAttr &attr);
+void printBareExprs(mlir::OpAsmPrinter &printer, mlir::Operation *op,
+                    ExprsAttr attr);
+
 } // namespace hidet::task
 
 #endif // HIDET_LIB_TASK_IR_INDEXSYNTAX_H

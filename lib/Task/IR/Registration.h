@@ -8,6 +8,7 @@
 namespace hidet::task {
 
 void registerAttentionOps(mlir::Dialect &dialect);
+void registerCheckOps(mlir::Dialect &dialect);
 void registerReductionOps(mlir::Dialect &dialect);
 void registerTemplateOps(mlir::Dialect &dialect);
 

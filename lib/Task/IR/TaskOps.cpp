@@ -28,18 +28,6 @@ static void printBareExpr(OpAsmPrinter &printer, Operation *, ExprAttr attr) {
   printExpr(printer, attr.getValue());
 }
 
-static ParseResult parseBareExprs(OpAsmParser &parser, ExprsAttr &attr) {
-  Exprs exprs;
-  if (parseExprs(parser, exprs))
-    return failure();
-  attr = ExprsAttr::get(parser.getContext(), exprs);
-  return success();
-}
-
-static void printBareExprs(OpAsmPrinter &printer, Operation *, ExprsAttr attr) {
-  printExprs(printer, attr.getValue());
-}
-
 /// `attr-dict` would hide the default mode, which a reader should see.
 static ParseResult parseAllAttributes(OpAsmParser &parser,
                                       NamedAttrList &attributes) {
@@ -61,6 +49,7 @@ void TaskDialect::initialize() {
   registerAttributesAndTypes();
   registerTileOps();
   registerAttentionOps(*this);
+  registerCheckOps(*this);
   registerReductionOps(*this);
   registerTemplateOps(*this);
   addOperations<

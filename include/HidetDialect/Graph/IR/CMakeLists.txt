@@ -6,5 +6,5 @@ hidet_tablegen(GraphAttrs.td
 hidet_tablegen_each(dialect GraphDialect)
 hidet_tablegen_each(op-interface GraphInterfaces IndexingInterfaces)
 hidet_tablegen_each(op GraphOps ElementwiseOps ReductionOps IndexingOps
-  WindowOps AttentionOps RequireOp)
-hidet_tablegen_each(enum ReductionKinds PadModes)
+  WindowOps AttentionOps CheckedOp RequireOp)
+hidet_tablegen_each(enum CheckKinds ReductionKinds PadModes)

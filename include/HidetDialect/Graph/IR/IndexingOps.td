@@ -200,12 +200,11 @@ def Graph_CheckIndicesOp : Op<Graph_Dialect, "check_indices",
                               [Graph_NamedDims]> {
   let summary = "makes the run an error if an index is out of range";
   let description = [{
-    The indices, in row-major order, point into each of `dims` in turn. No
-    kernel runs: the runtime reads them back with the outputs. An error names
-    `user`. `hidet-check-indices` adds these ops, so importers need not.
+    The same check as `hgraph.checked index`, but one that is made although
+    nothing uses the indices. It takes a kernel of its own.
 
     ```mlir
-    hgraph.check_indices %ids within [50257] for "gather" : tensor<4xi64>
+    hgraph.check_indices %ids within [50257] for "an assertion" : tensor<4xi64>
     ```
   }];
   let arguments = (ins Graph_Tensor:$indices, Graph_ExprsAttr:$dims,

@@ -29,8 +29,10 @@ def VerifyGraph : Pass<"hidet-verify-graph", "mlir::ModuleOp"> {
 def CheckIndices : Pass<"hidet-check-indices", "mlir::func::FuncOp"> {
   let summary = "Make an index that is out of range an error";
   let description = [{
-    Adds an `hgraph.check_indices` for the indices of each gather and scatter,
-    unless they are constants that are known to be in range.
+    Passes the indices of each gather and scatter through an `hgraph.checked`.
+    Leaves out each check, also one that the graph came with, that cannot fail
+    because of how the values are made: by `iota`, `clamp`, an arg-max, `top_k`,
+    a remainder and the like.
   }];
   let dependentDialects = ["hidet::graph::GraphDialect"];
 }

@@ -13,4 +13,5 @@ hidet_tablegen(ReductionBase.td
   ReductionInterfaces.h.inc -gen-op-interface-decls
   ReductionInterfaces.cpp.inc -gen-op-interface-defs)
 hidet_tablegen_each(op-interface TaskInterfaces)
-hidet_tablegen_each(op TaskOps TileOps ReductionOps TemplateOps AttentionOps)
+hidet_tablegen_each(op TaskOps TileOps ReductionOps TemplateOps AttentionOps
+  CheckOps)

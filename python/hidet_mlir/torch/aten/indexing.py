@@ -18,19 +18,26 @@ def as_vector(g: Lowering, x: Operand, dtype: torch.dtype | None = None) -> Valu
     return value if x.rank else g.reshape(value, [1])
 
 
+def _as_positions(g: Lowering, indices: Value, x: Operand, dim: int, user: str) -> Value:
+    """Only in a subscript does a negative index count from the end."""
+    return g.op("Positions", indices, g.dims([(x.shape or [1])[dim]]), user=user)
+
+
 @lowers(aten.embedding.default)
 def _embedding(g: Lowering, weight: Operand, indices: Operand, *_: Any) -> Value:
-    return g.op("Gather", weight.value, indices.value)
+    return g.op("Gather", weight.value, _as_positions(g, indices.value, weight, 0, "embedding"))
 
 
 @lowers(aten.index_select.default)
 def _index_select(g: Lowering, x: Operand, dim: int, index: Operand) -> Value:
-    return g.op("Gather", as_vector(g, x), as_vector(g, index), axis=dim)
+    positions = _as_positions(g, as_vector(g, index), x, dim, "index_select")
+    return g.op("Gather", as_vector(g, x), positions, axis=dim)
 
 
 @lowers(aten.gather.default)
 def _gather(g: Lowering, x: Operand, dim: int, index: Operand, sparse_grad: bool = False) -> Value:
-    return g.op("GatherElements", as_vector(g, x), as_vector(g, index), axis=dim)
+    positions = _as_positions(g, as_vector(g, index), x, dim, "gather")
+    return g.op("GatherElements", as_vector(g, x), positions, axis=dim)
 
 
 @lowers(aten.scatter.src, aten.scatter.value)
@@ -42,7 +49,8 @@ def _scatter(g: Lowering, x: Operand, dim: int, index: Operand, source: Any) -> 
             updates = g.narrow(updates, axis, 0, size)
     else:
         updates = g.expand(g.use(source), shape)
-    return g.op("ScatterElements", as_vector(g, x), as_vector(g, index), updates, axis=dim)
+    positions = _as_positions(g, as_vector(g, index), x, dim, "scatter")
+    return g.op("ScatterElements", as_vector(g, x), positions, updates, axis=dim)
 
 
 class _Selection:

@@ -1,0 +1,99 @@
+"""What eager mode refuses because of a tensor's values is an error, and no value."""
+
+import subprocess
+import sys
+import unittest
+
+import hidet_mlir as hm
+import torch
+from support import DEVICE, TorchCase, compile_strictly, randn
+from torch.nn import functional
+
+needs_gpu = unittest.skipUnless(DEVICE == "cuda", "needs a GPU")
+
+# Each takes a tensor of 4 x 4 and two indices.
+TAKE_POSITIONS = {
+    "embedding": lambda x, i: functional.embedding(i, x),
+    "index_select": lambda x, i: x.index_select(1, i),
+    "gather": lambda x, i: x.gather(0, i[None]),
+    "scatter": lambda x, i: x.scatter(1, i[None], 2.0),
+    "nll_loss": lambda x, i: functional.nll_loss(x[:2], i),
+}
+DIVIDE = {
+    "floor": lambda x, y: x // y,
+    "trunc": lambda x, y: torch.div(x, y, rounding_mode="trunc"),
+    "remainder": lambda x, y: x % y,
+    "fmod": torch.fmod,
+    "by a sum": lambda x, y: x // (y.sum() - 3),
+}
+
+REPLAY = """
+import torch
+table, ids = torch.randn(4, 2, device="cuda"), torch.tensor([1, 3], device="cuda")
+compiled, graph = torch.compile(torch.embedding, backend="hidet_mlir"), torch.cuda.CUDAGraph()
+compiled(table, ids)
+with torch.cuda.graph(graph):
+    rows = compiled(table, ids)
+for last in 2, 4:
+    ids[1] = last
+    graph.replay()
+    print(last, torch.equal(rows[1], table[2]), flush=True)
+"""
+
+
+def integers(*values):
+    return torch.tensor(values, device=DEVICE)
+
+
+class Checks(TorchCase):
+    def test_positions_do_not_count_from_the_end(self):
+        x = randn(4, 4)
+        for name, function in TAKE_POSITIONS.items():
+            compiled = compile_strictly(function)
+            for wrong in -1, 4:
+                with self.subTest(name), self.assertRaisesRegex(hm.Error, f"index {wrong}, "):
+                    compiled(x, integers(0, wrong))
+                self.assert_same(compiled(x, integers(3, 0)), function(x, integers(3, 0)))
+
+    def test_subscripts_do(self):
+        x, compiled = randn(3, 5), compile_strictly(lambda x, i, j: x[i[:, None], j], dynamic=True)
+        self.assert_same(compiled(x, integers(-3, 2), integers(4, -5)), x[[0, 2]][:, [4, 0]])
+        with self.assertRaisesRegex(hm.Error, "index -6, at element 1 .* a dim of 5"):
+            compiled(x, integers(-3, 2), integers(4, -6))
+
+    def test_an_integer_divided_by_zero(self):
+        x = integers(7, -7)
+        for name, function in DIVIDE.items():
+            compiled = compile_strictly(function)
+            with self.subTest(name), self.assertRaisesRegex(hm.Error, "an integer by 0"):
+                compiled(x, integers(3, 0))
+            self.assert_same(compiled(x, integers(3, -2)), function(x, integers(3, -2)))
+
+    def test_a_frozen_index(self):
+        model = torch.nn.Module()
+        model.order = torch.nn.Parameter(integers(0, 4), requires_grad=False)
+        with self.assertRaisesRegex(Exception, "index 4, at element 1"):
+            compile_strictly(lambda x: x[model.order], freeze_weights=True)(randn(4))
+
+    @needs_gpu
+    def test_the_rest_of_the_model_is_not_waited_for(self):
+        def model(table, ids):
+            x = table[ids]
+            for _ in range(20):
+                x = (x @ table).tanh()
+            return x
+
+        compiled = compile_strictly(model)
+        table, ids = randn(8192, 8192), torch.arange(8192, device=DEVICE)
+        for _ in range(3):
+            compiled(table, ids)
+            self.assertFalse(torch.cuda.current_stream().query())
+
+    @needs_gpu
+    def test_a_replay_of_the_callers_graph(self):
+        command = [sys.executable, "-c", REPLAY]
+        child = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(child.stdout.splitlines()[:1], ["2 True"], child.stderr)
+        self.assertNotIn("4 False", child.stdout)
+        self.assertIn("an index is out of range", child.stdout + child.stderr)
+        self.assertIn("device-side assert", child.stderr)
