@@ -54,8 +54,9 @@ private:
   void addBound(const Expr &bound) {
     // A size that has `bound` as a factor is as large, or leaves nothing to do.
     auto covers = [&](const Expr &size) {
-      return size == bound ||
-             (size != 0 && bound.isNonNegative() && size % bound == 0 &&
+      return (size - bound).isNonNegative() ||
+             (size.getTerms().size() >= bound.getTerms().size() &&
+              bound.isNonNegative() && size % bound == 0 &&
               (size / bound).isNonNegative());
     };
     if ((kMaxNarrowIndex - bound).isNonNegative() ||

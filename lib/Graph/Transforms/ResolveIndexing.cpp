@@ -1,7 +1,7 @@
-//===- ResolveIndexing.cpp - Top-k and scatters at real sizes -------------===//
+//===- ResolveIndexing.cpp - Top-k, scatters and concats at real sizes ----===//
 //
-// By their definitions, each element of these ops searches a whole operand. The
-// graphs here give the same results with the search done once.
+// By their definitions, each element of these ops searches a whole operand, or
+// all operands. The graphs here give the same results with less searching.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,6 +26,8 @@ using namespace hidet::graph;
 constexpr int64_t kMinSteps = 256;
 /// Stands in for a symbolic number of updates.
 constexpr int64_t kTypicalCount = 2048;
+/// The most operands of symbolic length that are joined in one step.
+constexpr size_t kMaxSymbolicParts = 32;
 
 static Value buildScalar(ImplicitLocOpBuilder &b, TypedAttr value) {
   return ConstantOp::create(
@@ -198,6 +200,24 @@ static Value resolve(ImplicitLocOpBuilder &b, ScatterNdOp op) {
   return WhereOp::create(b, isHit, updated, op.getInput());
 }
 
+//===----------------------------------------------------------------------===//
+// Concats
+//===----------------------------------------------------------------------===//
+
+/// Each operand starts at the sum of the lengths before it. With symbols, those
+/// sums make the code quadratic, so groups of operands are joined first.
+static Value resolve(ImplicitLocOpBuilder &b, ConcatOp op) {
+  if (shapeOf(op)[op.getAxis()].getTerms().size() <= kMaxSymbolicParts ||
+      op.getNumOperands() <= kMaxSymbolicParts)
+    return {};
+  auto size = size_t(std::sqrt(op.getNumOperands()));
+  SmallVector<Value> groups;
+  for (ValueRange rest = op.getInputs(); !rest.empty();
+       rest = rest.drop_front(std::min(size, rest.size())))
+    groups.push_back(ConcatOp::create(b, rest.take_front(size), op.getAxis()));
+  return ConcatOp::create(b, groups, op.getAxis());
+}
+
 namespace {
 struct ResolveIndexingPass
     : graph::impl::ResolveIndexingBase<ResolveIndexingPass> {
@@ -215,6 +235,7 @@ struct ResolveIndexingPass
   void runOnOperation() override {
     resolveAll<TopKOp>();
     resolveAll<ScatterNdOp>();
+    resolveAll<ConcatOp>();
   }
 };
 } // namespace
