@@ -18,6 +18,10 @@ TAKE_POSITIONS = {
     "gather": lambda x, i: x.gather(0, i[None]),
     "scatter": lambda x, i: x.scatter(1, i[None], 2.0),
     "nll_loss": lambda x, i: functional.nll_loss(x[:2], i),
+    "index_add": lambda x, i: x.index_add(0, i, x[:2]),
+    "index_copy": lambda x, i: x.clone().index_copy_(1, i, x[:, :2]),
+    "max_unpool": lambda x, i: functional.max_unpool1d(x[:1, :2], i[None], 2),
+    "one_hot": lambda x, i: functional.one_hot(i, 4),
 }
 DIVIDE = {
     "floor": lambda x, y: x // y,
@@ -60,6 +64,13 @@ class Checks(TorchCase):
         self.assert_same(compiled(x, integers(-3, 2), integers(4, -5)), x[[0, 2]][:, [4, 0]])
         with self.assertRaisesRegex(hm.Error, "index -6, at element 1 .* a dim of 5"):
             compiled(x, integers(-3, 2), integers(4, -6))
+
+    def test_so_do_index_fill_and_take(self):
+        def function(x, i):
+            return x.index_fill(0, i, 2), x.take(i)
+
+        x, i = randn(4, 4), integers(-1, 0)
+        self.assert_same(compile_strictly(function)(x, i), function(x, i))
 
     def test_an_integer_divided_by_zero(self):
         x = integers(7, -7)

@@ -31,7 +31,7 @@ NAMES = {
         split_with_sizes slice_scatter flip cat constant_pad_nd full full_like scalar_tensor arange
     """,
     "indexing": """
-        index_select gather scatter __getitem__ index_put embedding interpolate.nearest
+        index_select index_add gather scatter __getitem__ index_put embedding interpolate.nearest
         interpolate.bilinear
     """,
     "reductions": """

@@ -9,8 +9,18 @@ import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 
 from ..lowering import RULES
-from . import attention, composites, elementwise, indexing, layers, layout, reductions, resampling
-from .eager import list_scalars, with_scalar_check
+from . import (
+    attention,
+    composites,
+    elementwise,
+    indexing,
+    layers,
+    layout,
+    positions,
+    reductions,
+    resampling,
+)
+from .eager import list_scalars, with_checks
 
 __all__ = [
     "RULES",
@@ -33,8 +43,9 @@ _FURTHER = """
 """.split()
 
 
-# Their kernels pass over terms that are NaN, and their decompositions do not.
+# Their kernels refuse what is no probability, or pass over NaN. Their decompositions do not.
 _UNSOUND = (
+    torch.ops.aten.binary_cross_entropy.default,
     torch.ops.aten.multi_margin_loss.default,
     torch.ops.aten.multilabel_margin_loss_forward.default,
 )
@@ -48,8 +59,8 @@ def get_table() -> dict[Any, Callable[..., Any]]:
     table = theirs | composites.correct(theirs) | composites.TABLE | resampling.TABLE
     kept = table.keys() - RULES.keys() - set(_UNSOUND)
     return {
-        **{op: with_scalar_check(op, table[op]) for op in kept},
-        **{op: with_scalar_check(op, None) for op in RULES if list_scalars(op)},
+        **{op: with_checks(op, table[op]) for op in kept},
+        **{op: with_checks(op, None) for op in RULES if list_scalars(op)},
     }
 
 
@@ -60,7 +71,8 @@ def without_stand_ins() -> Iterator[None]:
     This replaces or removes those that differ from the kernels, as `torch.export` does for its own
     ends. Dynamo lets only one thread compile at a time.
     """
-    changes = resampling.STAND_INS | dict.fromkeys([torch.ops.aten.hardshrink.default, *_UNSOUND])
+    removed = dict.fromkeys([torch.ops.aten.hardshrink.default, *_UNSOUND])
+    changes = resampling.STAND_INS | positions.STAND_INS | removed
     saved = {op: dict(op.py_kernels) for op in changes}
     try:
         for op, ours in changes.items():

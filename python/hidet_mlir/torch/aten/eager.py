@@ -16,6 +16,7 @@ from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import _disable_current_modes
 
 from ..symbols import SYMBOLIC, get_hint
+from .positions import check_positions
 
 _is_decomposing = contextvars.ContextVar("is_decomposing", default=False)
 
@@ -83,13 +84,15 @@ def _check_scalars(op: Any, arguments: dict[str, Any]) -> None:
             raise error
 
 
-def with_scalar_check(op: Any, decompose: Callable[..., Any] | None) -> Callable[..., Any]:
+def with_checks(op: Any, decompose: Callable[..., Any] | None) -> Callable[..., Any]:
     """The ops within a decomposition are not checked, since eager mode does not run them."""
 
     def checked(*args: Any, **kwargs: Any) -> Any:
         if not _is_decomposing.get() and list_scalars(op):
             names = (each.name for each in op._schema.arguments)
             _check_scalars(op, dict(zip(names, args, strict=False)) | kwargs)
+        if not _is_decomposing.get():
+            args = check_positions(op, args)
         token = _is_decomposing.set(True)
         try:
             return decompose(*args, **kwargs) if decompose else NotImplemented

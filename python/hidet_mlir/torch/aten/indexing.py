@@ -8,6 +8,7 @@ import torch
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
 from ..symbols import Unsupported, invert
+from . import positions
 
 aten = torch.ops.aten
 
@@ -23,6 +24,11 @@ def _as_positions(g: Lowering, indices: Value, x: Operand, dim: int, user: str) 
     return g.op("Positions", indices, g.dims([(x.shape or [1])[dim]]), user=user)
 
 
+@lowers(positions.OP)
+def _positions(g: Lowering, indices: Operand, size: Any, user: str) -> Value:
+    return g.op("Positions", indices.value, g.dims([size]), user=user)
+
+
 @lowers(aten.embedding.default)
 def _embedding(g: Lowering, weight: Operand, indices: Operand, *_: Any) -> Value:
     return g.op("Gather", weight.value, _as_positions(g, indices.value, weight, 0, "embedding"))
@@ -30,14 +36,14 @@ def _embedding(g: Lowering, weight: Operand, indices: Operand, *_: Any) -> Value
 
 @lowers(aten.index_select.default)
 def _index_select(g: Lowering, x: Operand, dim: int, index: Operand) -> Value:
-    positions = _as_positions(g, as_vector(g, index), x, dim, "index_select")
-    return g.op("Gather", as_vector(g, x), positions, axis=dim)
+    checked = _as_positions(g, as_vector(g, index), x, dim, "index_select")
+    return g.op("Gather", as_vector(g, x), checked, axis=dim)
 
 
 @lowers(aten.gather.default)
 def _gather(g: Lowering, x: Operand, dim: int, index: Operand, sparse_grad: bool = False) -> Value:
-    positions = _as_positions(g, as_vector(g, index), x, dim, "gather")
-    return g.op("GatherElements", as_vector(g, x), positions, axis=dim)
+    checked = _as_positions(g, as_vector(g, index), x, dim, "gather")
+    return g.op("GatherElements", as_vector(g, x), checked, axis=dim)
 
 
 @lowers(aten.scatter.src, aten.scatter.value)
@@ -49,8 +55,8 @@ def _scatter(g: Lowering, x: Operand, dim: int, index: Operand, source: Any) -> 
             updates = g.narrow(updates, axis, 0, size)
     else:
         updates = g.expand(g.use(source), shape)
-    positions = _as_positions(g, as_vector(g, index), x, dim, "scatter")
-    return g.op("ScatterElements", as_vector(g, x), positions, updates, axis=dim)
+    checked = _as_positions(g, as_vector(g, index), x, dim, "scatter")
+    return g.op("ScatterElements", as_vector(g, x), checked, updates, axis=dim)
 
 
 class _Selection:
