@@ -14,10 +14,20 @@ Expr hidet::product(ArrayRef<Expr> factors) {
   return result;
 }
 
+/// The extent of a shape that holds an element, and so is not 0. A long sum
+/// becomes one atom, as each of its terms would repeat what it multiplies.
+static Expr enclose(const Expr &extent) {
+  constexpr size_t kMaxTerms = 32;
+  if (extent.getTerms().size() <= kMaxTerms)
+    return extent;
+  int64_t factor = extent.getKnownFactor();
+  return max(extent / factor, 1) * factor;
+}
+
 Expr hidet::linearize(ArrayRef<Expr> index, ArrayRef<Expr> shape) {
   Expr offset;
   for (auto [coordinate, extent] : llvm::zip_equal(index, shape))
-    offset = offset * extent + coordinate;
+    offset = offset * enclose(extent) + coordinate;
   return offset;
 }
 
@@ -25,12 +35,13 @@ Exprs hidet::delinearize(const Expr &offset, ArrayRef<Expr> shape) {
   Exprs index;
   // The offset lies within the shape, so the outermost dim needs no remainder.
   Expr outer;
-  for (auto [axis, extent] : llvm::enumerate(shape)) {
+  Exprs extents = llvm::to_vector<4>(llvm::map_range(shape, enclose));
+  for (auto [axis, extent] : llvm::enumerate(extents)) {
     if (extent == 1) {
       index.push_back(0);
       continue;
     }
-    Expr rows = offset / product(shape.drop_front(axis + 1));
+    Expr rows = offset / product(ArrayRef(extents).drop_front(axis + 1));
     index.push_back(rows - outer * extent);
     outer = rows;
   }

@@ -153,6 +153,12 @@ class Chains(OnnxCase):
             n = Shape<end = 1>(all)  size = Mul(n, two)  y = Reshape(all, size) }}""")
         self.compare(model, [[ramp(i % 5, 2) + i for i in range(200)]])
 
+    def test_long_concat_along_an_inner_axis(self):
+        parts = [f"part{i}" for i in range(200)]
+        model = parse(f"""({", ".join(f"float[b, ?, 4] {x}" for x in parts)}) => (float[] y)
+            {{ all = Concat<axis = 1>({", ".join(parts)})  y = Neg(all) }}""")
+        self.compare(model, [[ramp(3, i % 5, 4) + i for i in range(200)]])
+
     def test_slices_and_pads(self):
         step = "{y}s = Slice({x}, one, end, axis, two)  {y} = Pad({y}s, pads)"
         constants = lists(one=1, two=2, end=-1, axis=0) + ", int64[2] pads = {1, 0}"

@@ -204,15 +204,37 @@ static Value resolve(ImplicitLocOpBuilder &b, ScatterNdOp op) {
 // Concats
 //===----------------------------------------------------------------------===//
 
+/// Whether `op` only begins a longer concat.
+static bool isContinued(ConcatOp op) {
+  auto user = op->hasOneUse() ? dyn_cast<ConcatOp>(*op->user_begin()) : nullptr;
+  return user && user.getAxis() == op.getAxis();
+}
+
+static SmallVector<Value> collectParts(ConcatOp op) {
+  SmallVector<Value> parts, open{op.getResult()};
+  while (!open.empty()) {
+    Value part = open.pop_back_val();
+    auto concat = part.getDefiningOp<ConcatOp>();
+    if (concat && (concat == op || isContinued(concat)))
+      llvm::append_range(open, llvm::reverse(concat.getInputs()));
+    else
+      parts.push_back(part);
+  }
+  return parts;
+}
+
 /// Each operand starts at the sum of the lengths before it. With symbols, those
 /// sums make the code quadratic, so groups of operands are joined first.
 static Value resolve(ImplicitLocOpBuilder &b, ConcatOp op) {
   if (shapeOf(op)[op.getAxis()].getTerms().size() <= kMaxSymbolicParts ||
-      op.getNumOperands() <= kMaxSymbolicParts)
+      isContinued(op))
     return {};
-  auto size = size_t(std::sqrt(op.getNumOperands()));
+  SmallVector<Value> parts = collectParts(op);
+  if (parts.size() <= kMaxSymbolicParts)
+    return {};
+  auto size = size_t(std::sqrt(parts.size()));
   SmallVector<Value> groups;
-  for (ValueRange rest = op.getInputs(); !rest.empty();
+  for (ValueRange rest = parts; !rest.empty();
        rest = rest.drop_front(std::min(size, rest.size())))
     groups.push_back(ConcatOp::create(b, rest.take_front(size), op.getAxis()));
   return ConcatOp::create(b, groups, op.getAxis());
@@ -236,6 +258,10 @@ struct ResolveIndexingPass
     resolveAll<TopKOp>();
     resolveAll<ScatterNdOp>();
     resolveAll<ConcatOp>();
+    auto concats = llvm::to_vector(getOperation().getOps<ConcatOp>());
+    for (ConcatOp op : llvm::reverse(concats))
+      if (op->use_empty())
+        op.erase();
   }
 };
 } // namespace
