@@ -46,7 +46,6 @@ def time_calls(call: Callable[[], object]) -> float:
     return (time.perf_counter() - start) / CALLS * 1e6
 
 
-@torch.no_grad()
 def measure(model: torch.nn.Module, x: torch.Tensor, rounds: int) -> tuple[float, float]:
     compiled, x = torch.compile(model.eval().half().cuda(), backend="hidet_mlir"), x.cuda()
     graph = Peer(compiled, [[x]], CALLS)
@@ -59,6 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7)
     rounds = parser.parse_args().rounds
+    torch.set_grad_enabled(False)
     header = ["Model", "Plain call, µs", "Under a graph, µs", "Ratio"]
     print(table_line(header), table_line(["---"] * len(header)), sep="\n")
     ratios = []

@@ -39,13 +39,10 @@ MODELS: list[Row] = [
     *(Bert(*shape, symbolic) for symbolic in (False, True) for shape in [(1, 128), (16, 512)]),
 ]
 
+F32 = [Precision("f32"), Precision("f32", "tf32")]
 F32_MODELS: list[Row] = [
-    row
-    for precision in (Precision("f32"), Precision("f32", "tf32"))
-    for row in (
-        *(Classifier("ResNet-50", batch, precision) for batch in (1, 32)),
-        *(Bert(*shape, precision=precision) for shape in [(1, 128), (16, 512)]),
-    )
+    *(Classifier("ResNet-50", batch, mode) for batch in (1, 32) for mode in F32),
+    *(Bert(*shape, precision=mode) for shape in [(1, 128), (16, 512)] for mode in F32),
 ]
 
 COMPILE = Matmul("f16", 4096, 4096, 4096)
