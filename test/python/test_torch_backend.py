@@ -23,6 +23,13 @@ layer = torch.compile(torch.softmax, backend="hidet_mlir", options=options)
 layer(torch.ones(4, 1024, device=sys.argv[1]), 1)
 print(json.dumps(collect_statistics()))
 """
+EXPORT_AFTERWARDS = """
+import torch
+layer, x = torch.nn.Upsample(3, mode="nearest-exact"), torch.arange(2.0).view(1, 1, 2)
+torch.compile(layer, backend="hidet_mlir")(x)
+table = torch._decomp.get_decompositions([torch.ops.aten._upsample_nearest_exact1d])
+print(torch.export.export(layer, (x,)).run_decompositions(table).module()(x).tolist())
+"""
 
 
 class Tensors(TorchCase):
@@ -185,6 +192,10 @@ class Processes(TorchCase):
         cold, warm = (json.loads(subprocess.check_output(command)) for _ in range(2))
         self.assertGreater(cold["candidates"], 0)
         self.assertEqual((warm["graphs"], warm["candidates"]), (1, 0))
+
+    def test_pytorchs_exporter_still_works(self):
+        output = subprocess.check_output([sys.executable, "-c", EXPORT_AFTERWARDS])
+        self.assertEqual(json.loads(output), [[[0, 1, 1]]])
 
 
 @unittest.skipUnless(DEVICE == "cuda", "needs --device=cuda")

@@ -71,6 +71,8 @@ def without_stand_ins() -> Iterator[None]:
     This replaces or removes those that differ from the kernels, as `torch.export` does for its own
     ends. Dynamo lets only one thread compile at a time.
     """
+    # Making the table has PyTorch list these ops once and for all, also for its exporters.
+    get_table()
     removed = dict.fromkeys([torch.ops.aten.hardshrink.default, *_UNSOUND])
     changes = resampling.STAND_INS | positions.STAND_INS | removed
     saved = {op: dict(op.py_kernels) for op in changes}
