@@ -13,7 +13,8 @@ if(HIDET_STATIC_ZLIB AND HIDET_STATIC_ZSTD)
 endif()
 
 # The layout is that of the repository, so the same commands work in both.
-install(FILES LICENSE README.md DESTINATION . COMPONENT Release EXCLUDE_FROM_ALL)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION .
+        COMPONENT Release EXCLUDE_FROM_ALL)
 install(DIRECTORY bench docs examples DESTINATION .
         COMPONENT Release EXCLUDE_FROM_ALL
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

@@ -9,6 +9,7 @@ add_test(NAME lit COMMAND ${HIDET_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME docs
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs/run.py
                  --build=${PROJECT_BINARY_DIR} --llvm-bin=${LLVM_TOOLS_BINARY_DIR})
+set_tests_properties(docs PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=)
 
 add_test(NAME reference
          COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/reference.py --check

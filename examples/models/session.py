@@ -19,7 +19,7 @@ class Refusal(RuntimeError):
 
 
 class Session:
-    """A context manager. docs/generation.md lists the calls and their arguments."""
+    """A context manager. docs/guide/generation.md lists the calls and their arguments."""
 
     def __init__(self, command: Sequence[str | Path]) -> None:
         self.folder = tempfile.TemporaryDirectory()

@@ -98,8 +98,8 @@ void hidetConstantDestroy(HidetConstant *constant);
 /// The `i64` vector that holds the values of `dims`.
 HidetError *hidetBuilderAddDims(HidetBuilder *builder, const char *dims,
                                 HidetValue *result);
-/// Applies an operator of the newest ONNX opset, or one of those that
-/// docs/c-api.md adds. `attributes` is JSON. `place` names the op in reports.
+/// Applies an operator of the newest ONNX opset, or one of those that the
+/// manual adds. `attributes` is JSON. `place` names the op in reports.
 HidetError *hidetBuilderAddOp(HidetBuilder *builder, const char *op,
                               const char *place, const char *attributes,
                               const HidetValue *inputs, size_t numInputs,

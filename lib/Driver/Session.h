@@ -22,7 +22,7 @@ struct SessionSetup {
 };
 
 /// Answers each line of the standard input with one on the standard output.
-/// docs/generation.md lists the calls.
+/// docs/guide/generation.md lists the calls.
 void serveSession(const SessionSetup &setup);
 
 } // namespace hidet::driver

@@ -1,7 +1,7 @@
 //===- Device.h - A GPU simulated on the host -------------------*- C++ -*-===//
 //
 // A test tool that runs the real GPU kernels and stops at their faults. See
-// docs/simulator.md.
+// docs/design/simulator.md.
 //
 //===----------------------------------------------------------------------===//
 

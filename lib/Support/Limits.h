@@ -1,6 +1,6 @@
 //===- Limits.h - The most that a model may ask for -------------*- C++ -*-===//
 //
-// Each is far above what real models need, and is listed in docs/formats.md.
+// Each is far above what real models need. docs/guide/formats.md lists them.
 //
 //===----------------------------------------------------------------------===//
 

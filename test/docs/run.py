@@ -2,7 +2,7 @@
 """Runs the commands, and checks the IR, the excerpts and the links, in the pages of the manual.
 
 Each page gets an empty folder with a link to examples/, and its code blocks are taken in order.
-docs/development.md lists the kinds of blocks.
+docs/testing.md lists the kinds of blocks.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = ("*.md", "docs/*.md", "docs/guide/*.md", "docs/design/*.md")
 BLOCK = re.compile(r"^ *```(?P<info>[^\n]*)\n(?P<text>.*?)^ *```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 LINK = re.compile(r"\]\((?P<path>[\w./-]*)(?:#(?P<anchor>[\w-]+))?\)")
@@ -54,6 +55,7 @@ class Reader:
         self.folder = folder
         self.environment = {**environment, "XDG_CACHE_HOME": str(folder / ".cache")}
         self.output = ""
+        self.session = ""
         (folder / "examples").symlink_to(ROOT / "examples")
 
     def run(self, command, text=""):
@@ -80,6 +82,10 @@ class Reader:
             for command, shown in zip(parts[::2], parts[1::2], strict=True):
                 self.output = self.run(command)
                 check_excerpt(shown, self.output, f"the output of `{command}`")
+        elif language == "pycon":
+            self.session += text + "\n"
+            (self.folder / "session.txt").write_text(self.session)
+            self.run("python -m doctest session.txt")
         elif kind == "output":
             check_excerpt(text, self.output, "the output of the last command")
         elif kind == "from":
@@ -112,18 +118,20 @@ def check_page(page, environment):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", type=Path, nargs="*", help="default: README.md and docs/*.md")
+    parser.add_argument("pages", type=Path, nargs="*", help="default: all that are written by hand")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--llvm-bin", default="/usr/lib/llvm-22/bin", help="has mlir-opt")
     arguments = parser.parse_args()
 
     build = arguments.build.resolve()
+    tools = [build / "bin", Path(sys.executable).parent, arguments.llvm_bin]
     environment = {
         **os.environ,
-        "PATH": os.pathsep.join([str(build / "bin"), arguments.llvm_bin, os.environ["PATH"]]),
+        "PATH": os.pathsep.join([*map(str, tools), os.environ["PATH"]]),
+        "PYTHONPATH": str(build / "python"),
         "HIDET_PLUGIN": str(build / "lib" / "HidetPlugin.so"),
     }
-    pages = arguments.pages or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    pages = arguments.pages or sorted(page for each in PAGES for page in ROOT.glob(each))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda page: check_page(page, environment), pages))
     faults = [fault for _, found in results for fault in found]

@@ -110,7 +110,7 @@ class Extension(Downstream):
             expected = expected @ weight
             expected += np.sin(expected) ** 2
         error = np.load(self.folder / "output_0.npy") - expected
-        # The bound of docs/numerics.md for a product in f32.
+        # The bound of docs/guide/numerics.md for a product in f32.
         self.assertLess(np.linalg.norm(error) / np.linalg.norm(expected), 2e-6)
 
     def test_numbers_on_cpu(self):

@@ -1,6 +1,6 @@
 //===- ExpandMathTest.cpp - The errors of the expanded math functions -----===//
 //
-// Holds the expansions to the bounds in docs/numerics.md, against the C
+// Holds the expansions to the bounds in docs/guide/numerics.md, against the C
 // library's functions of `long double`.
 //
 //===----------------------------------------------------------------------===//

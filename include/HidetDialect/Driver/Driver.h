@@ -15,7 +15,7 @@ class DialectRegistry;
 
 namespace hidet {
 
-/// One field for each flag of `hidet-run`; `docs/running.md` describes them. An
+/// One field for each flag of `hidet-run`; `docs/guide/` describes them. An
 /// empty text stands for a flag that was not given.
 struct RunOptions {
   std::string model;

@@ -1,7 +1,7 @@
 //===- SavedModel.h - Compiled models in .hidet files -----------*- C++ -*-===//
 //
-// `docs/formats.md` describes the file. It holds machine code, so load only
-// files that you would also run as programs. Every error names the file.
+// `docs/guide/formats.md` describes the file. It holds machine code, so load
+// only files that you would also run as programs. Every error names the file.
 //
 //===----------------------------------------------------------------------===//
 

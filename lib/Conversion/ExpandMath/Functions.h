@@ -1,7 +1,7 @@
 //===- Functions.h - The expansions of math functions -----------*- C++ -*-===//
 //
 // Each takes f32 or f64 and treats special values as C does. Their errors are
-// listed in docs/numerics.md.
+// listed in docs/guide/numerics.md.
 //
 // A table of coefficients that is said to fit a function on an interval is the
 // polynomial that equals the function at the interval's Chebyshev nodes, as

@@ -13,8 +13,8 @@ NUMBERS = FLOATS + INTEGERS
 BITS = (*INTEGERS, BOOL)
 
 # Errors count epsilons of the type that the op computes in, each one to two ulp. A function gets
-# its bound in docs/numerics.md and that of NumPy or of a GPU's approximations; a formula over
-# functions gets twice that.
+# its bound in docs/guide/numerics.md and that of NumPy or of a GPU's approximations; a formula
+# over functions gets twice that.
 FUNCTION = 4
 FORMULA = 8
 
