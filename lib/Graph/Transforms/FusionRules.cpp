@@ -3,6 +3,7 @@
 #include "Graph/Transforms/FusionRules.h"
 
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/IndexingOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -15,6 +16,8 @@ using namespace hidet::graph;
 constexpr size_t kMaxGroupSize = 128;
 /// Each reshape of a transposed tensor can double the length of an index.
 constexpr size_t kMaxIndexLeaves = 128;
+/// Each operand of a concat repeats the sum of the lengths before it.
+constexpr size_t kMaxSummedLengths = 4;
 /// Beyond this, computing an expensive op once and loading it is faster.
 constexpr int64_t kMaxExpensiveRepeats = 4;
 
@@ -169,6 +172,11 @@ static bool isReadForEachTile(const Group &group, const Access &access) {
 }
 
 Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
+  if (auto concat = dyn_cast<ConcatOp>(*op);
+      concat && concat.getNumOperands() > kMaxSummedLengths &&
+      getShape(concat.getType())[concat.getAxis()].getTerms().size() >
+          kMaxSummedLengths)
+    return Decision::no("it joins many operands of symbolic lengths");
   for (const Access &access : group.findReads(op->getResult(0))) {
     if (op.getCost() != Cost::Free && isReadForEachTile(group, access))
       return Decision::no("each tile of queries would repeat it");
