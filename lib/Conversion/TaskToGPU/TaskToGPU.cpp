@@ -1,5 +1,6 @@
 //===- TaskToGPU.cpp - Move all kernels into one gpu.module ---------------===//
 
+#include "Conversion/TaskToGPU/LongSums.h"
 #include "HidetDialect/Conversion/Passes.h"
 #include "HidetDialect/Task/IR/TileOps.h"
 #include "Task/IR/IndexWidth.h"
@@ -54,20 +55,29 @@ static unsigned chooseIndexBits(TaskOp task) {
   return 32;
 }
 
-/// The symbols, and `sms`, that the code of `body` needs at run time.
+/// The symbols, `sms` and the long sums that the code of `body` needs at run
+/// time.
 static Exprs collectLeaves(Region &body) {
   Exprs leaves;
+  auto add = [&](const Expr &leaf) {
+    if (!llvm::is_contained(leaves, leaf))
+      leaves.push_back(leaf);
+    return leaf;
+  };
   auto collect = [&](ArrayRef<Expr> exprs) {
-    for (const Expr &expr : exprs)
+    for (const Expr &expr : exprs) {
+      size_t count = 0;
       expr.forEachLeaf([&](const Expr::Atom &atom) {
         if (atom.kind != Expr::Kind::Symbol &&
             atom.kind != Expr::Kind::Processors)
           return;
-        Expr leaf = atom.kind == Expr::Kind::Symbol ? Expr::symbol(atom.name)
-                                                    : Expr::processors();
-        if (!llvm::is_contained(leaves, leaf))
-          leaves.push_back(leaf);
+        add(atom.kind == Expr::Kind::Symbol ? Expr::symbol(atom.name)
+                                            : Expr::processors());
+        ++count;
       });
+      if (count > kMaxTermsInKernel)
+        mapLongSums(expr, add);
+    }
   };
   for (Type type : body.getArgumentTypes())
     if (auto buffer = dyn_cast<BufferType>(type))

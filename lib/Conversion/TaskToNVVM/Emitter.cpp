@@ -1,6 +1,7 @@
 //===- Emitter.cpp - Index arithmetic, addresses and accesses -------------===//
 
 #include "Conversion/TaskToNVVM/Emitter.h"
+#include "Conversion/TaskToGPU/LongSums.h"
 #include "Task/Transforms/AccessAnalysis.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,13 +18,25 @@ using namespace mlir;
 //===----------------------------------------------------------------------===//
 
 Expr Emitter::resolve(const Expr &expr) {
-  return expr.substitute([&](const Expr::Atom &atom) -> std::optional<Expr> {
+  auto findSum = [&](const Expr &sum) {
     for (const KernelContext::Leaf &known : kernel.leaves)
-      if (const Expr::Atom *leaf = known.leaf.getAtom();
-          leaf->kind == atom.kind && leaf->name == atom.name)
+      if (known.leaf == sum)
         return scope.getExpr(known.quotient) * known.factor;
-    return std::nullopt;
-  });
+    return sum;
+  };
+  bool hasSums =
+      llvm::any_of(kernel.leaves, [](const KernelContext::Leaf &known) {
+        return !known.leaf.getAtom();
+      });
+  Expr shortened = hasSums ? mapLongSums(expr, findSum) : expr;
+  return shortened.substitute(
+      [&](const Expr::Atom &atom) -> std::optional<Expr> {
+        for (const KernelContext::Leaf &known : kernel.leaves)
+          if (const Expr::Atom *leaf = known.leaf.getAtom();
+              leaf && leaf->kind == atom.kind && leaf->name == atom.name)
+            return scope.getExpr(known.quotient) * known.factor;
+        return std::nullopt;
+      });
 }
 
 Exprs Emitter::getExprs(ValueRange variables, ArrayRef<Expr> exprs) {

@@ -48,7 +48,7 @@ static SmallVector<KernelContext::Leaf> takeLeaves(gpu::GPUFuncOp function) {
   for (BlockArgument argument : function.getArguments()) {
     unsigned position = argument.getArgNumber();
     auto leaf = function.getArgAttrOfType<ExprAttr>(position, kLeafAttr);
-    if (!leaf || !leaf.getValue().getAtom())
+    if (!leaf)
       continue;
     auto multiple =
         function.getArgAttrOfType<IntegerAttr>(position, kMultipleOfAttr);
