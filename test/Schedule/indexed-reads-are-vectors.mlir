@@ -41,9 +41,9 @@ func.func @main(%x: tensor<256x24xf16>, %y: tensor<256x40xf16>) -> tensor<256x64
 // -----
 
 // CHECK-LABEL: htask.task @gather_c0
-// CHECK:       htask.load %in1[{{.*}} -> i64
+// CHECK:       htask.load %in0[{{.*}} -> i64
 // CHECK-NOT:   htask.load
-// CHECK:       htask.load %in0[%{{[0-9]+}}, {{.*}} -> vector<{{4|8}}xf16>
+// CHECK:       htask.load %in1[%{{[0-9]+}}, {{.*}} -> vector<{{4|8}}xf16>
 func.func @main(%table: tensor<999x768xf16>, %ids: tensor<128xi64>) -> tensor<128x768xf16> {
   %0 = hgraph.gather %table, %ids {axis = 0}
       : (tensor<999x768xf16>, tensor<128xi64>) -> tensor<128x768xf16>

@@ -7,6 +7,7 @@
 #include "Graph/IR/Int8Weights.h"
 #include "Graph/IR/Shapes.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
@@ -139,6 +140,9 @@ void hidet::recordOrigin(task::CallOp call, const Subgraph &subgraph) {
       least = bits;
   };
   for (Operation *op : subgraph.ops) {
+    // To a user, a check is a part of the op that it guards.
+    if (isa<CheckedOp>(op) && op != subgraph.ops.back())
+      continue;
     origin.ops.push_back(
         {op->getName().stripDialect().str(), describeLocation(op->getLoc())});
     if (onlyMovesElements(op))
