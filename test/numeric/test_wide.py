@@ -127,8 +127,8 @@ class Candidates(CandidateTest):
     devices = ("cuda",)
     space = 2
 
-    @for_each(target=TARGETS, alpha=[None, 0.125])
-    def test_linear(self, target, alpha):
+    @for_each(target=TARGETS, is_scaled=[False, True])
+    def test_linear(self, target, is_scaled):
         g = WindowGraph()
-        y = finish(g, product(g, F16, 4100, 2056, 200), F16, alpha=alpha)
+        y = finish(g, product(g, F16, 4100, 2056, 200), F16, alpha=0.125 if is_scaled else None)
         self.check_candidates(target, g, [g.relu(y)])

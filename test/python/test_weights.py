@@ -11,12 +11,13 @@ from hidet_mlir import _native, ops
 from test_calls import OnnxCase
 from test_graph import DEVICE, build, normal
 
-WIDTH = 256
+# A matrix must outweigh the code, of which a GPU has more.
+WIDTH = 1024 if DEVICE == "cuda" else 256
 MATRIX_BYTES = 4 * WIDTH**2
 
 
 def make_matrices(count):
-    return list(normal(count, WIDTH, WIDTH) / 16)
+    return list(normal(count, WIDTH, WIDTH) / WIDTH**0.5)
 
 
 def chain(matrices):
@@ -53,7 +54,8 @@ class Files(OnnxCase):
 
     def test_equal_initializers(self):
         path = self.write(
-            "g (float[n, 256] x) => (float[n, 256] y) { t = MatMul(x, a) y = MatMul(t, b) }"
+            f"g (float[n, {WIDTH}] x) => (float[n, {WIDTH}] y)"
+            "{ t = MatMul(x, a) y = MatMul(t, b) }"
         )
         model = onnx.load(path)
         for name in "ab":

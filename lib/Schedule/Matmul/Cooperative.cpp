@@ -82,13 +82,16 @@ void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
     });
     CopyCommitOp::create(b);
   };
+  bool isCompensated = atom == Atom::MmaSync && problem.isCompensated();
   auto multiply = [&](const Expr &step, Value sums) -> Value {
-    int64_t depth = knobs.unroll ? knobs.unroll : tiling.depth;
+    // ptxas would load and split all slices of a step at once, and spill.
+    bool isCrowded = isCompensated && knobs.warpM * knobs.warpN > 1024;
+    int64_t depth = knobs.unroll ? knobs.unroll : isCrowded ? 8 : tiling.depth;
     auto addSlice = [&](const Expr &slice, ValueRange carried) {
       return KernelBuilder::Values{
           b.multiply(atom, left.at(step, row, slice * depth),
                      right.at(step, column, slice * depth), carried[0], depth,
-                     atom == Atom::MmaSync && problem.isCompensated())};
+                     isCompensated)};
     };
     return b.loop(tiling.depth / depth, sums, addSlice).front();
   };
@@ -164,13 +167,14 @@ private:
     Tiling tiling = knobs.getTiling(problem);
     constexpr int64_t kLatency = 660;
     int64_t area = knobs.m * knobs.n, warps = knobs.getThreads() / kWarpThreads;
-    int64_t multiplies = atom == Atom::Fma ? area * tiling.depth /
-                                                 (knobs.warpM == 64 ? 107 : 100)
-                         : problem.isCompensated() ? area / 5
-                         : problem.element.isF32() ? area / 14
-                                                   : area / 17;
     int64_t reads =
         warps * (knobs.warpM + knobs.warpN) * (atom == Atom::Fma ? 4 : 1);
+    // In a compensated product each warp also splits what it reads.
+    int64_t multiplies = atom == Atom::Fma ? area * tiling.depth /
+                                                 (knobs.warpM == 64 ? 107 : 100)
+                         : problem.isCompensated() ? area / 8 + reads * 3
+                         : problem.element.isF32() ? area / 14
+                                                   : area / 17;
     int64_t copies = 0, latency = kLatency / (knobs.stages - 1);
     for (auto [operand, rows] :
          {std::pair(&problem.a, knobs.m), std::pair(&problem.b, knobs.n)}) {

@@ -51,6 +51,19 @@ void addRings(const Problem &problem, Knobs knobs,
   }
 }
 
+/// The cycles of a step's products, or of their reads of shared memory.
+int64_t getProductCycles(const Problem &problem, const Knobs &knobs) {
+  if (!knobs.readsRegisters(problem))
+    return std::max(knobs.m * knobs.n * 3 / 128, knobs.m / 64 * (64 + knobs.n));
+  // A consumer cannot load A while it multiplies, but the other one can. To
+  // split B takes the bandwidth of shared memory from both.
+  constexpr int64_t kLoadCycles = 300, kSplitCycles = 350;
+  int64_t each = 2 * knobs.n * (problem.isCompensated() ? 3 : 1);
+  return knobs.m / 64 *
+             std::max(each, (each + kLoadCycles) / knobs.getConsumers()) +
+         knobs.split * kSplitCycles;
+}
+
 class WgmmaTemplate : public MatmulTemplate<Knobs> {
   StringRef getName() const override { return "wgmma"; }
 
@@ -132,7 +145,6 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
 
   Expr getCost(const Problem &problem, const Knobs &knobs) const override {
     Tiling tiling = knobs.getTiling(problem);
-    int64_t products = problem.isCompensated() ? 3 : 1;
     TmaLoader::Source left{problem.a}, right = knobs.getRight(problem);
     int64_t rows = std::min(knobs.m, tiling.getRows());
     double slowdownA = knobs.gather ? 2 : TmaLoader::getSlowdown(problem, left);
@@ -145,8 +157,7 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
     // shared memory, the latency that the idle stages hide, and the gatherers.
     // The copies then slow it by the cache lines that they read.
     int64_t idleStages = knobs.stages - (knobs.readsRegisters(problem) ? 1 : 2);
-    int64_t step = std::max({knobs.m * knobs.n * 3 / 128 * products,
-                             knobs.m / 64 * (64 + knobs.n) * products,
+    int64_t step = std::max({getProductCycles(problem, knobs),
                              idleStages ? 810 / idleStages : 1350,
                              knobs.gather * knobs.m * 5}) +
                    lines / 4;
