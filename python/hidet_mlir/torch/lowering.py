@@ -7,7 +7,7 @@ What it gives is cast to the type that PyTorch has inferred, and reshaped if its
 import inspect
 import math
 import operator
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -73,8 +73,13 @@ class Lowering:
     """Builds nodes on demand. Those in `inside` are computed here, and any other is an input."""
 
     def __init__(
-        self, inside: Container[fx.Node], device: torch.device, constants: dict[fx.Node, Any]
+        self,
+        inside: Container[fx.Node],
+        device: torch.device,
+        constants: dict[fx.Node, Any],
+        fixed: Mapping[str, int] | None = None,
     ) -> None:
+        """`fixed` has the values of the symbols that are to be numbers."""
         self.builder = Builder()
         # With the order of their axes in memory; None for one that must be copied to be dense.
         self.inputs: dict[fx.Node, list[int] | None] = {}
@@ -82,6 +87,7 @@ class Lowering:
         # What PyTorch has inferred for the node whose rule is running.
         self.result: Any = None
         self._inside, self._device, self._constants = inside, device, constants
+        self._fixed = fixed or {}
         self._values: dict[fx.Node, Any] = {}
 
     def op(self, op: str, /, *inputs: Value | None, **attributes: object) -> Value:
@@ -91,7 +97,7 @@ class Lowering:
         return self.builder.op(op, *inputs, **attributes)
 
     def spell(self, sizes: Iterable[Any]) -> list[Dim]:
-        found = [to_dim(size) for size in sizes]
+        found = [to_dim(size, self._fixed) for size in sizes]
         self.symbols.update(*(symbols for _, symbols in found))
         return [dim for dim, _ in found]
 

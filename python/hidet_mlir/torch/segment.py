@@ -3,7 +3,7 @@
 import itertools
 import weakref
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ class Segment:
         self.outputs = outputs
         self._orders = [find_dense_order(x) or list(range(x.dim())) for x in map(get_fake, outputs)]
         self._results = list(map(Result, map(get_fake, outputs), self._orders))
-        lowering, model = self._lower({})
+        lowering, model = self._lower({}, {})
         self.inputs = {
             node: order for node, order in lowering.inputs.items() if node not in weights
         }
@@ -69,8 +69,11 @@ class Segment:
         counts = len(self.inputs), len(self.symbols), len(self.weights), len(outputs)
         self.run = make_caller(counts, device, follow, self._calls.get, self._prepare)
 
-    def _lower(self, weights: dict[fx.Node, Any]) -> tuple[Lowering, _native.Handle]:
-        g = Lowering(self._inside, self._device, self._constants | weights)
+    def _lower(
+        self, weights: Mapping[fx.Node, torch.Tensor], fixed: Mapping[str, int]
+    ) -> tuple[Lowering, _native.Handle]:
+        values = {node: stealing.get_values(tensor) for node, tensor in weights.items()}
+        g = Lowering(self._inside, self._device, self._constants | values, fixed)
         with unset_fake_temporarily():
             for node in self._nodes:
                 g.get(node)
@@ -78,8 +81,8 @@ class Segment:
                 g.permute(g.get(x), y) for x, y in zip(self.outputs, self._orders, strict=True)
             ]
         # A symbol reaches the model as a dim of an input that has no elements.
-        for name in self.symbols if weights else sorted(g.symbols):
-            g.builder.input(name, "uint8", [0, name])
+        for name in self.symbols if weights or fixed else sorted(g.symbols):
+            g.builder.input(name, "uint8", [0, fixed.get(name, name)])
         return g, g.builder.finish(results)
 
     def _compile(self, model: _native.Handle, precision: switches.Precision) -> _native.Handle:
@@ -96,21 +99,21 @@ class Segment:
         _totals.update(graphs=1, candidates=compiled)
         return device.load(program, options)
 
-    def _add_executable(self, key: tuple[Any, ...], tensors: Sequence[torch.Tensor]) -> None:
-        weights = dict(zip(self.weights, tensors, strict=True))
+    def _add_executable(
+        self, key: tuple[Any, ...], weights: Mapping[fx.Node, torch.Tensor]
+    ) -> None:
         loot = [weights[node] for node in self.loot if stealing.steal(weights[node])]
         # The GPU then need not hold a weight twice, even for a moment.
         if loot and self._device.type == "cuda":
             torch.cuda.empty_cache()
         try:
-            values = {node: stealing.get_values(tensor) for node, tensor in weights.items()}
-            self._executables[key] = self._compile(self._lower(values)[1], key[0])
+            self._executables[key] = self._compile(self._lower(weights, {})[1], key[0])
         except BaseException:
             for tensor in loot:
                 stealing.give_back(tensor)
             raise
         forget = weakref.WeakMethod(self._forget)
-        for tensor in tensors:
+        for tensor in weights.values():
             weakref.finalize(tensor, lambda: (method := forget()) and method(key)).atexit = False
 
     def _forget(self, key: tuple[Any, ...]) -> None:
@@ -121,15 +124,24 @@ class Segment:
         precision, *rest = key
         symbols = dict(zip(self.symbols, rest, strict=False))
         variant = (precision, *rest[len(symbols) :])
+        weights = dict(zip(self.weights, arguments[len(self.inputs) + len(symbols) :], strict=True))
         if variant not in self._executables:
-            self._add_executable(variant, arguments[len(self.inputs) + len(symbols) :])
+            self._add_executable(variant, weights)
         types = []
         for order, tensor in zip(self.inputs.values(), arguments, strict=False):
             shape = tensor.permute(order).shape if order else tensor.shape
             types.append((_arrays.dtype_name(tensor.dtype), tuple(shape)))
         types += [("uint8", (0, size)) for size in symbols.values()]
         memory = _native.ON_DEVICE if self._device.type == "cuda" else _native.ON_HOST
-        call = _runtime.Call(self._executables[variant], types, memory)
+        try:
+            call = _runtime.Call(self._executables[variant], types, memory)
+        except _native.Error:
+            if not symbols:
+                raise
+            # Dynamo has guards that no shape can express. To make `(n + 1) // 2` be 2, the
+            # compiler takes `n` to be 4, and so 3 needs a model of its own.
+            model = self._lower(weights, symbols)[1]
+            call = _runtime.Call(self._compile(model, precision), types, memory)
         _calls.add(call)
         allocators = [
             result.make_allocator(shape, symbols, self._device)

@@ -1,7 +1,7 @@
 """PyTorch's symbolic sizes as the compiler's dims, and its strides as an order of axes."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -77,13 +77,16 @@ def get_hint(number: Any) -> Any:
     return number.node.hint if isinstance(number, SYMBOLIC) else number
 
 
-def to_dim(size: Any) -> tuple[Dim, set[str]]:
-    """The dim, and the symbols in it."""
+def to_dim(size: Any, fixed: Mapping[str, int]) -> tuple[Dim, set[str]]:
+    """The dim, and the symbols in it that are not `fixed`."""
     if not isinstance(size, torch.SymInt):
         return int(size), set()
     if free_unbacked_symbols(size):
         raise Unsupported("a size that depends on data")
     expr = size.node.expr
+    expr = expr.xreplace(
+        {x: sympy.Integer(fixed[x.name]) for x in expr.free_symbols if x.name in fixed}
+    )
     return int(expr) if expr.is_Integer else _spell(expr), {x.name for x in expr.free_symbols}
 
 
