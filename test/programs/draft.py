@@ -7,7 +7,7 @@ import re
 
 import torch
 from inputs import FLOATS, INTEGERS
-from program import NAME, Program, Statement
+from program import NAME, Program, Statement, evaluate
 
 NUMBERS = (*FLOATS, *INTEGERS)
 ANY = (*NUMBERS, torch.bool)
@@ -100,7 +100,7 @@ class Draft(random.Random):
         ]
         for each in self.program.statements:
             for scope in self.scopes:
-                scope[each.name] = eval(each.text, scope)
+                scope[each.name] = evaluate(each.text, scope)
 
     def get(self, name):
         return Variable(name, [scope[name] for scope in self.scopes[: self.program.calls]])
@@ -208,7 +208,7 @@ class Draft(random.Random):
         name = f"v{len(self.program.statements)}"
         for scope in self.scopes:
             try:
-                scope[name] = eval(text, scope)
+                scope[name] = evaluate(text, scope)
             except Exception as error:
                 errors = SCALAR_ERRORS + f"|{DATA_ERRORS}" * (self.program.device == "cpu")
                 require(re.search(errors, repr(error)) and self.chance(0.3))

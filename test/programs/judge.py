@@ -11,7 +11,7 @@ import linecache
 import math
 
 import torch
-from program import find_names
+from program import evaluate, find_names
 
 # The error of one op, in epsilons of the type that it computes in, which is f32 or f64.
 EPSILONS = 16
@@ -106,7 +106,7 @@ def check_call(program, call, arguments, outcome):
     for each in program.statements:
         allow = make_bound(each, scope) if each.name in seen else None
         try:
-            scope[each.name] = eval(each.text, scope)
+            scope[each.name] = evaluate(each.text, scope)
         except Exception as error:
             if has_raised:
                 return

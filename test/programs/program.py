@@ -4,6 +4,8 @@ import dataclasses
 import re
 import textwrap
 
+import torch
+
 HEADER = """\
 from math import ceil, floor, inf, nan
 
@@ -17,6 +19,16 @@ NAME = re.compile(r"\b[xv]\d+\b")
 
 def find_names(text):
     return list(dict.fromkeys(NAME.findall(text)))
+
+
+def evaluate(text, scope):
+    """In eager mode. For `alpha=0`, oneDNN leaves the result unwritten, so PyTorch computes it."""
+    was_enabled = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = was_enabled and "alpha=0," not in text
+    try:
+        return eval(text, scope)
+    finally:
+        torch.backends.mkldnn.enabled = was_enabled
 
 
 @dataclasses.dataclass(frozen=True)
