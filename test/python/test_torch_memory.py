@@ -277,7 +277,8 @@ class Overlaps(MemoryCase):
         def function(a, b):
             with torch.no_grad(), torch.autocast(DEVICE, torch.bfloat16):
                 a.add_(1)
-                scores = F.scaled_dot_product_attention(*[b.view(1, 1, 1, 4)] * 3)
+                # On a GPU, eager mode would pad a head of 4, and return a slice of the result.
+                scores = F.scaled_dot_product_attention(*[b.repeat(1, 1, 1, 2)] * 3)
                 return scores, a[:, None] @ b[None]
 
         with torch.enable_grad():
