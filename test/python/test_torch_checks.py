@@ -3,9 +3,11 @@
 import subprocess
 import sys
 import unittest
+import warnings
 
 import hidet_mlir as hm
 import torch
+from hidet_mlir.torch import FallbackWarning
 from support import DEVICE, TorchCase, compile_strictly, randn
 from torch.nn import functional
 
@@ -58,6 +60,25 @@ class Checks(TorchCase):
                 with self.subTest(name), self.assertRaisesRegex(hm.Error, f"index {wrong}, "):
                     compiled(x, integers(0, wrong))
                 self.assert_same(compiled(x, integers(3, 0)), function(x, integers(3, 0)))
+
+    @unittest.skipIf(DEVICE == "cuda", "PyTorch's own check would end the use of the GPU")
+    def test_an_empty_axis_has_no_index(self):
+        self.enterContext(warnings.catch_warnings())
+        warnings.simplefilter("ignore", FallbackWarning)
+        functions = {
+            "index_add": lambda x, i: x.index_add(0, i, i.float()),
+            "index_copy": lambda x, i: x.index_copy(0, i, i.float()),
+            "index_fill": lambda x, i: x.index_fill(0, i, 2),
+            "index_put": lambda x, i: x.index_put([i], i.float()),
+            "scatter": lambda x, i: x.scatter(0, i, 2),
+            "subscript": lambda x, i: x[i],
+        }
+        x, index = randn(0), integers(0, 1)
+        for name, function in functions.items():
+            with self.subTest(name):
+                with self.assertRaisesRegex((IndexError, RuntimeError), "out of (range|bounds)"):
+                    torch.compile(function, backend="hidet_mlir", dynamic=False)(x, index)
+                self.assert_same(compile_strictly(function)(x, index[:0]), x)
 
     def test_subscripts_do(self):
         x, compiled = randn(3, 5), compile_strictly(lambda x, i, j: x[i[:, None], j], dynamic=True)

@@ -26,6 +26,8 @@ class EagerCase(TorchCase):
 class Scalars(EagerCase):
     OPS = (
         lambda x, s: x.clamp(s, 1000),
+        lambda x, s: x.clamp(s, 2),
+        lambda x, s: x.clamp_min(s),
         lambda x, s: x.clamp_max(s),
         lambda x, s: functional.hardtanh(x, s, 100_000),
         lambda x, s: functional.threshold(x, s, 9),
@@ -122,6 +124,18 @@ class Sizes(EagerCase):
             return x.new_ones(-(12 // (len(x) - len(y))))
 
         self.check(function, randn(3), randn(5), dynamic=True)
+
+    def test_a_quotient_is_the_same_for_several_sizes(self):
+        def function(model, x, y):
+            return model(x[:, ::2]), y[::3] + x[0, ::2]
+
+        model = torch.nn.Linear(4, 2).to(DEVICE)
+        for freezes in False, True:
+            torch.compiler.reset()
+            compiled = compile_strictly(function, dynamic=True, freeze_weights=freezes)
+            for first, second in (8, 12), (7, 10), (8, 11):
+                inputs = model, randn(3, first), randn(second)
+                self.assert_same(compiled(*inputs), function(*inputs))
 
     def test_divisor_of_zero(self):
         compiled = compile_strictly(lambda x, y: x + 12 // (len(x) - len(y) + 1), dynamic=True)
@@ -233,6 +247,26 @@ class Decompositions(EagerCase):
     def test_blend_of_infinities(self):
         x = torch.full((1, 1, 3, 3), -math.inf, device=DEVICE)
         self.check(lambda x: functional.interpolate(x, size=2, mode="bilinear"), x)
+
+    def test_index_fill_keeps_the_strides(self):
+        def function(x, index, value):
+            views = x.permute(2, 0, 1), x[:, ::2], x[0, 0, 0], x[:1].mT
+            return [each.index_fill(-1, index, y) for each in views for y in (0.5, value)]
+
+        inputs = randn(2, 3, 4), tensor([0], torch.int64), tensor(3, torch.int32)
+        self.assert_same(compile_strictly(function)(*inputs), function(*inputs))
+
+    def test_a_factor_of_zero_hides_nan_where_it_does_in_eager_mode(self):
+        def function(bias, x):
+            calls = (torch.addmm, x[0], x[1]), (torch.addmv, x[0], x[1, 0]), (torch.baddbmm, x, x)
+            scales = (0, 2), (2, 0), (0, 0)
+            return [op(bias, y, z, alpha=a, beta=b) for op, y, z in calls for a, b in scales]
+
+        for dtype, size in (torch.float32, 3), (torch.float32, 16), (torch.float16, 16):
+            x = torch.ones(2, size, size, dtype=dtype, device=DEVICE)
+            bias = x[0, 0].clone()
+            x[0, 0, 0] = bias[1] = math.nan
+            self.check(function, bias, x)
 
     def test_linspace_of_integers(self):
         self.check(lambda: torch.linspace(-2.9, 7.9, 4, dtype=torch.int64, device=DEVICE))

@@ -82,6 +82,16 @@ def _linspace(
     return decompose(*ends, steps, **wide).to(dtype)
 
 
+def _index_fill(x: torch.Tensor, dim: int, index: torch.Tensor, value: Any) -> Any:
+    """PyTorch 2.11 restores the strides by a write, which a functional graph may not have."""
+    if not isinstance(value, torch.Tensor):
+        value = torch.scalar_tensor(value, dtype=x.dtype, device=x.device)
+    rows = torch.atleast_1d(x)
+    indices = [*[None] * (dim % rows.dim()), index.flatten()]
+    filled = aten.index_put(rows, indices, value.to(x.dtype))
+    return filled if x.dim() else filled.squeeze(0)
+
+
 def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[..., Any]]:
     overloads = ("default", "Scalar_Tensor", "Tensor_Scalar", "Tensor_Tensor")
     corrections: dict[Any, Callable[..., Any]] = {
@@ -93,4 +103,8 @@ def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[...,
     return {op: functools.partial(each, theirs[op]) for op, each in corrections.items()}
 
 
-TABLE: dict[Any, Callable[..., Any]] = {aten._transformer_encoder_layer_fwd.default: _encoder_layer}
+TABLE: dict[Any, Callable[..., Any]] = {
+    aten._transformer_encoder_layer_fwd.default: _encoder_layer,
+    aten.index_fill.int_Scalar: _index_fill,
+    aten.index_fill.int_Tensor: _index_fill,
+}

@@ -11,6 +11,7 @@ from ..._arrays import dtype_name, numpy_dtype
 from ..._builder import Value
 from ..lowering import NARROW, Lowering, Operand, lowers
 from ..symbols import Unsupported
+from .eager import wraps_bounds
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -189,7 +190,8 @@ def _where(g: Lowering, condition: Operand, x: Operand, y: Operand) -> Value:
 @lowers(aten.clamp.default)
 def _clamp(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
     dtype = g.result.dtype
-    if not dtype.is_floating_point and dtype not in (torch.bool, torch.int64):
+    wraps = dtype == torch.uint8 and wraps_bounds(g.result.device)
+    if not (wraps or dtype.is_floating_point or dtype in (torch.bool, torch.int64)):
         # A bound that lies beyond the type's own has no effect.
         min = None if min is None or min < torch.iinfo(dtype).min else min
         max = None if max is None or max > torch.iinfo(dtype).max else max

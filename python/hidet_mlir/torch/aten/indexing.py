@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
@@ -19,30 +20,37 @@ def as_vector(g: Lowering, x: Operand, dtype: torch.dtype | None = None) -> Valu
     return value if x.rank else g.reshape(value, [1])
 
 
-def _as_positions(g: Lowering, indices: Value, x: Operand, dim: int, user: str) -> Value:
+def _check_axis(size: Any, index: Operand) -> None:
+    """No kernel writes an empty tensor, so none would report the index. PyTorch does."""
+    if statically_known_true(size == 0) and index.fake.numel() != 0:
+        raise Unsupported("an index into an empty axis")
+
+
+def _as_positions(g: Lowering, index: Operand, x: Operand, dim: int, user: str) -> Value:
     """Only in a subscript does a negative index count from the end."""
-    return g.op("Positions", indices, g.dims([(x.shape or [1])[dim]]), user=user)
+    return _positions(g, index, (x.shape or [1])[dim], user)
 
 
 @lowers(positions.OP)
 def _positions(g: Lowering, indices: Operand, size: Any, user: str) -> Value:
-    return g.op("Positions", indices.value, g.dims([size]), user=user)
+    _check_axis(size, indices)
+    return g.op("Positions", as_vector(g, indices), g.dims([size]), user=user)
 
 
 @lowers(aten.embedding.default)
 def _embedding(g: Lowering, weight: Operand, indices: Operand, *_: Any) -> Value:
-    return g.op("Gather", weight.value, _as_positions(g, indices.value, weight, 0, "embedding"))
+    return g.op("Gather", weight.value, _as_positions(g, indices, weight, 0, "embedding"))
 
 
 @lowers(aten.index_select.default)
 def _index_select(g: Lowering, x: Operand, dim: int, index: Operand) -> Value:
-    checked = _as_positions(g, as_vector(g, index), x, dim, "index_select")
+    checked = _as_positions(g, index, x, dim, "index_select")
     return g.op("Gather", as_vector(g, x), checked, axis=dim)
 
 
 @lowers(aten.gather.default)
 def _gather(g: Lowering, x: Operand, dim: int, index: Operand, sparse_grad: bool = False) -> Value:
-    checked = _as_positions(g, as_vector(g, index), x, dim, "gather")
+    checked = _as_positions(g, index, x, dim, "gather")
     return g.op("GatherElements", as_vector(g, x), checked, axis=dim)
 
 
@@ -55,7 +63,7 @@ def _scatter(g: Lowering, x: Operand, dim: int, index: Operand, source: Any) -> 
             updates = g.narrow(updates, axis, 0, size)
     else:
         updates = g.expand(g.use(source), shape)
-    checked = _as_positions(g, as_vector(g, index), x, dim, "scatter")
+    checked = _as_positions(g, index, x, dim, "scatter")
     return g.op("ScatterElements", as_vector(g, x), checked, updates, axis=dim)
 
 
@@ -66,6 +74,8 @@ class _Selection:
         given = {axis: index for axis, index in enumerate(indices) if index}
         if any(index.dtype in (torch.bool, torch.uint8) for index in given.values()):
             raise Unsupported("a mask as an index")
+        for axis, index in given.items():
+            _check_axis(x.shape[axis], index)
         axes, rest = list(given), [axis for axis in range(x.rank) if axis not in given]
         shape = list(torch.broadcast_shapes(*(index.fake.shape for index in given.values())))
         parts = (g.expand(g.use(index, torch.int64), shape) for index in given.values())
@@ -83,6 +93,7 @@ class _Selection:
 def _index(g: Lowering, x: Operand, indices: Sequence[Operand | None]) -> Value:
     *skipped, last = indices
     if last and not any(skipped) and last.dtype in (torch.int32, torch.int64):
+        _check_axis(x.shape[len(skipped)], last)
         return g.op("Gather", x.value, last.value, axis=len(skipped))
     selection = _Selection(g, x, indices)
     picked = g.op("GatherND", g.permute(x.value, selection.order), selection.tuples)

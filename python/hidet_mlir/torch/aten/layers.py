@@ -8,6 +8,7 @@ import torch
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
 from ..symbols import Unsupported
+from .eager import skips_product
 
 aten = torch.ops.aten
 
@@ -25,7 +26,10 @@ def _addmm(
         # An attribute could not hold every integer.
         product = g.op("Mul", _matmul(g, x, y), g.use(alpha))
         return g.op("Add", product, g.op("Mul", g.use(bias), g.use(beta)))
-    return g.op("BatchedGemm", x.value, y.value, g.use(bias), alpha=float(alpha), beta=float(beta))
+    factors = x.value, y.value
+    if float(alpha) == 0 and skips_product(x.fake, y.fake):
+        factors = g.narrow(x.value, -1, 0, 0), g.narrow(y.value, max(y.rank - 2, 0), 0, 0)
+    return g.op("BatchedGemm", *factors, g.use(bias), alpha=float(alpha), beta=float(beta))
 
 
 def _per_axis(sizes: Any, count: int) -> list[int]:
