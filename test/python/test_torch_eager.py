@@ -69,6 +69,10 @@ class Scalars(EagerCase):
     def test_uint8(self):
         self.check_all(tensor([0, 3, 255], torch.uint8), [-1, 2.5])
 
+    def test_bool(self):
+        ops = (lambda x, s: x.clamp(0.5, s), lambda x, s: x.masked_fill(x, s), lambda x, s: x**s)
+        self.check_all(tensor([False, True], torch.bool), [2, -1, -1e300], ops)
+
     def test_f16(self):
         x = tensor([0.3, -2048, -60000, math.nan], torch.float16)
         self.check_all(x, [0.3, 2049, 70000.0], (*self.OPS, functional.hardshrink))
@@ -234,6 +238,14 @@ class Decompositions(EagerCase):
             x, y = randn(2, 2, *old), randn(*new)
             self.assert_equal(compiled(x, y), function(x, y))
         self.assertEqual(collect_statistics()["graphs"] - before, 1)
+
+    def test_an_empty_batch_of_symbolic_sizes(self):
+        def function(x):
+            modes = "nearest", "nearest-exact", ("linear", "bilinear")[x.dim() - 3]
+            return [functional.interpolate(x, 7, mode=mode) for mode in modes]
+
+        for shape in (0, 3, 4), (0, 3, 4, 5):
+            self.check(function, randn(*shape), dynamic=True)
 
     def test_blends(self):
         def function(x, mode):

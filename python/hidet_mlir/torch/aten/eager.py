@@ -35,12 +35,12 @@ def list_scalars(op: Any) -> list[str]:
 
 def _fits(op: Any, number: Any, dtype: torch.dtype) -> bool:
     """Dynamo guards the answer."""
-    if (
-        dtype == torch.bool
-        or dtype.is_complex
-        or isinstance(number, bool | torch.SymBool | complex)
-    ):
+    if dtype.is_complex or isinstance(number, bool | torch.SymBool | complex):
         return True
+    if dtype == torch.bool:
+        # The op may compute in the number's type.
+        is_float = isinstance(number, float | torch.SymFloat)
+        dtype = torch.get_default_dtype() if is_float else torch.int64
     if dtype.is_floating_point:
         limit = torch.finfo(dtype).max
         if isinstance(number, torch.SymInt):

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch._prims_common import suggest_memory_format
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .eager import outside_tracing
 
@@ -133,6 +134,9 @@ def _call_with_sizes(packet: Any, x: torch.Tensor, sizes: Any, *rest: Any) -> to
     if sizes is None:
         pairs = zip(x.shape[2:], scales, strict=True)
         sizes = [n * int(k) if k == int(k) else torch.sym_int(n * k) for n, k in pairs]
+    if statically_known_true(x.size(0) == 0):
+        # PyTorch's rule for the shape fails on an empty batch of symbolic sizes.
+        return x.new_empty([*x.shape[:2], *sizes]).to(memory_format=suggest_memory_format(x))
     return packet.default(x, sizes, *flags, *(scales or ()))
 
 
