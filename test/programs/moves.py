@@ -343,7 +343,7 @@ def cast(d):
         # C++ leaves the result open where the type cannot hold it.
         limits = torch.iinfo(dtype)
         require(x.holds(lambda x: (x.double() >= limits.min / 2) & (x.double() < limits.max / 2)))
-    # Eager mode rounds twice from f64 to 16 bits, by way of f32.
+    # Some releases round twice from f64 to 16 bits, by way of f32.
     d.add(f"{x}.to({dtype})", "0" if x.dtype == torch.float64 else None)
 
 

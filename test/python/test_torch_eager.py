@@ -129,6 +129,17 @@ class Sizes(EagerCase):
 
         self.check(function, randn(3), randn(5), dynamic=True)
 
+    def test_a_range_that_falls_to_a_quotient(self):
+        def function(x, y):
+            end = len(x) // len(y)
+            kinds = itertools.product((-1, -2, -len(y)), (None, torch.float32))
+            return [torch.arange(9, end, step, dtype=t, device=DEVICE) for step, t in kinds]
+
+        compiled = compile_strictly(function, dynamic=True)
+        for sizes in (5, 20), (9, 4), (8, 2):
+            inputs = list(map(randn, sizes))
+            self.assert_equal(compiled(*inputs), function(*inputs))
+
     def test_a_quotient_is_the_same_for_several_sizes(self):
         def function(model, x, y):
             return model(x[:, ::2]), y[::3] + x[0, ::2]
@@ -198,6 +209,12 @@ class Roundings(EagerCase):
         self.check(lambda x, y: x.clone().add_(y, alpha=300), x, y)
         self.check(lambda x, y: x.clone().add_(torch.mul(y, 300)), x, y)
         self.check(lambda x, y: x.clone().add_(y * y * 0.5), x, y)
+
+    def test_f64_just_above_a_tie_of_16_bits(self):
+        def function(x):
+            return x.half(), x.bfloat16(), torch.empty_like(x, dtype=torch.float16).copy_(x)
+
+        self.check(function, tensor([1 + 2**-11 + 2**-30, 1 + 2**-8 + 2**-30], torch.float64))
 
     def test_means(self):
         def function(x):

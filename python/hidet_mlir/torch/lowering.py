@@ -19,6 +19,7 @@ from torch.utils import _pytree as pytree
 
 from .. import _arrays
 from .._builder import ONNX_DTYPES, Builder, Dim, Value
+from .probes import rounds_twice
 from .symbols import Unsupported, find_dense_order, invert, to_dim
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -123,6 +124,8 @@ class Lowering:
         """A tensor or a number as a value of `dtype`, by default that of the result."""
         dtype = dtype or pytree.tree_leaves(self.result)[0].dtype
         if isinstance(x, Operand):
+            if x.dtype == torch.float64 and dtype in NARROW and rounds_twice(dtype, x.fake.device):
+                return self.cast(self.cast(x.value, torch.float32), dtype)
             return x.value if x.dtype == dtype else self.cast(x.value, dtype)
         if isinstance(x, torch.SymInt):
             return self.cast(self.op("Opaque", self.reshape(self.dims([x]), [])), dtype)

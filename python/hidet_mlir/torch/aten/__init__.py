@@ -60,7 +60,7 @@ def get_table() -> dict[Any, Callable[..., Any]]:
     kept = table.keys() - RULES.keys() - set(_UNSOUND)
     return {
         **{op: with_checks(op, table[op]) for op in kept},
-        **{op: with_checks(op, None) for op in RULES if list_scalars(op)},
+        **{op: with_checks(op, composites.TABLE.get(op)) for op in RULES if list_scalars(op)},
     }
 
 

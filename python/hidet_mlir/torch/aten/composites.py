@@ -92,6 +92,15 @@ def _index_fill(x: torch.Tensor, dim: int, index: torch.Tensor, value: Any) -> A
     return filled if x.dim() else filled.squeeze(0)
 
 
+def _arange(start: Any, end: Any, step: Any = 1, **placement: Any) -> Any:
+    """PyTorch divides by the step for the length, and simplifies as if that were positive."""
+    kinds = {type(each) for each in (start, end, step)}
+    if kinds - {int} != {torch.SymInt} or not step < 0:
+        return NotImplemented
+    counted = torch.arange((start - end - step - 1) // -step, device=placement.get("device"))
+    return (counted * step + start).to(placement.get("dtype") or torch.int64)
+
+
 def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[..., Any]]:
     overloads = ("default", "Scalar_Tensor", "Tensor_Scalar", "Tensor_Tensor")
     corrections: dict[Any, Callable[..., Any]] = {
@@ -105,6 +114,7 @@ def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[...,
 
 TABLE: dict[Any, Callable[..., Any]] = {
     aten._transformer_encoder_layer_fwd.default: _encoder_layer,
+    aten.arange.start_step: _arange,
     aten.index_fill.int_Scalar: _index_fill,
     aten.index_fill.int_Tensor: _index_fill,
 }

@@ -1,30 +1,19 @@
-"""Asks PyTorch's own kernels, while a graph is traced, what its formulas for them do not tell.
+"""Makes an op refuse the scalars that its kernel refuses. They differ between ops and releases."""
 
-Which scalars an op refuses, for one, differs between ops, devices and releases.
-"""
-
-import contextlib
 import contextvars
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._dispatch.python import no_python_dispatcher
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils import _pytree as pytree
-from torch.utils._python_dispatch import _disable_current_modes
 
+from ..probes import outside_tracing, realize
 from ..symbols import SYMBOLIC, get_hint
 from .positions import check_positions
 
 _is_decomposing = contextvars.ContextVar("is_decomposing", default=False)
-
-
-@contextlib.contextmanager
-def outside_tracing() -> Iterator[None]:
-    with _disable_current_modes(), no_python_dispatcher():
-        yield
 
 
 def list_scalars(op: Any) -> list[str]:
@@ -53,30 +42,10 @@ def _fits(op: Any, number: Any, dtype: torch.dtype) -> bool:
     return bool(torch.iinfo(dtype).min <= number <= torch.iinfo(dtype).max)
 
 
-def _realize(x: Any) -> Any:
-    if not isinstance(x, torch.Tensor):
-        return get_hint(x)
-    return torch.zeros(list(map(get_hint, x.shape)), dtype=x.dtype, device=x.device)
-
-
-def skips_product(x: torch.Tensor, y: torch.Tensor) -> bool:
-    """Whether `alpha=0` keeps NaN out of a product's sum. BLAS does, but PyTorch's loops do not."""
-    op = (torch.addmv, torch.addmm, torch.baddbmm)[y.dim() - 1]
-    with outside_tracing():
-        x, y = (_realize(each).fill_(math.nan) for each in (x, y))
-        return not op(x.new_zeros(1), x, y, alpha=0).isnan().all()
-
-
-def wraps_bounds(device: torch.device) -> bool:
-    """Whether `clamp` takes -1 for 255 in `uint8`, as PyTorch 2.11 does."""
-    with outside_tracing():
-        return bool(torch.zeros((), dtype=torch.uint8, device=device).clamp(min=-1))
-
-
 def _find_error(op: Any, arguments: dict[str, Any]) -> Exception | None:
     with outside_tracing():
         try:
-            op(**pytree.tree_map(_realize, arguments))
+            op(**pytree.tree_map(realize, arguments))
         except Exception as error:
             return error
     return None

@@ -10,8 +10,8 @@ import torch
 from ..._arrays import dtype_name, numpy_dtype
 from ..._builder import Value
 from ..lowering import NARROW, Lowering, Operand, lowers
+from ..probes import wraps_bounds
 from ..symbols import Unsupported
-from .eager import wraps_bounds
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -233,4 +233,4 @@ def _leaky_relu(g: Lowering, x: Operand, negative_slope: Any = 0.01) -> Value:
 def _copy(g: Lowering, x: Operand, dtype: Any = None, **placement: Any) -> Value:
     if placement.get("pin_memory"):
         raise Unsupported("pinned memory")
-    return x.value
+    return g.use(x)

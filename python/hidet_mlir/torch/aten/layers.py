@@ -7,8 +7,8 @@ import torch
 
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
+from ..probes import skips_product
 from ..symbols import Unsupported
-from .eager import skips_product
 
 aten = torch.ops.aten
 

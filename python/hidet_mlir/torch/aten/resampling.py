@@ -13,7 +13,7 @@ import torch
 from torch._prims_common import suggest_memory_format
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from .eager import outside_tracing
+from ..probes import outside_tracing
 
 aten = torch.ops.aten
 
