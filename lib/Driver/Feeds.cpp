@@ -102,6 +102,7 @@ Expected<Inputs> driver::makeInputs(const Plan &plan, const InputFiles &files,
                                     const RunOptions &options, Report &report) {
   HIDET_TRY_ASSIGN(Bindings given, parseDims(options.dims));
   std::vector<std::string> names;
+  names.reserve(plan.inputs.size());
   for (unsigned buffer : plan.inputs)
     names.push_back(plan.buffers[buffer].name);
   HIDET_TRY_ASSIGN(auto entries, files.match(names));

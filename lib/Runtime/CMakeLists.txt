@@ -13,6 +13,7 @@ hidet_add_library(HidetRuntime
   Executor.cpp
   FileKinds.cpp
   HostMemoryDevice.cpp
+  Instance.cpp
   MappedFile.cpp
   Npy.cpp
   Program.cpp

@@ -109,7 +109,8 @@ static uint64_t getFootprint(uint64_t bytes) {
 /// then after each sixteenth of the capacity. Other processes may remove and
 /// add entries meanwhile, and each keeps the bound at its own next measurement.
 Error DiskCache::makeRoom(uint64_t added) {
-  if ((allowance -= getFootprint(added)) >= 0)
+  int64_t left = allowance -= getFootprint(added);
+  if (left >= 0)
     return Error::success();
   HIDET_TRY_ASSIGN(uint64_t capacity, getCapacity());
   uint64_t slack = capacity / 16, total = 0;

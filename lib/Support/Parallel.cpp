@@ -30,7 +30,7 @@ struct Loop {
       size_t end = std::min(first + chunk, count);
       for (size_t number = first; number < end; ++number)
         body(number);
-      if ((done += end - first) == count)
+      if (done.fetch_add(end - first) + end - first == count)
         ended.set_value();
     }
   }

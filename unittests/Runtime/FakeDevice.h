@@ -75,8 +75,8 @@ public:
   std::optional<uint64_t> getCapture() const override {
     return isCapturedByCaller ? std::optional(1) : std::nullopt;
   }
-  llvm::Error keepWithCapture(std::shared_ptr<void> owner) override {
-    keptByCallersGraph.push_back(std::move(owner));
+  llvm::Error keepWithCapture(const std::shared_ptr<void> &owner) override {
+    keptByCallersGraph.push_back(owner);
     return llvm::Error::success();
   }
 

@@ -166,7 +166,7 @@ public:
   bool isCapturing() const { return getCapture().has_value(); }
   /// Keeps `owner` for as long as that graph can be launched. Any thread may
   /// then be the one to let it go.
-  virtual llvm::Error keepWithCapture(std::shared_ptr<void> owner) {
+  virtual llvm::Error keepWithCapture(const std::shared_ptr<void> &owner) {
     return llvm::Error::success();
   }
   /// Makes that graph fail at this point, unless the 64 bits at `word` are 0.

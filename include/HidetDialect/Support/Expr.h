@@ -137,8 +137,9 @@ struct Expr::Atom {
 };
 
 Expr operator-(const Expr &lhs, const Expr &rhs);
-/// Rounds down. A divisor is not negative, and dividing by zero gives zero, so
-/// that the index maps of empty tensors stay harmless.
+/// Rounds down. Only the divisor of an index is taken not to be negative.
+/// Dividing by zero gives zero, so that the index maps of empty tensors stay
+/// harmless.
 Expr operator/(const Expr &lhs, const Expr &rhs);
 Expr operator%(const Expr &lhs, const Expr &rhs);
 Expr ceilDiv(const Expr &lhs, const Expr &rhs);

@@ -228,9 +228,9 @@ public:
     return streams.getCapture();
   }
 
-  Error keepWithCapture(std::shared_ptr<void> owner) override {
+  Error keepWithCapture(const std::shared_ptr<void> &owner) override {
     return context.run(
-        [&] { return graphOwners.add(driver, getStream(), std::move(owner)); });
+        [&] { return graphOwners.add(driver, getStream(), owner); });
   }
 
   Error assertZero(Address word) override {

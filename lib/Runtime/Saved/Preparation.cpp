@@ -67,6 +67,7 @@ void runtime::forgetPreparedWeights(Plan &plan,
                                     llvm::ArrayRef<std::string> replaced) {
   std::set<std::string> names(replaced.begin(), replaced.end());
   std::vector<bool> isStale;
+  isStale.reserve(plan.buffers.size());
   for (const Buffer &buffer : plan.buffers)
     isStale.push_back(buffer.kind == Buffer::Kind::Parameter &&
                       names.contains(buffer.name));
