@@ -36,7 +36,6 @@ static StringRef getElementwiseName(StringRef name) {
               "logical_and", "logical_not", "logical_or", "logical_xor"},
              name.split('_').second)
       .Cases({"maximum", "minimum"}, name.take_front(3))
-      .Case("intdiv", "div")
       .Case("logical_left_shift", "shift_left")
       .Case("select", "where")
       .Default("");
@@ -272,6 +271,8 @@ Tensor Converter::convertByName(Operation *op) {
     return reduce(*kind, get(op->getOperand(0)),
                   op->getAttrOfType<mlir::IntegerAttr>("axis").getInt(),
                   /*keepDims=*/true);
+  if (name == "intdiv")
+    return divide("div", get(op->getOperand(0)), get(op->getOperand(1)));
   StringRef elementwise = getElementwiseName(name);
   if (elementwise.empty())
     return b.fail("hgraph has no such op");

@@ -25,6 +25,24 @@ Tensor import::apply(StringRef name, ArrayRef<Operand> operands,
   return builder.build(name, tensors, attributes);
 }
 
+Tensor import::divide(StringRef name, Tensor x, Tensor y) {
+  GraphBuilder &builder = x.getBuilder();
+  Tensor result = apply(name, {x, y});
+  if (!result || result.isFloat() || builder.isKnown(result))
+    return result;
+  auto check = [&](Tensor divisor) {
+    return builder.check(divisor, graph::CheckKind::Divisor, {}, name);
+  };
+  Tensor checked = check(y);
+  if (checked.getValue() == y.getValue())
+    return result;
+  // Of an empty result, nothing is divided.
+  Expr repeats = product(result.getShape()) / product(y.getShape());
+  if (repeats.getConstant().value_or(0) == 0)
+    checked = check(where(scalarLike(y, min(repeats, 1)) > 0, y, 1));
+  return apply(name, {x, checked});
+}
+
 Tensor import::scalarLike(Tensor x, const Element &value) {
   return x.getBuilder().scalar(value, x.getElementType());
 }

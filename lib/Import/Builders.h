@@ -62,6 +62,9 @@ inline Tensor where(Tensor condition, Operand x, Operand y) {
   return apply("where", {condition, x, y});
 }
 
+/// A quotient or a remainder by `apply`. To divide an integer by 0 is an error.
+Tensor divide(StringRef name, Tensor x, Tensor y);
+
 /// A scalar of the element type of `x`.
 Tensor scalarLike(Tensor x, const Element &value);
 Tensor cast(Tensor x, Type element);

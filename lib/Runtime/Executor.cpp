@@ -35,7 +35,7 @@ Error Executor::loadWeights(ParameterSource source, Instruments instruments) {
   HIDET_TRY(device.synchronize());
   residents.reset();
   auto loaded = std::make_unique<Residents>(program);
-  HIDET_TRY(loaded->load(source, instruments));
+  HIDET_TRY(loaded->load(source, instruments, options.heedsChecks));
   // A graph of the caller's may refer to them.
   if (!reports)
     HIDET_TRY(Reports::create(plan, device).moveInto(reports));

@@ -127,7 +127,8 @@ Error Residents::prepare(const Step &step, const Candidate &candidate,
   return launchStep(device, bound, instruments);
 }
 
-Error Residents::load(ParameterSource source, Instruments instruments) {
+Error Residents::load(ParameterSource source, Instruments instruments,
+                      bool heedsChecks) {
   const Plan &plan = program.getPlan();
   const Phases &phases = program.getPhases();
   Bindings bindings{.processors = program.getDevice().getInfo().processors};
@@ -166,5 +167,5 @@ Error Residents::load(ParameterSource source, Instruments instruments) {
   for (unsigned buffer : phases.residents)
     HIDET_TRY(fetch(buffer, source));
   HIDET_TRY(program.getDevice().synchronize());
-  return reports->take(bindings);
+  return heedsChecks ? reports->take(bindings) : Error::success();
 }

@@ -18,7 +18,8 @@ public:
   /// Runs the steps that prepare weights. At any time the device holds only the
   /// weights that are finished and those that a later step still needs. One
   /// that the device holds already, for any program, is not kept twice.
-  llvm::Error load(ParameterSource source, Instruments instruments);
+  llvm::Error load(ParameterSource source, Instruments instruments,
+                   bool heedsChecks);
 
   /// `buffer` is one of the program's residents.
   const DeviceTensor &get(unsigned buffer) const {

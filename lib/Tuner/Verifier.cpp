@@ -18,7 +18,7 @@ static constexpr uint8_t kPoison = 0xff;
 static constexpr uint8_t kOtherPoison = 0x5a;
 
 /// One unit in the last place of the coarsest type that the task touches. For
-/// f32 that is tf32, to which tensor cores round what a prologue computed.
+/// f32 that is tf32, to which its mode may round what a prologue computed.
 static double getTolerance(llvm::ArrayRef<StaticType> types) {
   constexpr double kTf32Epsilon = 0x1p-10;
   double tolerance = getEpsilon(DType::F32);

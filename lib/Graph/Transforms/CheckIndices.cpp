@@ -6,6 +6,9 @@
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
+#include "mlir/IR/Iterators.h"
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace hidet::graph {
 #define GEN_PASS_DEF_CHECKINDICES
 #include "HidetDialect/Graph/Transforms/Passes.h.inc"
@@ -128,7 +131,14 @@ Value Checker::apply(Value value, const Check &check, Location loc) {
 
 void Checker::visit(Operation *op) {
   builder.setInsertionPoint(op);
-  if (auto checked = dyn_cast<CheckedOp>(op)) {
+  if (auto group = dyn_cast<FusionOp>(op)) {
+    llvm::SaveAndRestore outside(made);
+    for (Operation &member : group.getBody()->without_terminator())
+      visit(&member);
+  }
+  // A group may have to yield its own.
+  if (auto checked = dyn_cast<CheckedOp>(op);
+      checked && !isa<FusionOp>(op->getParentOp())) {
     Check check{checked.getKind(), Exprs(checked.getDims().getExprs()),
                 checked.getUser()};
     checked.replaceAllUsesWith(apply(checked.getInput(), check, op->getLoc()));
@@ -149,10 +159,11 @@ struct CheckIndicesPass : graph::impl::CheckIndicesBase<CheckIndicesPass> {
     for (Operation &op : llvm::make_early_inc_range(getOperation().getOps()))
       checker.visit(&op);
     // The copies have taken the place of some views.
-    for (Block &block : getOperation().getBody())
-      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-        if (isa<BroadcastOp, ConcatOp, ReshapeOp>(op) && op.use_empty())
-          op.erase();
+    getOperation()->walk<WalkOrder::PostOrder, ReverseIterator>(
+        [](Operation *op) {
+          if (isa<BroadcastOp, ConcatOp, ReshapeOp>(op) && op->use_empty())
+            op->erase();
+        });
   }
 };
 } // namespace

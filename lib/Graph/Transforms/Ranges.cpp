@@ -241,6 +241,12 @@ Interval RangeAnalysis::infer(Operation *op) const {
 }
 
 void RangeAnalysis::add(Operation *op) {
+  if (auto group = dyn_cast<FusionOp>(op)) {
+    for (auto [result, inside] : llvm::zip_equal(
+             group.getResults(), group.getBody()->back().getOperands()))
+      ranges.try_emplace(result, get(inside));
+    return;
+  }
   if (!isa_and_present<GraphDialect>(op->getDialect()) ||
       op->getNumResults() != 1)
     return;

@@ -145,12 +145,9 @@ Tensor import::buildDivision(Node &node) {
   std::string name = node.type == "Mod" && node.getInt("fmod", 0)
                          ? "rem"
                          : llvm::convertToSnakeFromCamelCase(node.type);
-  Tensor result = applyToInputs(name, node);
-  if (!result || result.isFloat() || node.builder.isKnown(result))
-    return result;
-  return apply(name, {node.input(0),
-                      node.builder.check(node.input(1),
-                                         graph::CheckKind::Divisor, {}, name)});
+  if (!node.checkLength("the list of inputs", node.inputs.size(), 2))
+    return node.builder;
+  return divide(name, node.input(0), node.input(1));
 }
 
 static Tensor buildBitShift(Node &node) {

@@ -119,7 +119,7 @@ void applyOperator(Node &node, bool hasInputs);
 
 /// `BitwiseAnd` is `hgraph.and`, and `HardSwish` is `hgraph.hard_swish`.
 Tensor buildNamesake(Node &node);
-/// A quotient or a remainder. To divide an integer by 0 is an error.
+/// A quotient or a remainder.
 Tensor buildDivision(Node &node);
 
 inline constexpr StringRef kConvAttributes =

@@ -1,9 +1,10 @@
 //===- Preparation.cpp - Which form of its weights a file holds -----------===//
 //
 // A file holds weights as runs read them, cast, quantized, folded or repacked,
-// so that they are small and can be used where they are mapped. Two kinds are
-// still computed at load: what follows from weights that runs read anyway, and
-// what would take much more room than the parameters that it is made of.
+// so that they are small and can be used where they are mapped. Three kinds are
+// still computed at load: what follows from weights that runs read anyway, what
+// would take much more room than the parameters that it is made of, and what a
+// check guards.
 //
 //===----------------------------------------------------------------------===//
 
@@ -48,6 +49,7 @@ std::vector<unsigned> runtime::chooseWeightsToPrepare(const Plan &plan) {
   for (unsigned buffer : phases.given)
     room[families.findLeader(buffer)] +=
         (1 + kMaxGrowth) * getSize(plan.buffers[buffer]);
+  std::set<unsigned> unprepared;
   std::vector<unsigned> chosen;
   for (unsigned buffer : phases.residents) {
     if (derived.contains(buffer) ||
@@ -57,8 +59,13 @@ std::vector<unsigned> runtime::chooseWeightsToPrepare(const Plan &plan) {
     if (!phases.given.contains(buffer))
       chosen.push_back(buffer);
   }
+  for (const Step *step : phases.once)
+    if (!plan.tasks[step->task].checks.empty())
+      for (unsigned output : step->outputs)
+        unprepared.insert(families.findLeader(output));
   std::erase_if(chosen, [&](unsigned buffer) {
-    return room[families.findLeader(buffer)] < 0;
+    unsigned family = families.findLeader(buffer);
+    return room[family] < 0 || unprepared.contains(family);
   });
   return chosen;
 }

@@ -137,7 +137,7 @@ Error runtime::saveModel(StringRef path, const Plan &plan,
     recipe.steps.push_back(*step);
   Program program(recipe, preparer->getDevice());
   Residents prepared(program);
-  HIDET_TRY(prepared.load(source, {}));
+  HIDET_TRY(prepared.load(source, {}, /*heedsChecks=*/false));
 
   Plan saved = plan;
   llvm::StringSet<> names;

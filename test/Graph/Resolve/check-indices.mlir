@@ -94,3 +94,24 @@ func.func @tuples(%x: tensor<3x8xf32>, %column: tensor<1x1xi64>) {
   %0 = hgraph.gather_nd %x, %tuples {batch_dims = 0} : (tensor<3x8xf32>, tensor<3x2xi64>) -> tensor<3xf32>
   return
 }
+
+// CHECK-LABEL: @in_a_group
+// CHECK:      hgraph.fusion
+// CHECK-NEXT: hgraph.iota
+// CHECK:      hgraph.fusion
+// CHECK-NEXT: hgraph.gather
+// CHECK-NEXT: hgraph.checked index %arg1 [n] for "gather"
+// CHECK:      hgraph.checked index %arg1 [n] for "gather"
+func.func @in_a_group(%x: !Table, %i: !I) {
+  %all = hgraph.fusion : !All {
+    %0 = hgraph.iota {axis = 0} : !All
+    hgraph.yield %0 : !All
+  }
+  %1 = hgraph.fusion : !Rows {
+    %2 = hgraph.gather %x, %all {axis = 0} : (!Table, !All) -> !Table
+    %3 = hgraph.gather %2, %i {axis = 0} : (!Table, !I) -> !Rows
+    hgraph.yield %3 : !Rows
+  }
+  %4 = hgraph.gather %x, %i {axis = 0} : (!Table, !I) -> !Rows
+  return
+}
