@@ -175,6 +175,10 @@ private:
                          : problem.isCompensated() ? area / 8 + reads * 3
                          : problem.element.isF32() ? area / 14
                                                    : area / 17;
+    // An A100 has half as many FMA units. Where tensor cores can serve, only a
+    // measurement should decide against them.
+    if (atom == Atom::Fma && problem.allowsTensorCores())
+      multiplies *= 2;
     int64_t copies = 0, latency = kLatency / (knobs.stages - 1);
     for (auto [operand, rows] :
          {std::pair(&problem.a, knobs.m), std::pair(&problem.b, knobs.n)}) {
