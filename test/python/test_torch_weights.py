@@ -98,6 +98,26 @@ class Freezing(TorchCase):
         model[1].reset_running_stats()
         self.assert_same(compiled(x), model(x))
 
+    def test_the_statistics_of_a_batch_norm_thaw_when_it_trains(self):
+        class Functional(nn.Module):
+            def __init__(self, channels):
+                super().__init__()
+                self.mean, self.variance = (nn.Buffer(torch.ones(channels)) for _ in range(2))
+
+            def forward(self, x):
+                return nn.functional.batch_norm(x, self.mean, self.variance, training=self.training)
+
+        x = randn(2, 3, 5, 5)
+        for kind in nn.BatchNorm2d, Functional:
+            torch.compiler.reset()
+            models = [nn.Sequential(kind(3)).to(DEVICE).eval() for _ in range(2)]
+            compiled = [compile_strictly(model, freeze_weights=True) for model in models]
+            for _ in range(3):
+                for model, run in zip(models, compiled, strict=True):
+                    self.assert_same(run(x), model(x))
+                models[1].train()(x + 3)
+                models[1].eval()
+
     def test_graphs_for_other_shapes_share_the_weights(self):
         def count_bytes():
             gc.collect()

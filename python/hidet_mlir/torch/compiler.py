@@ -102,8 +102,8 @@ class _Compiler:
             return partition.build(options, [nodes[x] for x in positions], parameters)
 
         weights = {
-            position: is_watched
-            for position, is_watched in found.items()
+            position: watch
+            for position, watch in found.items()
             if position not in written and not free_symbols(get_fake(nodes[position]))
         }
         return FrozenGraph(build, weights)

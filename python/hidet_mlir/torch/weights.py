@@ -5,6 +5,8 @@ static address: caches are of that kind, and eager code can write them in ways t
 A weight that turns out to be state is thawed, and is read at each call from then on.
 """
 
+import enum
+import gc
 import operator
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -20,6 +22,17 @@ _get_version = operator.attrgetter("_version")
 # The parameters that a compiled graph has written.
 _written = WeakIdKeyDictionary()
 _graphs: "weakref.WeakSet[FrozenGraph]" = weakref.WeakSet()
+# For each statistic, the `num_batches_tracked` of its batch norm.
+_counters = WeakIdKeyDictionary()
+
+
+class Watch(enum.Enum):
+    """What shows that eager code has written a weight."""
+
+    NOTHING = enum.auto()
+    VERSION = enum.auto()
+    # Training updates a statistic and leaves its version, but not that of the count of batches.
+    COUNTER = enum.auto()
 
 
 def _is_statistic(node: fx.Node) -> bool:
@@ -35,9 +48,30 @@ def _count_parts(value: Any) -> int:
     return sum(_count_parts(getattr(value, name)) for name in value.__tensor_flatten__()[0])
 
 
-def find_weights(outer: fx.Graph, inputs: Sequence[Any], inner: fx.Graph) -> dict[int, bool]:
-    """The positions of the weights among the inputs of the ATen graph `inner`, and for each whether
-    to watch it for writes: a parameter that nothing trains may well be a cache."""
+def _choose_watch(weight: torch.Tensor) -> Watch:
+    """A parameter that nothing trains may well be a cache."""
+    if weight.requires_grad or weight.is_inference():
+        return Watch.NOTHING
+    return Watch.VERSION if isinstance(weight, torch.nn.Parameter) else Watch.COUNTER
+
+
+def _find_counters(statistics: Iterable[torch.Tensor]) -> None:
+    """A graph is given only tensors, and those of any model, so this looks at all modules."""
+    if all(each in _counters for each in statistics):
+        return
+    for module in gc.get_objects():
+        if issubclass(type(module), torch.nn.modules.batchnorm._BatchNorm):
+            buffers = vars(module).get("_buffers", {})
+            counter = buffers.get("num_batches_tracked")
+            if counter is None or counter.is_inference():
+                continue
+            for statistic in map(buffers.get, ("running_mean", "running_var")):
+                if statistic is not None:
+                    _counters[statistic] = counter
+
+
+def find_weights(outer: fx.Graph, inputs: Sequence[Any], inner: fx.Graph) -> dict[int, Watch]:
+    """The positions of the weights among the inputs of the ATen graph `inner`."""
     owners = [
         (node, value)
         for node, value in zip(outer.find_nodes(op="placeholder"), inputs, strict=True)
@@ -46,7 +80,7 @@ def find_weights(outer: fx.Graph, inputs: Sequence[Any], inner: fx.Graph) -> dic
     if len(owners) != len(inner.find_nodes(op="placeholder")):
         return {}
     return {
-        position: not value.requires_grad and not value.is_inference()
+        position: _choose_watch(value)
         for position, (node, value) in enumerate(owners)
         if isinstance(value, torch.nn.Parameter) or _is_statistic(node)
     }
@@ -70,46 +104,55 @@ class FrozenGraph:
     """Calls what `build` makes of the positions of the weights, and anew if one is thawed."""
 
     def __init__(
-        self, build: Callable[[Iterable[int]], Callable[..., Any]], weights: Mapping[int, bool]
+        self, build: Callable[[Iterable[int]], Callable[..., Any]], weights: Mapping[int, Watch]
     ) -> None:
         self._build = build
         # The version that each watched weight had when it was frozen.
         self._versions = WeakIdKeyDictionary()
         # The sets of weights that have been found unchanged: several models may share one graph.
-        self._known: dict[tuple[int, ...], object] = {}
+        # Each has its counters, the sum of their versions, and what removes it when it dies.
+        self._known: dict[tuple[int, ...], tuple[list[torch.Tensor], int, object]] = {}
         self._freeze(weights)
         _graphs.add(self)
 
-    def _freeze(self, weights: Mapping[int, bool]) -> None:
+    def _freeze(self, weights: Mapping[int, Watch]) -> None:
         self._run, self._weights = self._build(weights), weights
-        self._watched = [position for position, is_watched in weights.items() if is_watched]
+        self._watched = [x for x, watch in weights.items() if watch is not Watch.NOTHING]
         self._first = next(iter(weights), 0)
         self.distrust()
 
     def distrust(self) -> None:
         self._known.clear()
 
-    def _is_state(self, tensor: torch.Tensor, is_watched: bool) -> bool:
-        if is_watched and self._versions.setdefault(tensor, tensor._version) != tensor._version:
+    def _is_state(self, tensor: torch.Tensor, watch: Watch) -> bool:
+        if tensor in _written or (watch is Watch.COUNTER and tensor not in _counters):
             return True
-        return tensor in _written
+        if watch is Watch.NOTHING:
+            return False
+        version = tensor._version + (_counters[tensor]._version if watch is Watch.COUNTER else 0)
+        return bool(self._versions.setdefault(tensor, version) != version)
 
     def _review(self, key: tuple[int, ...], arguments: Sequence[Any]) -> None:
+        statistics = [arguments[x] for x, watch in self._weights.items() if watch is Watch.COUNTER]
+        _find_counters(statistics)
         kept = {x: y for x, y in self._weights.items() if not self._is_state(arguments[x], y)}
         if len(kept) < len(self._weights):
             self._freeze(kept)
             return
+        counters = list({_counters[each] for each in statistics})
         # A later tensor may get the identity of one that has died.
         known = self._known
-        known[key] = [
+        references = [
             weakref.ref(arguments[position], lambda _: known.pop(key, None))
             for position in (self._first, *self._watched)
         ]
+        known[key] = counters, sum(map(_get_version, counters)), references
 
     def __call__(self, *arguments: Any) -> Any:
         if self._weights:
             watched = [arguments[position] for position in self._watched]
             key = (id(arguments[self._first]), *map(id, watched), *map(_get_version, watched))
-            if key not in self._known:
+            found = self._known.get(key)
+            if not found or (found[0] and sum(map(_get_version, found[0])) != found[1]):
                 self._review(key, arguments)
         return self._run(*arguments)
