@@ -113,7 +113,10 @@ def check_call(program, call, arguments, outcome):
             raise Mismatch(f"{each.name} has a value, and eager mode raises {error!r}") from None
         if allow:
             compare(each.name, seen[each.name], scope[each.name], allow)
-            scope[each.name].copy_(seen[each.name])
+            # An expanded tensor cannot be written. It is an operand, which the op has given back.
+            steps = zip(scope[each.name].shape, scope[each.name].stride(), strict=True)
+            if not any(size > 1 and stride == 0 for size, stride in steps):
+                scope[each.name].copy_(seen[each.name])
     if has_raised:
         raise Mismatch(f"it raises {type(outcome).__name__}: {str(outcome)[:500]}")
 

@@ -77,6 +77,13 @@ class Scalars(EagerCase):
         x = tensor([0.3, -2048, -60000, math.nan], torch.float16)
         self.check_all(x, [0.3, 2049, 70000.0], (*self.OPS, functional.hardshrink))
 
+    def test_a_bound_of_nan(self):
+        ops = (
+            *(torch.clamp_min, torch.clamp_max, lambda x, s: x.clamp(s, 1)),
+            *(lambda x, s: x.clamp(min=s), lambda x, s: x.clamp(max=s)),
+        )
+        self.check_all(randn(40), [math.nan], ops)
+
     def test_exponent_is_rounded(self):
         self.check(lambda x: x**2049, tensor([-1, 1], torch.float16))
 

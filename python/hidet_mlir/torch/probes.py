@@ -38,6 +38,12 @@ def wraps_bounds(device: torch.device) -> bool:
         return bool(torch.zeros((), dtype=torch.uint8, device=device).clamp(min=-1))
 
 
+def ignores_nan_bound(name: str, device: torch.device) -> bool:
+    """Whether `clamp` with only a `min` or a `max` passes over NaN there, as PyTorch 2.11 does."""
+    with outside_tracing():
+        return not torch.zeros((), device=device).clamp(**{name: math.nan}).isnan()
+
+
 def rounds_twice(dtype: torch.dtype, device: torch.device) -> bool:
     """Whether f64 becomes a float of 16 bits by way of f32, as in PyTorch 2.11."""
     above_a_tie = 1 + torch.finfo(dtype).eps / 2 + 2**-40

@@ -1,6 +1,7 @@
 """Elementwise ops, with PyTorch's promotion of types."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 from ..._arrays import dtype_name, numpy_dtype
 from ..._builder import Value
 from ..lowering import NARROW, Lowering, Operand, lowers
-from ..probes import wraps_bounds
+from ..probes import ignores_nan_bound, wraps_bounds
 from ..symbols import Unsupported
 
 aten, prims = torch.ops.aten, torch.ops.prims
@@ -187,8 +188,8 @@ def _where(g: Lowering, condition: Operand, x: Operand, y: Operand) -> Value:
     return g.op("Where", g.use(condition, torch.bool), g.use(x), g.use(y))
 
 
-@lowers(aten.clamp.default)
-def _clamp(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
+@lowers(aten.clamp_min.default)
+def _clip(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
     dtype = g.result.dtype
     wraps = dtype == torch.uint8 and wraps_bounds(g.result.device)
     if not (wraps or dtype.is_floating_point or dtype in (torch.bool, torch.int64)):
@@ -196,6 +197,21 @@ def _clamp(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
         min = None if min is None or min < torch.iinfo(dtype).min else min
         max = None if max is None or max > torch.iinfo(dtype).max else max
     return g.op("Clip", g.use(x), g.use_optional(min), g.use_optional(max))
+
+
+@lowers(aten.clamp_max.default)
+def _clamp_max(g: Lowering, x: Operand, max: Any) -> Value:
+    return _clip(g, x, None, max)
+
+
+@lowers(aten.clamp.default)
+def _clamp(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
+    if min is None or max is None:
+        name, bound = ("max", max) if min is None else ("min", min)
+        is_nan = isinstance(bound, float | torch.SymFloat) and math.isnan(bound)
+        if is_nan and ignores_nan_bound(name, g.result.device):
+            return g.use(x)
+    return _clip(g, x, min, max)
 
 
 @lowers(aten.clamp.Tensor)
@@ -208,7 +224,7 @@ def _clamp_to_tensors(g: Lowering, x: Operand, min: Any = None, max: Any = None)
 def _hardtanh(g: Lowering, x: Operand, min_val: Any = -1, max_val: Any = 1) -> Value:
     if not x.dtype.is_floating_point:
         min_val, max_val = torch.sym_int(min_val), torch.sym_int(max_val)
-    return _clamp(g, x, min_val, max_val)
+    return _clip(g, x, min_val, max_val)
 
 
 @lowers(aten.threshold.default)
