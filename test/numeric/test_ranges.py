@@ -110,6 +110,14 @@ class SmallResults(RangeTest):
             )
         self.check(g, outputs)
 
+    def test_silu_and_mish_round_once_to_a_subnormal(self):
+        g = self.graph()
+        x = g.input(F32, (200,), np.linspace(-110, -60, 200))
+        tail = x.low * sigmoid(x.low)
+        slack = -8 * F32.epsilon * tail
+        low, high = F32.round(tail - slack), F32.round(tail + slack)
+        self.check(g, [replace(f(x), low=low, high=high) for f in (g.silu, g.mish)])
+
     @for_each(dtype=[F32, BF16])
     def test_softmax(self, dtype):
         g = self.graph()

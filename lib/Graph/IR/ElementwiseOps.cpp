@@ -9,6 +9,7 @@
 
 #include "mlir/IR/TypeUtilities.h"
 
+#include <cmath>
 #include <numbers>
 
 using namespace mlir;
@@ -145,29 +146,45 @@ static Value roundToResult(Scalar element, Operation *op) {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kSqrtHalf = std::numbers::sqrt2 / 2;
 
-/// `x / (1 + raise(power))`, for a result of the type `tensor`.
-template <typename Raise>
-static Scalar gate(Scalar x, Scalar power, Raise raise, Type tensor) {
+/// `base` is 2 or e.
+static Scalar flushedPower(double base, Scalar power) {
+  return flushIf(true, base == 2 ? exp2(power) : exp(power));
+}
+
+/// `x` and `base^-|power|`, for a formula that tends to their product as
+/// `power` grows. Far out, `x` takes a share of the second, which would lose
+/// bits as a subnormal.
+static std::pair<Scalar, Scalar> factorTail(Scalar x, double base,
+                                            Scalar power) {
+  double share = x.getWidth();
+  Scalar isFar = power > 2 * share;
+  Scalar small = flushedPower(base, select(isFar, share - power, -abs(power)));
+  double scale = base == 2 ? std::exp2(-share) : std::exp(-share);
+  return {select(isFar, x * scale, x), small};
+}
+
+/// `x / (1 + base^power)`, for a result of the type `tensor`.
+static Scalar gate(Scalar x, double base, Scalar power, Type tensor) {
   Type element = getElementTypeOrSelf(tensor);
   if (element.getIntOrFloatBitWidth() > 16) {
     // This form overflows nowhere, so it follows the result down to zero.
-    Scalar small = raise(-abs(power));
-    return x * approximateDiv(select(power > 0, small, 1), 1 + small);
+    auto [factor, small] = factorTail(x, base, power);
+    return factor * approximateDiv(select(power > 0, small, 1), 1 + small);
   }
   // The approximate division takes a divisor above 2^126 for infinite. In f16
   // the result is zero long before that.
-  Scalar grown = flushIf(true, raise(power));
+  Scalar grown = flushedPower(base, power);
   if (element.isF16())
     return approximateDiv(x, 1 + grown);
   return approximateDiv(x * 0.25, fma(grown, 0.25, 0.25));
 }
 
 static Scalar sigmoid(Scalar x, Type tensor) {
-  return gate(x.constant(1), -x, [](Scalar y) { return exp(y); }, tensor);
+  return gate(x.constant(1), std::numbers::e, -x, tensor);
 }
 
 static Scalar silu(Scalar x, Type tensor) {
-  return gate(x, -x, [](Scalar y) { return exp(y); }, tensor);
+  return gate(x, std::numbers::e, -x, tensor);
 }
 
 // (1 + tanh(u)) / 2 is 1 / (1 + exp2(-2 * log2(e) * u)), which a GPU computes
@@ -177,9 +194,7 @@ constexpr double kGeluLinear =
 constexpr double kGeluCubic = kGeluLinear * 0.044715;
 
 static Scalar geluTanh(Scalar x, Type tensor) {
-  return gate(
-      x, x * fma(x * x, kGeluCubic, kGeluLinear),
-      [](Scalar y) { return exp2(y); }, tensor);
+  return gate(x, 2, x * fma(x * x, kGeluCubic, kGeluLinear), tensor);
 }
 
 /// In f32 the tail beyond |x| is 2 to the power of a polynomial, which takes
@@ -199,6 +214,11 @@ static Scalar normalCdf(Scalar x) {
 }
 
 static Scalar softplus(Scalar x) { return max(x, 0) + log1p(exp(-abs(x))); }
+
+static Scalar mish(Scalar x) {
+  auto [factor, small] = factorTail(x, std::numbers::e, -x);
+  return factor * tanh(max(x, 0) + log1p(small));
+}
 
 static Scalar hardSigmoid(Scalar x) {
   return min(max((x + 3) * (1.0 / 6), 0), 1);

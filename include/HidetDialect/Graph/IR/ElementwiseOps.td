@@ -185,7 +185,7 @@ def Graph_GeluTanhOp : Row<"gelu_tanh", ["x"], "Float", "Expensive",
 def Graph_SoftplusOp : Row<"softplus", ["x"], "Float", "Expensive",
     "softplus(x)", "`log(1 + exp(x))`, free of overflow">;
 def Graph_MishOp : Row<"mish", ["x"], "Float", "Expensive",
-    "x * tanh(softplus(x))", "`x * tanh(softplus(x))`">;
+    "mish(x)", "`x * tanh(softplus(x))`">;
 def Graph_HardSigmoidOp : Row<"hard_sigmoid", ["x"], "Float", "Cheap",
     "hardSigmoid(x)", "`clamp(x + 3, 0, 6) / 6`">;
 def Graph_HardSwishOp : Row<"hard_swish", ["x"], "Float", "Cheap",
