@@ -203,6 +203,18 @@ def add_then_multiply(a, b):
     return a * b
 
 
+class Results(MemoryCase):
+    def test_views_of_a_written_product_share_its_memory(self):
+        def function(x, y):
+            first = (x @ y)[1:].add_(1)
+            return first, first[None]
+
+        for x, y in (randn(3, 3, 2), randn(2)), (randn(3, 3, 2), randn(2, 4)):
+            results = compile_strictly(function)(x, y)
+            self.assert_same(results, function(x, y))
+            self.assertTrue(is_view_of(*results))
+
+
 class Overlaps(MemoryCase):
     def test_in_any_order_of_calls(self):
         cuts = apart, pair(0, 2), pair(3, 2), pair(0, 4), pair(8, 8), lambda x: [x[:4]] * 2

@@ -67,7 +67,9 @@ def get_arguments(node: fx.Node) -> dict[str, Any]:
 def is_view(node: fx.Node) -> bool:
     if node.target is operator.getitem:
         return isinstance(node.args[0], fx.Node) and is_view(node.args[0])
-    return bool(getattr(node.target, "is_view", False))
+    # The schema of this op hides that it is one, for the sake of autograd.
+    is_hidden = node.target is torch.ops.aten._unsafe_view.default
+    return is_hidden or bool(getattr(node.target, "is_view", False))
 
 
 class Lowering:
