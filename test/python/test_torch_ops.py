@@ -65,6 +65,8 @@ def call_overloads(x, n):
         aten.pow.Scalar(2, n.abs()),
         aten.clamp.default(x, -1, 2),
         aten.clamp.Tensor(x, n, -n),
+        aten.clamp_min.default(x, -1),
+        aten.clamp_max.default(x, 2),
         aten.alias(x),
         aten.as_strided(x[None], [1, *x.shape], [7, *x.stride()]),
         torch.full([2], False, device=DEVICE),
