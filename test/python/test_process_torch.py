@@ -79,9 +79,9 @@ def use_device():
     return hm._runtime.Device("cuda")
 
 
-def get_free_bytes():
-    torch.cuda.synchronize()
-    return torch.cuda.mem_get_info()[0]
+def count_weight_bytes(device):
+    gc.collect()
+    return hm._native.query("DeviceDescribeWeights", device.handle)["bytes"]
 
 
 def on_another_thread(work):
@@ -132,16 +132,16 @@ class Captures(TorchCase):
         model(x)
         with torch.cuda.graph(graph):
             result = model(x)
-        free = get_free_bytes()
+        device = model._device
+        held = count_weight_bytes(device)
         del model
-        gc.collect()
-        self.assertLess(get_free_bytes(), free + weight_bytes // 2)
+        self.assertEqual(count_weight_bytes(device), held)
         graph.replay()
         self.assert_same(result.cpu(), torch.from_numpy(compute(x.cpu().numpy())))
         del graph
         # The driver tells us on a thread of its own.
-        for _ in range(1000):
-            if get_free_bytes() >= free + weight_bytes // 2:
+        for _ in range(100):
+            if count_weight_bytes(device) <= held - weight_bytes:
                 return
             time.sleep(0.01)
         self.fail("the weights were not freed")
