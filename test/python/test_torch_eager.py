@@ -304,5 +304,18 @@ class Decompositions(EagerCase):
             x[0, 0, 0] = bias[1] = math.nan
             self.check(function, bias, x)
 
+    def test_the_order_in_which_a_product_is_scaled(self):
+        def function(x, y):
+            return x.addcmul(y, x / 4, value=2), x.addcdiv(y, x * 4, value=2)
+
+        self.check(function, tensor([1], torch.float32), tensor([2.0**127], torch.float32))
+
+    def test_a_sixth_in_f64(self):
+        def function(x):
+            return functional.hardswish(x), functional.hardsigmoid(x)
+
+        x = randn(50, dtype=torch.float64)
+        torch.testing.assert_close(compile_strictly(function)(x), function(x), rtol=1e-14, atol=0)
+
     def test_linspace_of_integers(self):
         self.check(lambda: torch.linspace(-2.9, 7.9, 4, dtype=torch.int64, device=DEVICE))

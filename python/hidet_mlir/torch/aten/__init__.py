@@ -58,9 +58,10 @@ def get_table() -> dict[Any, Callable[..., Any]]:
     theirs = {**core_aten_decompositions(), **further}
     table = theirs | composites.correct(theirs) | composites.TABLE | resampling.TABLE
     kept = table.keys() - RULES.keys() - set(_UNSOUND)
+    vetted = [op for op in RULES if list_scalars(op) or op in composites.TABLE]
     return {
         **{op: with_checks(op, table[op]) for op in kept},
-        **{op: with_checks(op, composites.TABLE.get(op)) for op in RULES if list_scalars(op)},
+        **{op: with_checks(op, composites.TABLE.get(op)) for op in vetted},
     }
 
 

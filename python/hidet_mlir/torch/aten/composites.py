@@ -4,10 +4,12 @@ One that returns `NotImplemented` leaves its op as it is.
 """
 
 import functools
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
 from torch.nn import functional
 from torch.utils import _pytree as pytree
 
@@ -17,6 +19,8 @@ from ..lowering import NARROW
 aten = torch.ops.aten
 # Batch, position, head, element, from batch, head, position, element; and back.
 _SWAP_HEADS = [0, 2, 1, 3]
+# The kernels for a GPU take it in f32, also for tensors of f64.
+_SIXTH = float.fromhex("0x1.555556p-3")
 
 
 def _encoder_layer(x: torch.Tensor, width: int, heads: int, *arguments: Any) -> Any:
@@ -82,6 +86,30 @@ def _linspace(
     return decompose(*ends, steps, **wide).to(dtype)
 
 
+def _add_scaled(
+    combine: Callable[..., Any], decompose: Callable[..., Any], *tensors: Any, value: Any = 1
+) -> Any:
+    """For `addcmul` and `addcdiv`. The CPU scales the first factor, and a GPU the product."""
+    kind = ELEMENTWISE_TYPE_PROMOTION_KIND.DEFAULT
+    wide, dtype = elementwise_dtypes(*tensors, type_promotion_kind=kind)
+    if not (dtype.is_floating_point and any(each.is_cuda for each in tensors)):
+        return decompose(*tensors, value=value)
+    x, y, z = (each.to(wide) for each in tensors)
+    return (x + combine(y, z) * value).to(dtype)
+
+
+def _hardsigmoid(decompose: Callable[..., Any], x: torch.Tensor) -> Any:
+    return (x + 3).clamp(0, 6) * _SIXTH if x.is_cuda and x.dtype == torch.float64 else decompose(x)
+
+
+def _hardswish(x: torch.Tensor) -> Any:
+    return (
+        x * (x + 3).clamp(0, 6) * _SIXTH
+        if x.is_cuda and x.dtype == torch.float64
+        else NotImplemented
+    )
+
+
 def _index_fill(x: torch.Tensor, dim: int, index: torch.Tensor, value: Any) -> Any:
     """PyTorch 2.11 restores the strides by a write, which a functional graph may not have."""
     if not isinstance(value, torch.Tensor):
@@ -105,6 +133,9 @@ def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[...,
     overloads = ("default", "Scalar_Tensor", "Tensor_Scalar", "Tensor_Tensor")
     corrections: dict[Any, Callable[..., Any]] = {
         aten._weight_norm_interface.default: _weight_norm,
+        aten.addcdiv.default: functools.partial(_add_scaled, operator.truediv),
+        aten.addcmul.default: functools.partial(_add_scaled, operator.mul),
+        aten.hardsigmoid.default: _hardsigmoid,
         **{getattr(aten.linspace, name): _linspace for name in overloads},
         aten.nll_loss_forward.default: _in_f32,
         aten.nll_loss2d_forward.default: _in_f32,
@@ -115,6 +146,7 @@ def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[...,
 TABLE: dict[Any, Callable[..., Any]] = {
     aten._transformer_encoder_layer_fwd.default: _encoder_layer,
     aten.arange.start_step: _arange,
+    aten.hardswish.default: _hardswish,
     aten.index_fill.int_Scalar: _index_fill,
     aten.index_fill.int_Tensor: _index_fill,
 }
