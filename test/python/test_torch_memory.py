@@ -204,6 +204,15 @@ def add_then_multiply(a, b):
 
 
 class Results(MemoryCase):
+    def test_out_keeps_its_strides(self):
+        def function(x, y):
+            return torch.add(y, y, out=x @ x), torch.neg(y, out=x + 1)
+
+        x, y = randn(2, 2, 3, 3), randn(2, 3, 3, 2).movedim(-1, 1)
+        for dynamic in False, True:
+            torch.compiler.reset()
+            self.assert_same(compile_strictly(function, dynamic)(x, y), function(x, y))
+
     def test_views_of_a_written_product_share_its_memory(self):
         def function(x, y):
             first = (x @ y)[1:].add_(1)

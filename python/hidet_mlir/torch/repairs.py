@@ -2,12 +2,17 @@
 
 import operator
 import re
+import types
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import fx
-from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, statically_known_true
+from torch.fx.experimental.symbolic_shapes import (
+    free_unbacked_symbols,
+    statically_known_true,
+    sym_eq,
+)
 from torch.utils._sympy.functions import FloorDiv
 
 _DIVISIONS = {
@@ -74,8 +79,19 @@ def _rejoin(node: fx.Node, x: Any, factor: Any, scale: Any) -> None:
             node.graph.erase_node(step)
 
 
+def _write_out(function: Callable[..., Any], *args: Any, out: torch.Tensor, **kwargs: Any) -> Any:
+    """Keeps the strides of `out`. A functional graph would give it those of the op's own result."""
+    result = function(*args, out=torch.empty_like(out), **kwargs)
+    if statically_known_true(sym_eq(result.shape, out.shape)):
+        return out.copy_(result)
+    return function(*args, out=out, **kwargs)
+
+
 def repair(module: fx.GraphModule) -> None:
     for node in list(module.graph.nodes):
+        has_out = isinstance(_get_example(node.kwargs.get("out")), torch.Tensor)
+        if has_out and isinstance(node.target, types.BuiltinFunctionType):
+            node.target, node.args = _write_out, (node.target, *node.args)
         if node.op not in ("call_function", "call_method") or node.kwargs:
             continue
         if node.target in _DIVISIONS:
