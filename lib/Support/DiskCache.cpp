@@ -129,6 +129,10 @@ Error DiskCache::makeRoom(uint64_t added) {
   for (const auto &[time, path, bytes] : files) {
     if (total <= capacity - slack)
       break;
+    // The writer of a recent draft may be about to rename it.
+    if (!StringRef(path).ends_with(kExtension) &&
+        std::chrono::system_clock::now() - time < std::chrono::minutes(1))
+      continue;
     if (std::error_code code = fs::remove(path))
       return llvm::createFileError(path, code);
     total -= bytes;

@@ -164,9 +164,10 @@ Error hidet::writeFileOrFail(StringRef path, Writer write) {
 
   const char *target = destination.path.c_str();
   struct stat earlier{};
-  bool exists = stat(target, &earlier) == 0;
-  if (exists ? faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) != 0
-             : errno != ENOENT)
+  // Another process may remove it between the two calls.
+  bool exists = stat(target, &earlier) == 0 &&
+                faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) == 0;
+  if (!exists && errno != ENOENT)
     return describe(path);
   if (exists && !S_ISREG(earlier.st_mode)) {
     int descriptor = open(target, O_WRONLY | O_CLOEXEC);
