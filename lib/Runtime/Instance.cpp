@@ -129,7 +129,12 @@ Error Executor::placeTransients(Instance &instance) {
   for (auto [buffer, address] : instance.loans)
     lifetimes[buffer] = {};
   for (auto [now, step] : llvm::enumerate(instance.active)) {
-    for (const TensorType &type : instance.getCandidate(plan, *step).scratch) {
+    // Reports that are heeded lie elsewhere.
+    size_t heeded =
+        options.heedsChecks ? plan.tasks[step->task].checks.size() : 0;
+    lifetimes.resize(lifetimes.size() + heeded);
+    for (const TensorType &type :
+         llvm::drop_begin(instance.getCandidate(plan, *step).scratch, heeded)) {
       HIDET_TRY_ASSIGN(StaticType scratch,
                        StaticType::get(type, instance.bindings));
       lifetimes.push_back(

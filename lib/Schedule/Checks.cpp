@@ -35,15 +35,20 @@ static bool lacksAwait(KernelOp kernel, Operation *place) {
              [&](Operation *op) { return op->isBeforeInBlock(place); });
 }
 
-/// One store, so that no other thread's comes between the two words.
+/// Gives way to an earlier element, unless their threads race. It is one store,
+/// so that no other thread's comes between the two words.
 static void buildReport(KernelBuilder &b, ReportOp report, const Expr &offset,
                         graph::Scalar integer) {
   Type i64 = b.getI64Type();
-  Value number = arith::IndexCastOp::create(b, i64, b.getValue(offset + 1));
-  Value words = vector::FromElementsOp::create(
-      b, VectorType::get(2, i64),
-      ValueRange{number, integer.castTo(i64).getValue()});
-  b.store(words, report, Expr::lane());
+  graph::Scalar number(
+      b, arith::IndexCastOp::create(b, i64, b.getValue(offset + 1)), i64);
+  graph::Scalar reported(b, b.load(report, Expr(0)), i64);
+  b.when(((reported == 0) | (number < reported)).getValue(), [&] {
+    Value words = vector::FromElementsOp::create(
+        b, VectorType::get(2, i64),
+        ValueRange{number.getValue(), integer.castTo(i64).getValue()});
+    b.store(words, report, Expr::lane());
+  });
 }
 
 /// Each block takes one run of the elements.

@@ -213,7 +213,9 @@ class Faults(FaultTest):
         self.check(g, outputs)
         command = self.command(g, self.write_model(g, outputs))
         np.save(self.folder / "input_1.npy", np.int32([0, -6, 2**31 - 1]))
-        self.assertIn("gather has the index -6, at element 1", self.call(*command, status=[1]))
+        # The threads of a GPU race to report.
+        named = "-6, at element 1" + "|2147483647, at element 2" * (self.device == "cuda")
+        self.assertRegex(self.call(*command, status=[1]), f"gather has the index ({named})")
 
     @for_each(fuse=[0, 1])
     def test_special_lengths_of_a_cache_need_no_recompilation(self, fuse):
