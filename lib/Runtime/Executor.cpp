@@ -69,7 +69,7 @@ Error Executor::setInputs(ArrayRef<HostTensor> inputs, const Bindings &given) {
     HIDET_TRY(upload(device, instance->addresses[buffer], input));
   current = instance;
   // The caller may launch the steps itself.
-  areReportsOpen |= current->numChecked && !current->capture;
+  areReportsOpen |= current->reportsToHost();
   return Error::success();
 }
 
@@ -126,7 +126,7 @@ Error Executor::setTensors(ArrayRef<DeviceTensor> inputs,
                        output.type.str(), type.str());
   current = instance;
   // The caller may launch the steps itself.
-  areReportsOpen |= current->numChecked && !current->capture;
+  areReportsOpen |= current->reportsToHost();
   return Error::success();
 }
 
@@ -148,7 +148,7 @@ Error Executor::launchSteps(Instruments instruments) {
 Error Executor::launch(Instruments instruments) {
   if (!current)
     return makeError("the inputs have not been set");
-  areReportsOpen |= current->numChecked && !current->capture;
+  areReportsOpen |= current->reportsToHost();
   if (std::exchange(current->hasRun, true) && options.record &&
       !current->recording && !device.isCapturing())
     HIDET_TRY(record(*current));

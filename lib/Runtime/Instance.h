@@ -32,6 +32,9 @@ struct Executor::Instance {
   std::unique_ptr<Recording> checkedRecording, recording;
   bool hasRun = false;
 
+  /// Those of a capture end in an assertion instead.
+  bool reportsToHost() const { return numChecked && !capture; }
+
   const Candidate &getCandidate(const Plan &plan, const Step &step) const {
     return plan.tasks[step.task].candidates[choices.at(step.task)];
   }

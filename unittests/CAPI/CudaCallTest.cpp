@@ -16,16 +16,7 @@ struct CudaCallTest : testing::Test {
   virtual Plan makePlan() const {
     TensorType type{DType::F32, {64}};
     Launch launch{0, "k", 1, 64, 1, 0, false, {TensorArgument{0}}};
-    return {.target = "sm_90a",
-            .buffers = {{Buffer::Kind::Input, type},
-                        {Buffer::Kind::Computed, type}},
-            .inputs = {0},
-            .outputs = {1},
-            .tasks = {{.inputs = {type},
-                       .outputs = {type},
-                       .candidates = {{.launches = {launch}}}}},
-            .steps = {{0, {0}, {1}}},
-            .images = {{Image::Kind::Ptx, ".version 8.0"}}};
+    return makeOneKernelPlan(type, launch);
   }
 
   void SetUp() override {

@@ -33,16 +33,7 @@ struct CudaDeviceTest : testing::Test {
     TensorType type{DType::F32, {n, 64}};
     TensorMapArgument map{0, 64, {64, n - 1}, {1, 64}, {32, 8}, 128, true};
     Launch launch{0, "k", 2 * Expr::processors(), 384, 2, 200000, true, {map}};
-    return {.target = "sm_90a",
-            .buffers = {{Buffer::Kind::Input, type},
-                        {Buffer::Kind::Computed, type}},
-            .inputs = {0},
-            .outputs = {1},
-            .tasks = {{.inputs = {type},
-                       .outputs = {type},
-                       .candidates = {{.launches = {launch}}}}},
-            .steps = {{0, {0}, {1}}},
-            .images = {{Image::Kind::Ptx, ".version 8.0"}}};
+    return makeOneKernelPlan(type, launch);
   }
 
   /// Uses every entry point but those that free.

@@ -56,6 +56,20 @@ inline Values getValues(const HostTensor &tensor) {
   return values;
 }
 
+/// One launch, from an input to an output of the same type.
+inline Plan makeOneKernelPlan(const TensorType &type, const Launch &launch) {
+  return {
+      .target = "sm_90a",
+      .buffers = {{Buffer::Kind::Input, type}, {Buffer::Kind::Computed, type}},
+      .inputs = {0},
+      .outputs = {1},
+      .tasks = {{.inputs = {type},
+                 .outputs = {type},
+                 .candidates = {{.launches = {launch}}}}},
+      .steps = {{0, {0}, {1}}},
+      .images = {{Image::Kind::Ptx, ".version 8.0"}}};
+}
+
 class TemporaryFolder {
 public:
   TemporaryFolder() {

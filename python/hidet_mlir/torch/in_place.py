@@ -57,12 +57,12 @@ def _writes_to_repeated_elements(graph: fx.Graph) -> bool:
     for node in graph.nodes:
         value, first = _get_example(node), next(iter(node.args), None)
         inherits = isinstance(first, fx.Node) and first in repeating
-        is_write = _get_name(node) == "setitem" or value is _get_example(first)
-        for tensor in filter(is_strided, [_get_example(first)] if inherits and is_write else ()):
-            if tensor._version:
-                return True
+        base: Any = _get_example(first) if inherits else None
+        is_write = _get_name(node) == "setitem" or value is base
+        if is_write and is_strided(base) and base._version:
+            return True
+        bases = pytree.tree_leaves(base) if inherits else ()
         for tensor in filter(is_strided, pytree.tree_leaves(value)):
-            bases = pytree.tree_leaves(_get_example(first)) if inherits else ()
             if may_overlap_itself(tensor) or get_storage(tensor) in map(get_storage, bases):
                 repeating.add(node)
     return False
