@@ -50,7 +50,7 @@ def Graph_EvaluateOp
   let description = [{
     One expression for each element, in row-major order, converted from `i64` as
     by `hgraph.cast`. The shape is static. A value that depends on symbols must
-    fit in 32 bits, which is checked before the run.
+    fit in 64 bits, which is checked before the run.
 
     ```mlir
     %y = hgraph.evaluate [batch, past + seq, 64] : tensor<3xi64>
