@@ -9,7 +9,7 @@
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
 #include "Import/Replacements.h"
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 #include "Support/Cancellable.h"
 #include "Target/CodeGeneration.h"
 #include "Target/PlanBuilder.h"

@@ -3,8 +3,8 @@
 #ifndef HIDET_COMPILER_MODELFORMAT_H
 #define HIDET_COMPILER_MODELFORMAT_H
 
-#include "Runtime/FileKinds.h"
-#include "Runtime/SafetensorsHeader.h"
+#include "Format/FileKinds.h"
+#include "Format/SafetensorsHeader.h"
 #include "Support/Nesting.h"
 
 #include "llvm/ADT/StringSwitch.h"

@@ -4,7 +4,7 @@
 
 #include "HidetDialect/Runtime/Symbols.h"
 #include "Import/Replacements.h"
-#include "Runtime/Elements.h"
+#include "Format/Elements.h"
 #include "Runtime/RandomTensor.h"
 #include "Support/Errors.h"
 

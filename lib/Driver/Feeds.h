@@ -7,7 +7,7 @@
 #include "HidetDialect/Driver/Driver.h"
 #include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Runtime/Executor.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "Import/InputFiles.h"
 
 namespace hidet::driver {

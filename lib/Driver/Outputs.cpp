@@ -3,7 +3,7 @@
 #include "Driver/Outputs.h"
 
 #include "Compiler/ModelFormat.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "Support/Errors.h"
 #include "Support/WriteFile.h"
 

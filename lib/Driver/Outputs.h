@@ -4,7 +4,7 @@
 #define HIDET_DRIVER_OUTPUTS_H
 
 #include "HidetDialect/Driver/Driver.h"
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 #include "Support/FileUses.h"
 
 #include <set>

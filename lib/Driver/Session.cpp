@@ -7,7 +7,7 @@
 #include "HidetDialect/Runtime/Decoder.h"
 #include "HidetDialect/Runtime/StateStore.h"
 #include "HidetDialect/Runtime/Symbols.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "Runtime/Transfer.h"
 #include "Support/Nesting.h"
 

@@ -25,4 +25,4 @@ hidet_add_library(HidetImport USES_MLIR
   Onnx/Windows.cpp
   Script.cpp
   Weights.cpp
-  LINK HidetGraphIR HidetRuntime MLIRAsmParser MLIRFuncDialect)
+  LINK HidetFormat HidetGraphIR MLIRAsmParser MLIRFuncDialect)

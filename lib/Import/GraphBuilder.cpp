@@ -5,7 +5,7 @@
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/RequireOp.h"
 #include "Import/Triangle.h"
-#include "Runtime/Elements.h"
+#include "Format/Elements.h"
 #include "Support/Limits.h"
 
 #include "mlir/IR/TypeUtilities.h"

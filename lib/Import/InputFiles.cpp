@@ -2,7 +2,7 @@
 
 #include "Import/InputFiles.h"
 
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "Import/Onnx/ModelFile.h"
 #include "Support/Errors.h"
 

@@ -4,8 +4,8 @@
 
 #include "HidetDialect/Graph/IR/GraphOps.h"
 #include "HidetDialect/Support/DiskCache.h"
-#include "Runtime/Elements.h"
-#include "Runtime/MappedFile.h"
+#include "Format/Elements.h"
+#include "Format/MappedFile.h"
 #include "Support/Errors.h"
 
 #include "mlir/IR/Builders.h"

@@ -11,7 +11,7 @@
 #define HIDET_IMPORT_REPLACEMENTS_H
 
 #include "HidetDialect/Import/Weights.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 
 #include <set>
 

@@ -2,8 +2,8 @@
 
 #include "HidetDialect/Import/Weights.h"
 
-#include "Runtime/MappedFile.h"
-#include "Runtime/SafetensorsHeader.h"
+#include "Format/MappedFile.h"
+#include "Format/SafetensorsHeader.h"
 #include "Support/Errors.h"
 #include "Support/WriteFile.h"
 

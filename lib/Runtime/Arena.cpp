@@ -8,7 +8,7 @@
 
 #include "Runtime/Arena.h"
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 
 #include "llvm/Support/MathExtras.h"
 

@@ -9,22 +9,15 @@ hidet_add_library(HidetRuntime
   Cuda/PrimaryContext.cpp
   Cuda/StreamOrder.cpp
   Device.cpp
-  Elements.cpp
   Executor.cpp
-  FileKinds.cpp
   HostMemoryDevice.cpp
   Instance.cpp
-  MappedFile.cpp
-  Npy.cpp
+  Preparation.cpp
   Program.cpp
   RandomTensor.cpp
   Reports.cpp
   Residents.cpp
-  Safetensors.cpp
-  Saved/PlanFormat.cpp
-  Saved/Preparation.cpp
-  Saved/SavedModel.cpp
-  Saved/Validation.cpp
+  SavedModel.cpp
   Sequences/DecodeLoop.cpp
   Sequences/Decoder.cpp
   Sequences/Helpers.cpp
@@ -32,12 +25,8 @@ hidet_add_library(HidetRuntime
   Sequences/SequenceStore.cpp
   Sequences/StateStore.cpp
   Symbols.cpp
-  Tensor.cpp
   WeightPool.cpp
-  Zip.cpp
-  LINK HidetSupport LLVMTargetParser ${CMAKE_DL_LIBS}
-       $<BUILD_INTERFACE:${HIDET_ZLIB}> $<INSTALL_INTERFACE:ZLIB::ZLIB>)
-target_include_directories(HidetRuntime SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
+  LINK HidetFormat ${CMAKE_DL_LIBS})
 
 # Apart from the rest, because it needs LLVM's JIT linker.
 hidet_add_library(HidetHostRuntime

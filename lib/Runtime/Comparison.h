@@ -3,7 +3,7 @@
 #ifndef HIDET_RUNTIME_COMPARISON_H
 #define HIDET_RUNTIME_COMPARISON_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 namespace hidet::runtime {
 

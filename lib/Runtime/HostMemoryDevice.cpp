@@ -12,14 +12,6 @@ using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
 
-Expected<void *> runtime::allocateOnHost(uint64_t bytes) {
-  void *memory = nullptr;
-  if (posix_memalign(&memory, kTensorAlignment, std::max<uint64_t>(bytes, 1)))
-    return makeError("out of memory: the host cannot allocate {0} bytes",
-                     bytes);
-  return memory;
-}
-
 Expected<Address> HostMemoryDevice::allocate(uint64_t bytes) {
   HIDET_TRY_ASSIGN(void *memory, allocateOnHost(bytes));
   return reinterpret_cast<Address>(memory);

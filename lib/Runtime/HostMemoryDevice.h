@@ -3,6 +3,7 @@
 #ifndef HIDET_RUNTIME_HOSTMEMORYDEVICE_H
 #define HIDET_RUNTIME_HOSTMEMORYDEVICE_H
 
+#include "HidetDialect/Format/Tensor.h"
 #include "HidetDialect/Runtime/Device.h"
 
 namespace hidet::runtime {
@@ -25,9 +26,6 @@ public:
 protected:
   using Device::Device;
 };
-
-/// Memory for `std::free`, at a multiple of `kTensorAlignment`.
-llvm::Expected<void *> allocateOnHost(uint64_t bytes);
 
 } // namespace hidet::runtime
 

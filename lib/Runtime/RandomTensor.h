@@ -8,7 +8,7 @@
 #ifndef HIDET_RUNTIME_RANDOMTENSOR_H
 #define HIDET_RUNTIME_RANDOMTENSOR_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 namespace hidet::runtime {
 

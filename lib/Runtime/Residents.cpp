@@ -3,7 +3,7 @@
 #include "Runtime/Residents.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 #include "Runtime/Transfer.h"
 #include "Support/Errors.h"
 

@@ -17,51 +17,14 @@ using llvm::Expected;
 // Finding the symbols
 //===----------------------------------------------------------------------===//
 
-static void collect(ArrayRef<Expr> exprs, SymbolSet &symbols) {
-  for (const Expr &expr : exprs)
-    expr.forEachLeaf([&](const Expr::Atom &leaf) {
-      if (leaf.kind == Expr::Kind::Symbol)
-        symbols.insert(leaf.name);
-    });
-}
-
-static void collect(const Launch &launch, SymbolSet &symbols) {
-  collect(launch.blocks, symbols);
-  for (const Argument &argument : launch.arguments) {
-    if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
-      collect(scalar->value, symbols);
-    if (const auto *map = std::get_if<TensorMapArgument>(&argument)) {
-      collect(map->offset, symbols);
-      collect(map->extents, symbols);
-      collect(map->strides, symbols);
-    }
-  }
-}
-
-SymbolSet runtime::collectSymbols(const Task &task) {
-  SymbolSet symbols;
-  for (const auto &type :
-       llvm::concat<const TensorType>(task.inputs, task.outputs))
-    collect(type.shape, symbols);
-  for (const Guard &guard : task.requirements)
-    collect(guard.value, symbols);
-  for (const Candidate &candidate : task.candidates) {
-    for (const Guard &guard : candidate.guards)
-      collect(guard.value, symbols);
-    for (const Launch &launch : candidate.launches)
-      collect(launch, symbols);
-  }
-  return symbols;
-}
-
 SymbolSet runtime::collectSymbols(const Plan &plan) {
   SymbolSet symbols;
   for (const Buffer &buffer : plan.buffers)
-    collect(buffer.type.shape, symbols);
+    collectSymbols(buffer.type.shape, symbols);
   for (const Task &task : plan.tasks)
     symbols.merge(collectSymbols(task));
   for (const Requirement &requirement : plan.requirements)
-    collect(requirement.slacks, symbols);
+    collectSymbols(requirement.slacks, symbols);
   return symbols;
 }
 
@@ -132,7 +95,7 @@ private:
         llvm::formatv("{0} is {1}, but must be {2}", equation.place,
                       equation.size, equation.dim.str());
     SymbolSet symbols;
-    collect(equation.dim, symbols);
+    collectSymbols(equation.dim, symbols);
     for (const auto &[name, value] : bindings.symbols) {
       if (!symbols.contains(name))
         continue;
@@ -186,7 +149,7 @@ static Error check(const Requirement &requirement, const Bindings &bindings) {
         "{0}: `{1}` must not be negative, but is {2}", requirement.reason,
         slack.str(), value ? std::to_string(*value) : "beyond 64 bits");
     SymbolSet symbols;
-    collect(slack, symbols);
+    collectSymbols(slack, symbols);
     for (const std::string &name : symbols)
       message += llvm::formatv("; {0} is {1}", name, bindings.symbols.at(name));
     return llvm::createStringError(message);
@@ -247,12 +210,4 @@ Error runtime::checkRequirements(const Task &task, const Bindings &bindings) {
                      value ? std::to_string(*value) : "too large");
   }
   return Error::success();
-}
-
-Error runtime::checkParameter(const Buffer &parameter, const StaticType &actual,
-                              const StaticType &wanted) {
-  if (actual == wanted)
-    return Error::success();
-  return makeError("parameter '{0}' is {1}, but must be {2}", parameter.name,
-                   actual.str(), wanted.str());
 }

@@ -3,7 +3,7 @@
 #ifndef HIDET_LIB_TARGET_PLANBUILDER_H
 #define HIDET_LIB_TARGET_PLANBUILDER_H
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

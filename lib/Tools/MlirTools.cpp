@@ -4,7 +4,7 @@
 #include "Driver/Bytecode.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Tools/Tools.h"
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 #include "Simulator/Passes.h"
 #include "Support/FileUses.h"
 #include "Support/WriteFile.h"

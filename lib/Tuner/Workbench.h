@@ -4,7 +4,7 @@
 #define HIDET_TUNER_WORKBENCH_H
 
 #include "HidetDialect/Runtime/Program.h"
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 namespace hidet::runtime {
 

@@ -10,10 +10,10 @@
 #include "HidetDialect/Runtime/Executor.h"
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "HidetDialect/Runtime/Symbols.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "HidetDialect/Task/IR/TaskDialect.h"
 #include "Runtime/RandomTensor.h"
-#include "Runtime/Saved/Checksum.h"
+#include "Format/Checksum.h"
 #include "Support/Nesting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"

@@ -1,6 +1,6 @@
 //===- FilesTest.cpp - Writing files, and reading those that change -------===//
 
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 #include "Support/WriteFile.h"
 #include "Testing.h"
 

@@ -5,8 +5,8 @@
 #include "HidetDialect/Runtime/CudaDevice.h"
 #include "HidetDialect/Runtime/Executor.h"
 #include "MockCuda.h"
-#include "Runtime/Saved/Checksum.h"
-#include "Runtime/Saved/PlanFormat.h"
+#include "Format/Checksum.h"
+#include "Format/PlanFormat.h"
 #include "Support/Errors.h"
 
 #include <csignal>

@@ -3,7 +3,7 @@
 #ifndef HIDET_UNITTESTS_RUNTIME_TESTING_H
 #define HIDET_UNITTESTS_RUNTIME_TESTING_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"

@@ -2,7 +2,7 @@
 
 #include "Harness.h"
 
-#include "Runtime/ShortFloat.h"
+#include "Format/ShortFloat.h"
 
 using namespace hidet::sim;
 using Warps = KernelTest;

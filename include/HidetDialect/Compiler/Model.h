@@ -9,7 +9,7 @@
 
 #include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Pipelines/Options.h"
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 
 #include "llvm/Support/Error.h"
 

@@ -3,7 +3,7 @@
 #ifndef HIDETDIALECT_IMPORT_WEIGHTS_H
 #define HIDETDIALECT_IMPORT_WEIGHTS_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 #include <functional>
 #include <map>

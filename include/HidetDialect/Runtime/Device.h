@@ -8,7 +8,7 @@
 #ifndef HIDETDIALECT_RUNTIME_DEVICE_H
 #define HIDETDIALECT_RUNTIME_DEVICE_H
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 
 #include "llvm/Support/Error.h"
 

@@ -4,7 +4,7 @@
 #define HIDETDIALECT_RUNTIME_PROGRAM_H
 
 #include "HidetDialect/Runtime/Device.h"
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Phases.h"
 
 #include <map>
 #include <set>
@@ -21,26 +21,6 @@ llvm::Expected<std::vector<unsigned>> rankByCost(const Task &task,
 /// power of two that bounds each symbol, and the candidates that may run.
 std::string describeSetting(const Task &task, const DeviceInfo &device,
                             const Bindings &bindings);
-
-/// The buffer that holds the bytes of `buffer`: itself, unless it is an alias.
-unsigned getStorage(const Plan &plan, unsigned buffer);
-
-/// A *weight* is a parameter, a constant, or the result of a step that reads
-/// only weights and uses no symbol. Such a step runs once, when they are
-/// loaded, unless all that it leads to is stored.
-struct Phases {
-  std::vector<const Step *> once, everyRun;
-  /// The weights that a run reads or returns. None is an alias.
-  std::set<unsigned> residents;
-  /// The weights whose values a `ParameterSource` gives: the stored ones, and
-  /// the parameters that those have not replaced.
-  std::set<unsigned> given;
-};
-Phases splitPhases(const Plan &plan);
-
-/// Gives the value of a parameter, or of a computed weight that is stored.
-using ParameterSource =
-    llvm::function_ref<llvm::Expected<HostTensor>(const Buffer &)>;
 
 struct DeviceTensor {
   StaticType type;

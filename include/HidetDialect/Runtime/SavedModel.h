@@ -1,22 +1,12 @@
-//===- SavedModel.h - Compiled models in .hidet files -----------*- C++ -*-===//
-//
-// `docs/guide/formats.md` describes the file. It holds machine code, so load
-// only files that you would also run as programs. Every error names the file.
-//
-//===----------------------------------------------------------------------===//
+//===- SavedModel.h - Saving a model with prepared weights ------*- C++ -*-===//
 
 #ifndef HIDETDIALECT_RUNTIME_SAVEDMODEL_H
 #define HIDETDIALECT_RUNTIME_SAVEDMODEL_H
 
+#include "HidetDialect/Format/ModelFile.h"
 #include "HidetDialect/Runtime/Program.h"
 
 namespace hidet::runtime {
-
-struct SavedModel {
-  Plan plan;
-  /// The weights of `Phases::given` by name, as views into the mapped file.
-  std::map<std::string, HostTensor, std::less<>> parameters;
-};
 
 /// The computed weights that a file had better hold in place of the parameters
 /// that they are made of.
@@ -37,10 +27,6 @@ llvm::Error
 savePreparedModel(llvm::StringRef path, const Plan &plan,
                   ParameterSource source, Device *device,
                   llvm::function_ref<std::optional<Plan>()> compileForHost);
-
-/// Checks the version, the checksum, each position in the plan, and that this
-/// CPU can run any host code. It runs nothing.
-llvm::Expected<SavedModel> loadModel(llvm::StringRef path);
 
 } // namespace hidet::runtime
 

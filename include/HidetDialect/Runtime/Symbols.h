@@ -3,15 +3,10 @@
 #ifndef HIDETDIALECT_RUNTIME_SYMBOLS_H
 #define HIDETDIALECT_RUNTIME_SYMBOLS_H
 
-#include "HidetDialect/Runtime/Tensor.h"
-
-#include <set>
+#include "HidetDialect/Format/Phases.h"
 
 namespace hidet::runtime {
 
-using SymbolSet = std::set<std::string, std::less<>>;
-/// The symbols on which any size, guard or argument depends.
-SymbolSet collectSymbols(const Task &task);
 SymbolSet collectSymbols(const Plan &plan);
 
 /// `input 'x'`, or `input 0` if it has no name.
@@ -28,8 +23,6 @@ llvm::Expected<Bindings> bindSymbols(const Plan &plan,
 bool holds(const Guard &guard, const Bindings &bindings);
 /// Names the first requirement of `task` that does not hold.
 llvm::Error checkRequirements(const Task &task, const Bindings &bindings);
-llvm::Error checkParameter(const Buffer &parameter, const StaticType &actual,
-                           const StaticType &wanted);
 
 } // namespace hidet::runtime
 

@@ -7,7 +7,7 @@
 #include "Driver/Saving.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Runtime/SavedModel.h"
-#include "Runtime/Elements.h"
+#include "Format/Elements.h"
 #include "Simulator/Device.h"
 #include "Support/WriteFile.h"
 

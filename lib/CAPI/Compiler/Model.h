@@ -4,7 +4,7 @@
 #define HIDET_CAPI_COMPILER_MODEL_H
 
 #include "HidetDialect/Compiler/Model.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "hidet-c/Compiler.h"
 
 struct HidetModel {

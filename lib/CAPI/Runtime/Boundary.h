@@ -3,7 +3,7 @@
 #ifndef HIDET_CAPI_RUNTIME_BOUNDARY_H
 #define HIDET_CAPI_RUNTIME_BOUNDARY_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 #include "Support/Errors.h"
 #include "hidet-c/Runtime.h"
 

@@ -4,9 +4,9 @@
 
 #include "Import/Evaluator.h"
 #include "Import/Replacements.h"
-#include "Runtime/Elements.h"
-#include "Runtime/FileKinds.h"
-#include "Runtime/MappedFile.h"
+#include "Format/Elements.h"
+#include "Format/FileKinds.h"
+#include "Format/MappedFile.h"
 #include "Support/Errors.h"
 
 #include "llvm/Support/FileSystem.h"

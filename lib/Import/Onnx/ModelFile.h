@@ -4,7 +4,7 @@
 #define HIDET_IMPORT_ONNX_MODELFILE_H
 
 #include "HidetDialect/Import/Weights.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "Import/Onnx/Schema.h"
 
 #include "llvm/ADT/StringMap.h"

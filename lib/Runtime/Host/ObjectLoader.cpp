@@ -6,7 +6,7 @@
 
 #include "Runtime/Host/ObjectLoader.h"
 
-#include "Runtime/ShortFloat.h"
+#include "Format/ShortFloat.h"
 #include "Support/Errors.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"

@@ -8,7 +8,7 @@
 #ifndef HIDET_LIB_TASK_IR_ORIGINATTR_H
 #define HIDET_LIB_TASK_IR_ORIGINATTR_H
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
 
 namespace hidet::task {

@@ -1,8 +1,8 @@
 //===- MappedFile.cpp - Reading files that others may change --------------===//
 
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 #include "Support/Errors.h"
 #include "Support/Fork.h"
 

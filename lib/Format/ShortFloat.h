@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HIDET_RUNTIME_SHORTFLOAT_H
-#define HIDET_RUNTIME_SHORTFLOAT_H
+#ifndef HIDET_FORMAT_SHORTFLOAT_H
+#define HIDET_FORMAT_SHORTFLOAT_H
 
 #include <algorithm>
 #include <bit>
@@ -65,4 +65,4 @@ using BFloat = ShortFloat<7>;
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_SHORTFLOAT_H
+#endif // HIDET_FORMAT_SHORTFLOAT_H

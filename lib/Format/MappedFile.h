@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HIDET_RUNTIME_MAPPEDFILE_H
-#define HIDET_RUNTIME_MAPPEDFILE_H
+#ifndef HIDET_FORMAT_MAPPEDFILE_H
+#define HIDET_FORMAT_MAPPEDFILE_H
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -50,4 +50,4 @@ void evictPages(const llvm::MemoryBuffer &file, llvm::StringRef part);
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_MAPPEDFILE_H
+#endif // HIDET_FORMAT_MAPPEDFILE_H

@@ -1,8 +1,8 @@
 //===- Elements.cpp - Checking and converting a user's data ---------------===//
 
-#include "Runtime/Elements.h"
+#include "Format/Elements.h"
 
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 #include "Support/Errors.h"
 
 #include "llvm/Support/Format.h"

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HIDET_RUNTIME_ZIP_H
-#define HIDET_RUNTIME_ZIP_H
+#ifndef HIDET_FORMAT_ZIP_H
+#define HIDET_FORMAT_ZIP_H
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -28,4 +28,4 @@ llvm::Expected<std::vector<ZipMember>> listZip(llvm::StringRef archive);
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_ZIP_H
+#endif // HIDET_FORMAT_ZIP_H

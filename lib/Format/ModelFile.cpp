@@ -1,20 +1,16 @@
-//===- SavedModel.cpp - Compiled models in .hidet files -------------------===//
+//===- ModelFile.cpp - Compiled models in .hidet files --------------------===//
 
-#include "HidetDialect/Runtime/SavedModel.h"
+#include "HidetDialect/Format/ModelFile.h"
 
-#include "HidetDialect/Runtime/Symbols.h"
-#include "HidetDialect/Runtime/TensorFiles.h"
-#include "Runtime/MappedFile.h"
-#include "Runtime/Residents.h"
-#include "Runtime/SafetensorsHeader.h"
-#include "Runtime/Saved/Checksum.h"
-#include "Runtime/Saved/PlanFormat.h"
-#include "Runtime/Transfer.h"
+#include "Format/Checksum.h"
+#include "Format/MappedFile.h"
+#include "Format/PlanFormat.h"
+#include "Format/SafetensorsHeader.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "Support/Errors.h"
 #include "Support/WriteFile.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -61,7 +57,7 @@ static StaticType getBytesType(uint64_t size) {
 }
 
 /// Holds one weight at a time, and so asks for each twice.
-static Error writeModel(StringRef path, const Plan &plan,
+Error runtime::writeModel(StringRef path, const Plan &plan,
                         ParameterSource source) {
   SafetensorsHeader header;
   header.metadata[kVersionKey] = std::to_string(kVersion);
@@ -116,44 +112,6 @@ static Error writeModel(StringRef path, const Plan &plan,
     llvm::support::endian::write(os, checksum.finish(),
                                  llvm::endianness::little);
     return Error::success();
-  });
-}
-
-Error runtime::saveModel(StringRef path, const Plan &plan,
-                         ParameterSource source, const Program *preparer) {
-  HIDET_TRY(withPlace(path, validatePlan(plan)));
-  for (const Image &image : plan.images)
-    if (image.kind == Image::Kind::SimulatorObject)
-      return makeError("{0}: saving the simulator's code is unsupported", path);
-  std::vector<unsigned> chosen = chooseWeightsToPrepare(plan);
-  if (!preparer || chosen.empty())
-    return writeModel(path, plan, source);
-
-  // A plan that does nothing but give the chosen weights.
-  Plan recipe = preparer->getPlan();
-  recipe.outputs = chosen;
-  recipe.steps.clear();
-  for (const Step *step : preparer->getPhases().once)
-    recipe.steps.push_back(*step);
-  Program program(recipe, preparer->getDevice());
-  Residents prepared(program);
-  HIDET_TRY(prepared.load(source, {}, /*heedsChecks=*/false));
-
-  Plan saved = plan;
-  llvm::StringSet<> names;
-  for (const Buffer &buffer : plan.buffers)
-    names.insert(buffer.name);
-  for (unsigned buffer : chosen) {
-    std::string &name = saved.buffers[buffer].name;
-    name = "prepared." + std::to_string(buffer);
-    while (!names.insert(name).second)
-      name += '_';
-  }
-  return writeModel(path, saved, [&](const Buffer &buffer) {
-    unsigned position = &buffer - saved.buffers.data();
-    return llvm::binary_search(chosen, position)
-               ? download(program.getDevice(), prepared.get(position))
-               : source(buffer);
   });
 }
 

@@ -1,7 +1,7 @@
 //===- FileKinds.h - What the first bytes of a file say ---------*- C++ -*-===//
 
-#ifndef HIDET_RUNTIME_FILEKINDS_H
-#define HIDET_RUNTIME_FILEKINDS_H
+#ifndef HIDET_FORMAT_FILEKINDS_H
+#define HIDET_FORMAT_FILEKINDS_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -20,4 +20,4 @@ std::optional<std::string> decodeMarkedText(llvm::StringRef bytes);
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_FILEKINDS_H
+#endif // HIDET_FORMAT_FILEKINDS_H

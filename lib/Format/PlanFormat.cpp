@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Saved/PlanFormat.h"
+#include "Format/PlanFormat.h"
 
 #include "Support/Errors.h"
 #include "Support/Limits.h"

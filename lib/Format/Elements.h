@@ -1,9 +1,9 @@
 //===- Elements.h - Checking and converting a user's data -------*- C++ -*-===//
 
-#ifndef HIDET_RUNTIME_ELEMENTS_H
-#define HIDET_RUNTIME_ELEMENTS_H
+#ifndef HIDET_FORMAT_ELEMENTS_H
+#define HIDET_FORMAT_ELEMENTS_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 namespace hidet::runtime {
 
@@ -20,4 +20,4 @@ llvm::Expected<HostTensor> convertWithinRange(const HostTensor &tensor,
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_ELEMENTS_H
+#endif // HIDET_FORMAT_ELEMENTS_H

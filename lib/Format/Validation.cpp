@@ -1,7 +1,7 @@
 //===- Validation.cpp - What the runtime assumes of a plan ----------------===//
 
-#include "HidetDialect/Runtime/Program.h"
-#include "Runtime/Saved/PlanFormat.h"
+#include "HidetDialect/Format/Phases.h"
+#include "Format/PlanFormat.h"
 #include "Support/Errors.h"
 
 using namespace hidet;

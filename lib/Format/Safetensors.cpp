@@ -6,13 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 
-#include "Runtime/Elements.h"
-#include "Runtime/FileKinds.h"
-#include "Runtime/MappedFile.h"
-#include "Runtime/SafetensorsHeader.h"
-#include "Runtime/Zip.h"
+#include "Format/Elements.h"
+#include "Format/FileKinds.h"
+#include "Format/MappedFile.h"
+#include "Format/SafetensorsHeader.h"
+#include "Format/Zip.h"
 #include "Support/Nesting.h"
 
 #include "llvm/ADT/StringExtras.h"

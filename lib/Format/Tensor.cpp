@@ -1,10 +1,9 @@
 //===- Tensor.cpp - Tensors in the host's memory --------------------------===//
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
-#include "Runtime/HostMemoryDevice.h"
-#include "Runtime/MappedFile.h"
-#include "Runtime/ShortFloat.h"
+#include "Format/MappedFile.h"
+#include "Format/ShortFloat.h"
 #include "Support/Errors.h"
 #include "Support/Limits.h"
 #include "Support/Parallel.h"
@@ -118,6 +117,14 @@ std::string StaticType::str() const { return printType(dtype, getShape()); }
 //===----------------------------------------------------------------------===//
 // HostTensor
 //===----------------------------------------------------------------------===//
+
+Expected<void *> runtime::allocateOnHost(uint64_t bytes) {
+  void *memory = nullptr;
+  if (posix_memalign(&memory, kTensorAlignment, std::max<uint64_t>(bytes, 1)))
+    return makeError("out of memory: the host cannot allocate {0} bytes",
+                     bytes);
+  return memory;
+}
 
 Expected<HostTensor>
 HostTensor::create(const StaticType &type,

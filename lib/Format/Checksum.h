@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HIDET_RUNTIME_SAVED_CHECKSUM_H
-#define HIDET_RUNTIME_SAVED_CHECKSUM_H
+#ifndef HIDET_FORMAT_CHECKSUM_H
+#define HIDET_FORMAT_CHECKSUM_H
 
-#include "Runtime/MappedFile.h"
+#include "Format/MappedFile.h"
 #include "Support/Parallel.h"
 
 #include "llvm/Support/Endian.h"
@@ -67,4 +67,4 @@ private:
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_SAVED_CHECKSUM_H
+#endif // HIDET_FORMAT_CHECKSUM_H

@@ -1,9 +1,9 @@
 //===- PlanFormat.h - A plan as bytes ---------------------------*- C++ -*-===//
 
-#ifndef HIDET_RUNTIME_SAVED_PLANFORMAT_H
-#define HIDET_RUNTIME_SAVED_PLANFORMAT_H
+#ifndef HIDET_FORMAT_PLANFORMAT_H
+#define HIDET_FORMAT_PLANFORMAT_H
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 
 #include "llvm/Support/Error.h"
 
@@ -20,4 +20,4 @@ llvm::Error validatePlan(const Plan &plan);
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_SAVED_PLANFORMAT_H
+#endif // HIDET_FORMAT_PLANFORMAT_H

@@ -1,9 +1,9 @@
 //===- SafetensorsHeader.h - The start of a safetensors file ----*- C++ -*-===//
 
-#ifndef HIDET_RUNTIME_SAFETENSORSHEADER_H
-#define HIDET_RUNTIME_SAFETENSORSHEADER_H
+#ifndef HIDET_FORMAT_SAFETENSORSHEADER_H
+#define HIDET_FORMAT_SAFETENSORSHEADER_H
 
-#include "HidetDialect/Runtime/Tensor.h"
+#include "HidetDialect/Format/Tensor.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -34,4 +34,4 @@ private:
 
 } // namespace hidet::runtime
 
-#endif // HIDET_RUNTIME_SAFETENSORSHEADER_H
+#endif // HIDET_FORMAT_SAFETENSORSHEADER_H

@@ -1,9 +1,9 @@
 //===- Tensor.h - Tensors in the host's memory ------------------*- C++ -*-===//
 
-#ifndef HIDETDIALECT_RUNTIME_TENSOR_H
-#define HIDETDIALECT_RUNTIME_TENSOR_H
+#ifndef HIDETDIALECT_FORMAT_TENSOR_H
+#define HIDETDIALECT_FORMAT_TENSOR_H
 
-#include "HidetDialect/Runtime/Plan.h"
+#include "HidetDialect/Format/Plan.h"
 
 #include "llvm/Support/Error.h"
 
@@ -53,6 +53,9 @@ private:
   uint64_t elements;
 };
 
+/// Memory for `std::free`, at a multiple of `kTensorAlignment`.
+llvm::Expected<void *> allocateOnHost(uint64_t bytes);
+
 /// An immutable, dense, row-major tensor. Copies share its bytes, which need
 /// not be aligned.
 class HostTensor {
@@ -99,4 +102,4 @@ private:
 
 } // namespace hidet::runtime
 
-#endif // HIDETDIALECT_RUNTIME_TENSOR_H
+#endif // HIDETDIALECT_FORMAT_TENSOR_H

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HIDETDIALECT_RUNTIME_PLAN_H
-#define HIDETDIALECT_RUNTIME_PLAN_H
+#ifndef HIDETDIALECT_FORMAT_PLAN_H
+#define HIDETDIALECT_FORMAT_PLAN_H
 
 #include "HidetDialect/Support/Expr.h"
 
@@ -244,4 +244,4 @@ struct Plan {
 
 } // namespace hidet::runtime
 
-#endif // HIDETDIALECT_RUNTIME_PLAN_H
+#endif // HIDETDIALECT_FORMAT_PLAN_H

@@ -9,12 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "HidetDialect/Runtime/TensorFiles.h"
+#include "HidetDialect/Format/TensorFiles.h"
 
-#include "Runtime/Elements.h"
-#include "Runtime/FileKinds.h"
-#include "Runtime/MappedFile.h"
-#include "Runtime/Zip.h"
+#include "Format/Elements.h"
+#include "Format/FileKinds.h"
+#include "Format/MappedFile.h"
+#include "Format/Zip.h"
 #include "Support/Errors.h"
 #include "Support/Limits.h"
 #include "Support/Parallel.h"

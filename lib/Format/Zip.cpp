@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Zip.h"
+#include "Format/Zip.h"
 
 #include "Support/Errors.h"
 

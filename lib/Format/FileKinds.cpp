@@ -1,9 +1,9 @@
 //===- FileKinds.cpp - What the first bytes of a file say -----------------===//
 
-#include "Runtime/FileKinds.h"
+#include "Format/FileKinds.h"
 
-#include "Runtime/SafetensorsHeader.h"
-#include "Runtime/Zip.h"
+#include "Format/SafetensorsHeader.h"
+#include "Format/Zip.h"
 
 #include "llvm/Support/ConvertUTF.h"
 

@@ -1,0 +1,15 @@
+hidet_add_library(HidetFormat
+  Elements.cpp
+  FileKinds.cpp
+  MappedFile.cpp
+  ModelFile.cpp
+  Npy.cpp
+  Phases.cpp
+  PlanFormat.cpp
+  Safetensors.cpp
+  Tensor.cpp
+  Validation.cpp
+  Zip.cpp
+  LINK HidetSupport LLVMTargetParser
+       $<BUILD_INTERFACE:${HIDET_ZLIB}> $<INSTALL_INTERFACE:ZLIB::ZLIB>)
+target_include_directories(HidetFormat SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
