@@ -132,7 +132,7 @@ class GenerationTest(DecoderTest):
             session, "equally many", "forward", ids=[10, 40], tokens=[[1], [1, 2]], tensor="x"
         )
         if style == "gpt":
-            self.refuse(session, "index 17", "generate", ids=[40], tokens=[[1, 2]], count=10)
+            self.refuse(session, "index 16", "generate", ids=[40], tokens=[[1, 2]], count=10)
         self.check_step(session, held, {40: [6], 10: [7]})
 
     def test_mask_and_positions_from_slices_of_tables(self):
