@@ -2,9 +2,9 @@
 
 #include "Driver/Feeds.h"
 
+#include "Format/Elements.h"
 #include "HidetDialect/Runtime/Symbols.h"
 #include "Import/Replacements.h"
-#include "Format/Elements.h"
 #include "Runtime/RandomTensor.h"
 #include "Support/Errors.h"
 

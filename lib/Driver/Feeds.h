@@ -5,9 +5,9 @@
 
 #include "Driver/Report.h"
 #include "HidetDialect/Driver/Driver.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Runtime/Executor.h"
-#include "HidetDialect/Format/TensorFiles.h"
 #include "Import/InputFiles.h"
 
 namespace hidet::driver {

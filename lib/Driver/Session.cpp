@@ -4,10 +4,10 @@
 
 #include "Driver/Report.h"
 #include "HidetDialect/Compiler/Helpers.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "HidetDialect/Runtime/Decoder.h"
 #include "HidetDialect/Runtime/StateStore.h"
 #include "HidetDialect/Runtime/Symbols.h"
-#include "HidetDialect/Format/TensorFiles.h"
 #include "Runtime/Transfer.h"
 #include "Support/Nesting.h"
 

@@ -58,7 +58,7 @@ static StaticType getBytesType(uint64_t size) {
 
 /// Holds one weight at a time, and so asks for each twice.
 Error runtime::writeModel(StringRef path, const Plan &plan,
-                        ParameterSource source) {
+                          ParameterSource source) {
   SafetensorsHeader header;
   header.metadata[kVersionKey] = std::to_string(kVersion);
   if (plan.target == "cpu")

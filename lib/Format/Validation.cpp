@@ -1,7 +1,7 @@
 //===- Validation.cpp - What the runtime assumes of a plan ----------------===//
 
-#include "HidetDialect/Format/Phases.h"
 #include "Format/PlanFormat.h"
+#include "HidetDialect/Format/Phases.h"
 #include "Support/Errors.h"
 
 using namespace hidet;

@@ -2,10 +2,10 @@
 
 #include "Import/GraphBuilder.h"
 
+#include "Format/Elements.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/RequireOp.h"
 #include "Import/Triangle.h"
-#include "Format/Elements.h"
 #include "Support/Limits.h"
 
 #include "mlir/IR/TypeUtilities.h"

@@ -2,10 +2,10 @@
 
 #include "Import/Replacements.h"
 
-#include "HidetDialect/Graph/IR/GraphOps.h"
-#include "HidetDialect/Support/DiskCache.h"
 #include "Format/Elements.h"
 #include "Format/MappedFile.h"
+#include "HidetDialect/Graph/IR/GraphOps.h"
+#include "HidetDialect/Support/DiskCache.h"
 #include "Support/Errors.h"
 
 #include "mlir/IR/Builders.h"

@@ -10,8 +10,8 @@
 #ifndef HIDET_IMPORT_REPLACEMENTS_H
 #define HIDET_IMPORT_REPLACEMENTS_H
 
-#include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Format/TensorFiles.h"
+#include "HidetDialect/Import/Weights.h"
 
 #include <set>
 

@@ -2,8 +2,8 @@
 
 #include "Runtime/Residents.h"
 
-#include "HidetDialect/Runtime/Symbols.h"
 #include "Format/MappedFile.h"
+#include "HidetDialect/Runtime/Symbols.h"
 #include "Runtime/Transfer.h"
 #include "Support/Errors.h"
 

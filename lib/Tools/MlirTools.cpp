@@ -2,9 +2,9 @@
 
 #include "Compiler/ModelFormat.h"
 #include "Driver/Bytecode.h"
+#include "Format/MappedFile.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Tools/Tools.h"
-#include "Format/MappedFile.h"
 #include "Simulator/Passes.h"
 #include "Support/FileUses.h"
 #include "Support/WriteFile.h"

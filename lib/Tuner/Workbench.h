@@ -3,8 +3,8 @@
 #ifndef HIDET_TUNER_WORKBENCH_H
 #define HIDET_TUNER_WORKBENCH_H
 
-#include "HidetDialect/Runtime/Program.h"
 #include "HidetDialect/Format/Tensor.h"
+#include "HidetDialect/Runtime/Program.h"
 
 namespace hidet::runtime {
 

@@ -4,16 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Format/Checksum.h"
+#include "HidetDialect/Format/TensorFiles.h"
 #include "HidetDialect/Graph/IR/GraphDialect.h"
 #include "HidetDialect/Import/Onnx.h"
 #include "HidetDialect/Runtime/CudaDevice.h"
 #include "HidetDialect/Runtime/Executor.h"
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "HidetDialect/Runtime/Symbols.h"
-#include "HidetDialect/Format/TensorFiles.h"
 #include "HidetDialect/Task/IR/TaskDialect.h"
 #include "Runtime/RandomTensor.h"
-#include "Format/Checksum.h"
 #include "Support/Nesting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"

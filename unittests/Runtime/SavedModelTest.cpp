@@ -2,11 +2,11 @@
 
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "FakeDevice.h"
+#include "Format/Checksum.h"
+#include "Format/PlanFormat.h"
 #include "HidetDialect/Runtime/CudaDevice.h"
 #include "HidetDialect/Runtime/Executor.h"
 #include "MockCuda.h"
-#include "Format/Checksum.h"
-#include "Format/PlanFormat.h"
 #include "Support/Errors.h"
 
 #include <csignal>

@@ -1,9 +1,9 @@
 //===- TensorTest.cpp - Types, rounding, files and comparison -------------===//
 
+#include "Format/ShortFloat.h"
 #include "HidetDialect/Format/TensorFiles.h"
 #include "Runtime/Comparison.h"
 #include "Runtime/RandomTensor.h"
-#include "Format/ShortFloat.h"
 #include "Testing.h"
 
 #include "llvm/ADT/APFloat.h"

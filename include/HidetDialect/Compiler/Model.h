@@ -7,9 +7,9 @@
 #ifndef HIDETDIALECT_COMPILER_MODEL_H
 #define HIDETDIALECT_COMPILER_MODEL_H
 
+#include "HidetDialect/Format/Plan.h"
 #include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Pipelines/Options.h"
-#include "HidetDialect/Format/Plan.h"
 
 #include "llvm/Support/Error.h"
 

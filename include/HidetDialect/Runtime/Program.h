@@ -3,8 +3,8 @@
 #ifndef HIDETDIALECT_RUNTIME_PROGRAM_H
 #define HIDETDIALECT_RUNTIME_PROGRAM_H
 
-#include "HidetDialect/Runtime/Device.h"
 #include "HidetDialect/Format/Phases.h"
+#include "HidetDialect/Runtime/Device.h"
 
 #include <map>
 #include <set>

@@ -5,9 +5,9 @@
 #include "CAPI/Runtime/Names.h"
 #include "CAPI/Runtime/Objects.h"
 #include "Driver/Saving.h"
+#include "Format/Elements.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Runtime/SavedModel.h"
-#include "Format/Elements.h"
 #include "Simulator/Device.h"
 #include "Support/WriteFile.h"
 

@@ -129,10 +129,24 @@ Type AttentionOp::inferType(Adaptor op, EmitErrorFn emitError) {
 
 LogicalResult AttentionOp::verify() {
   for (Value cached : getCache().take_front(kCacheLengths))
-    if (!isa<BlockArgument>(cached) || !cached.hasOneUse())
+    if (!isa<StateType>(cached.getType()) &&
+        (!isa<BlockArgument>(cached) || !cached.hasOneUse()))
       return emitOpError("writes its cached keys and values in place, so they "
-                         "must be arguments that nothing else uses");
+                         "must be states, or arguments that nothing else uses");
+  if (!getCache().empty() &&
+      getCache()[kCachedKeys] == getCache()[kCachedValues])
+    return emitOpError("caches its keys and its values in one state");
   return success();
+}
+
+void AttentionOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (auto [part, cached] : llvm::enumerate(getCacheMutable())) {
+    if (part >= kCacheLengths)
+      break;
+    effects.emplace_back(MemoryEffects::Read::get(), &cached);
+    effects.emplace_back(MemoryEffects::Write::get(), &cached);
+  }
 }
 
 /// The tensors are as they are, except that the masks are broadcast.

@@ -2,6 +2,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   AttentionOps.cpp
   Broadcasting.cpp
   CheckedOp.cpp
+  ControlOps.cpp
   Elements.cpp
   ElementwiseOps.cpp
   Formulas.cpp
@@ -16,6 +17,8 @@ hidet_add_library(HidetGraphIR USES_MLIR
   RequireOp.cpp
   Scalar.cpp
   Shapes.cpp
+  StateOps.cpp
+  UpdateOp.cpp
   ViewOps.cpp
   WindowOps.cpp
   LINK HidetExprSyntax MLIRArithDialect MLIRDialectUtils MLIRInferTypeOpInterface

@@ -9,6 +9,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -22,7 +23,11 @@ using namespace hidet::graph;
 #define GET_ATTRDEF_CLASSES
 #include "HidetDialect/Graph/IR/GraphAttrs.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "HidetDialect/Graph/IR/GraphTypes.cpp.inc"
+
 void GraphDialect::initialize() {
+  addTypes<StateType>();
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "HidetDialect/Graph/IR/GraphAttrs.cpp.inc"
@@ -31,6 +36,9 @@ void GraphDialect::initialize() {
   registerOperations();
   registerAttentionOps(*this);
   registerCheckedOp(*this);
+  registerControlOps(*this);
+  registerStateOps(*this);
+  registerUpdateOp(*this);
   registerRequireOp(*this);
   registerIndexingOps(*this);
   registerReductionOps(*this);
@@ -43,10 +51,20 @@ void GraphDialect::initialize() {
 LogicalResult GraphDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                      unsigned position,
                                                      NamedAttribute attribute) {
+  if (attribute.getName() == kManagedAttrName) {
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    if (!isa<UnitAttr>(attribute.getValue()) || !function ||
+        !isa<StateType>(function.getArgumentTypes()[position]))
+      return op->emitOpError("argument #")
+             << position << " has \"" << kManagedAttrName
+             << "\", which is a unit attribute of a state";
+    return success();
+  }
   if (attribute.getName() != kNameAttrName)
     return op->emitOpError("argument #")
            << position << " has the unknown attribute " << attribute.getName()
-           << "; the only one is \"" << kNameAttrName << "\"";
+           << "; those known are \"" << kNameAttrName << "\" and \""
+           << kManagedAttrName << "\"";
   auto name = dyn_cast<StringAttr>(attribute.getValue());
   if (!name || name.empty())
     return op->emitOpError("argument #")
@@ -116,8 +134,13 @@ DimsAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
 // Tensor types
 //===----------------------------------------------------------------------===//
 
+Type graph::getContentType(Type type) {
+  auto state = dyn_cast<StateType>(type);
+  return state ? state.getTensor() : type;
+}
+
 Exprs graph::getShape(Type type) {
-  auto tensor = cast<RankedTensorType>(type);
+  auto tensor = cast<RankedTensorType>(getContentType(type));
   Exprs shape;
   size_t next = 0;
   for (int64_t extent : tensor.getShape())

@@ -2,6 +2,8 @@
 
 #include "HidetDialect/Graph/IR/GraphInterfaces.h"
 
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
 using namespace mlir;
 using namespace hidet;
 
@@ -30,8 +32,23 @@ static LogicalResult verifyShapes(Operation *op, StringRef role,
   return success();
 }
 
+static bool hasEffectOn(MemoryEffectOpInterface op, OpOperand &operand) {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  op.getEffects(effects);
+  return llvm::any_of(effects, [&](const auto &effect) {
+    return effect.template getEffectValue<OpOperand *>() == &operand;
+  });
+}
+
 LogicalResult graph::detail::verifyNamedDims(Operation *op) {
-  if (failed(verifyShapes(op, "operand", op->getOperandTypes())))
+  // An op that declares no effects cannot take a state.
+  SmallVector<Type> operands(op->getOperandTypes());
+  if (llvm::any_of(operands, llvm::IsaPred<StateType>))
+    if (auto effects = dyn_cast<MemoryEffectOpInterface>(op))
+      for (auto [type, operand] : llvm::zip(operands, op->getOpOperands()))
+        if (hasEffectOn(effects, operand))
+          type = getContentType(type);
+  if (failed(verifyShapes(op, "operand", operands)))
     return failure();
   return verifyShapes(op, "result", op->getResultTypes());
 }

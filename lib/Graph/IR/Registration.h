@@ -16,6 +16,9 @@ void addOpsTo(mlir::Dialect &dialect) {
 
 void registerAttentionOps(mlir::Dialect &dialect);
 void registerCheckedOp(mlir::Dialect &dialect);
+void registerControlOps(mlir::Dialect &dialect);
+void registerStateOps(mlir::Dialect &dialect);
+void registerUpdateOp(mlir::Dialect &dialect);
 void registerRequireOp(mlir::Dialect &dialect);
 void registerIndexingOps(mlir::Dialect &dialect);
 void registerReductionOps(mlir::Dialect &dialect);

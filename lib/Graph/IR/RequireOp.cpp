@@ -4,6 +4,7 @@
 
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -36,6 +37,8 @@ Exprs graph::collectRequirements(Operation *op) {
     for (const Expr &dim : shapeOf(reshape))
       if (!llvm::is_contained(shapeOf(reshape.getInput()), dim))
         slacks.push_back(dim);
+  if (auto update = dyn_cast<UpdateOp>(op))
+    slacks.append(update.getRequirements());
   auto compute = dyn_cast<ComputeOpInterface>(op);
   return join(keepUnproved(slacks),
               compute ? compute.getRequirements() : Exprs());

@@ -2,11 +2,11 @@
 
 #include "Import/Onnx/ModelFile.h"
 
-#include "Import/Evaluator.h"
-#include "Import/Replacements.h"
 #include "Format/Elements.h"
 #include "Format/FileKinds.h"
 #include "Format/MappedFile.h"
+#include "Import/Evaluator.h"
+#include "Import/Replacements.h"
 #include "Support/Errors.h"
 
 #include "llvm/Support/FileSystem.h"

@@ -3,8 +3,8 @@
 #ifndef HIDET_IMPORT_ONNX_MODELFILE_H
 #define HIDET_IMPORT_ONNX_MODELFILE_H
 
-#include "HidetDialect/Import/Weights.h"
 #include "HidetDialect/Format/TensorFiles.h"
+#include "HidetDialect/Import/Weights.h"
 #include "Import/Onnx/Schema.h"
 
 #include "llvm/ADT/StringMap.h"

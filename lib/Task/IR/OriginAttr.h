@@ -37,7 +37,7 @@ inline void setOrigin(CallOp call, const runtime::Origin &origin,
                                   {"tf32", b.getBoolAttr(allowsTf32)}}));
 }
 
-inline runtime::Origin getOrigin(CallOp call, bool isOnGpu) {
+inline runtime::Origin getOrigin(mlir::Operation *call, bool isOnGpu) {
   auto fields = call->getAttrOfType<mlir::DictionaryAttr>(kOriginAttr);
   if (!fields)
     return {};

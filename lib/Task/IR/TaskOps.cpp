@@ -180,6 +180,10 @@ LogicalResult TaskOp::verifyRegions() {
       return emitOpError("argument ")
              << argument.getArgNumber() << " has type " << argument.getType()
              << ", expected a !htask.buffer";
+  for (int32_t position : getState().value_or(ArrayRef<int32_t>()))
+    if (uint32_t(position) >= getBody()->getNumArguments())
+      return emitOpError("updates the argument ")
+             << position << ", but has only " << getBody()->getNumArguments();
   auto anchors = llvm::to_vector(getOps<AnchorOpInterface>());
   if (anchors.size() > 1 &&
       !(anchors.size() == 2 && isa<NormalizeOp>(anchors[0]) &&
@@ -201,11 +205,28 @@ AnchorOpInterface TaskOp::getAnchor() {
   return nullptr;
 }
 
-/// Whether tensors of a graph fit the buffers of a task.
-static bool fit(TypeRange tensors, ValueRange buffers) {
+SmallVector<BlockArgument> TaskOp::getUpdatedOutputs() {
+  return llvm::filter_to_vector(getOutputs(), [&](BlockArgument output) {
+    return llvm::is_contained(getState().value_or(ArrayRef<int32_t>()),
+                              int32_t(output.getArgNumber()));
+  });
+}
+
+void CallOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &input : getInputsMutable()) {
+    if (!isa<graph::StateType>(input.get().getType()))
+      continue;
+    effects.emplace_back(MemoryEffects::Read::get(), &input);
+    effects.emplace_back(MemoryEffects::Write::get(), &input);
+  }
+}
+
+/// Whether tensors and states of a graph fit the buffers of a task.
+static bool fit(TypeRange tensors, ArrayRef<BlockArgument> buffers) {
   return llvm::equal(tensors, buffers, [](Type tensor, Value buffer) {
     auto type = cast<BufferType>(buffer.getType());
-    return tensor ==
+    return graph::getContentType(tensor) ==
            graph::getTensorType(type.getShape(), type.getElementType());
   });
 }
@@ -217,7 +238,9 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
     auto task = symbols.lookupNearestSymbolFrom<TaskOp>(*this, name);
     if (!task)
       return emitOpError("calls ") << name << ", which is not an htask.task";
-    if (!fit(getOperandTypes(), task.getInputs()) ||
+    SmallVector<BlockArgument> given(task.getInputs());
+    given.append(task.getUpdatedOutputs());
+    if (!fit(getOperandTypes(), given) ||
         !fit(getResultTypes(), task.getOutputs()))
       return emitOpError("has types that differ from those of ") << name;
   }

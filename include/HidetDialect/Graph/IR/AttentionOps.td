@@ -5,8 +5,9 @@
 
 include "HidetDialect/Graph/IR/GraphBase.td"
 
-def Graph_AttentionOp : Graph_Op<"attention", [
-    AttrSizedOperandSegments, Graph_InfersType,
+def Graph_AttentionOp : Op<Graph_Dialect, "attention", [
+    AttrSizedOperandSegments, Graph_NamedDims, Graph_InfersType,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     DeclareOpInterfaceMethods<Graph_AnchorOpInterface>
   ]> {
   let summary = "softmax(query x key^T * scale) x value";
@@ -36,8 +37,8 @@ def Graph_AttentionOp : Graph_Op<"attention", [
     The queries stand at the end of their sequence, so with `causal`, query `i`
     sees the keys up to `i + keys - queries`.
 
-    A `cache` is four tensors, which hold the earlier keys and values of several
-    sequences:
+    A `cache` is two states and two tensors, which hold the earlier keys and
+    values of several sequences:
 
     | Tensor    | Shape                            | Meaning                     |
     |-----------|----------------------------------|-----------------------------|
@@ -51,7 +52,8 @@ def Graph_AttentionOp : Graph_Op<"attention", [
     attend to both. What lies beyond has no effect. The last dim of a mask is
     `capacity`. The lengths stay as they are, so running the op again changes
     nothing. Slots and lengths that would lead outside the cache are clamped.
-    The cached keys and values must be arguments that nothing else uses.
+    Tensors may stand for the two states if they are arguments that nothing else
+    uses; `hidet-forward-state` makes states of them.
 
     ```mlir
     %y = hgraph.attention %q, %k, %v mask %m {scale = 0.125, causal}

@@ -5,6 +5,7 @@
 
 include "HidetDialect/Graph/IR/GraphAttrs.td"
 include "HidetDialect/Graph/IR/GraphInterfaces.td"
+include "HidetDialect/Graph/IR/GraphTypes.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 

@@ -21,9 +21,15 @@
 #define GET_ATTRDEF_CLASSES
 #include "HidetDialect/Graph/IR/GraphAttrs.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "HidetDialect/Graph/IR/GraphTypes.h.inc"
+
 namespace hidet::graph {
 
-/// The dims of `type`, in which `findShapeFault` finds nothing.
+/// The tensor type that a state holds. Any other type stays as it is.
+mlir::Type getContentType(mlir::Type type);
+
+/// The dims of a state, or of a type in which `findShapeFault` finds nothing.
 Exprs getShape(mlir::Type type);
 
 /// The tensor type that has these dims.

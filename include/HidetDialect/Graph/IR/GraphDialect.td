@@ -24,11 +24,17 @@ def Graph_Dialect : Dialect {
 
     The element types are `f16`, `bf16`, `f32`, `f64`, `i1`, the signed `i8` to
     `i64`, and `ui8` to `ui64`.
+
+    A function may call others, branch and loop, and may take arguments of the
+    type `!hgraph.state`, which it updates in place.
   }];
 
   let extraClassDeclaration = [{
     /// The argument attribute that names an input.
     static constexpr ::llvm::StringLiteral kNameAttrName = "hgraph.name";
+    /// The unit attribute of a state that the runtime allocates, so that the
+    /// compiler may choose its element type.
+    static constexpr ::llvm::StringLiteral kManagedAttrName = "hgraph.managed";
 
   private:
     void registerOperations();
@@ -37,6 +43,7 @@ def Graph_Dialect : Dialect {
   let hasConstantMaterializer = 1;
   let hasRegionArgAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
 }
 
 #endif // HIDETDIALECT_GRAPH_IR_GRAPHDIALECT_TD

@@ -234,10 +234,11 @@ def Graph_FusionOp : Op<Graph_Dialect, "fusion",
 }
 
 def Graph_YieldOp : Op<Graph_Dialect, "yield",
-    [Pure, Terminator, HasParent<"FusionOp">]> {
-  let summary = "the results of a fusion group";
+    [Pure, Terminator]> {
+  let summary = "the results of a fusion group, a branch or a loop's body";
   let arguments = (ins Variadic<Graph_Tensor>:$outputs);
-  let assemblyFormat = "$outputs attr-dict `:` type($outputs)";
+  let assemblyFormat = "($outputs^)? attr-dict (`:` type($outputs)^)?";
+  let hasVerifier = 1;
 }
 
 #endif // HIDETDIALECT_GRAPH_IR_GRAPHOPS_TD

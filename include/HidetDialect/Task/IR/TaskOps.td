@@ -4,6 +4,7 @@
 #define HIDETDIALECT_TASK_IR_TASKOPS_TD
 
 include "HidetDialect/Graph/IR/GraphAttrs.td"
+include "HidetDialect/Graph/IR/GraphTypes.td"
 include "HidetDialect/Task/IR/TaskDialect.td"
 include "HidetDialect/Task/IR/TaskInterfaces.td"
 include "mlir/IR/OpAsmInterface.td"
@@ -49,8 +50,10 @@ def Task_TaskOp : Task_Op<"task", [
     A candidate also has a `schedule` and a `cost`, the estimated nanoseconds.
     The `trusted` candidate has no guards, and the others are checked against it.
 
-    `state` lists the positions of inputs that the task updates in place. Running
-    it a second time must change nothing more.
+    `state` lists the positions of the arguments that the task updates in place.
+    Such an input is a state of the graph. Such an output starts with a value
+    that the call gives, and the task writes only a part of it. Running the task
+    a second time must change nothing more.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$num_inputs,
                        OptionalAttr<Task_ScheduleAttr>:$schedule,
@@ -79,24 +82,28 @@ def Task_TaskOp : Task_Op<"task", [
              !(getState() &&
                ::llvm::is_contained(*getState(), int32_t(argument.getArgNumber())));
     }
+    /// Those that start with a value.
+    ::llvm::SmallVector<::mlir::BlockArgument> getUpdatedOutputs();
     /// Null once the task is scheduled.
     AnchorOpInterface getAnchor();
   }];
 }
 
 def Task_CallOp : Task_Op<"call", [
-    Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>
   ]> {
   let summary = "Apply a task to tensors of the graph";
   let description = [{
-    The callees are candidates for the same task; the runtime picks one.
+    The callees are candidates for the same task; the runtime picks one. After
+    the task's inputs come the first values of the outputs that it updates.
 
     ```mlir
     %y = htask.call [@relu] (%x) : (tensor<8xf32>) -> tensor<8xf32>
     ```
   }];
   let arguments = (ins FlatSymbolRefArrayAttr:$callees,
-                       Variadic<AnyRankedTensor>:$inputs);
+                       Variadic<AnyTypeOf<[AnyRankedTensor, Graph_StateType]>>:$inputs);
   let results = (outs Variadic<AnyRankedTensor>:$outputs);
   let assemblyFormat = [{
     $callees `(` $inputs `)` attr-dict `:` functional-type($inputs, $outputs)
