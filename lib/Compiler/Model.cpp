@@ -124,16 +124,6 @@ Model::Model(Model &&) noexcept = default;
 Model &Model::operator=(Model &&) noexcept = default;
 Model::~Model() = default;
 
-static LogicalResult verifyVersion(ModuleOp module) {
-  auto version = module->getAttrOfType<IntegerAttr>(kVersionAttr);
-  if (version &&
-      (version.getValue().isZero() || version.getValue().ugt(kFormatVersion)))
-    return emitError(module.getLoc(), "unsupported format version ")
-           << version.getValue().getSExtValue() << "; this release reads up to "
-           << kFormatVersion;
-  return success();
-}
-
 llvm::Error Model::Impl::import(const InputSource &inputs,
                                 const runtime::SafetensorsFile *replacements) {
   HIDET_TRY_ASSIGN(ImportedModel imported,
@@ -153,7 +143,7 @@ llvm::Error Model::Impl::parse() {
   sources.AddNewSourceBuffer(std::move(file), SMLoc());
   Diagnostics diagnostics(sources, context);
   module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module || failed(verifyVersion(*module)))
+  if (!module)
     return diagnostics.takeError();
   return llvm::Error::success();
 }

@@ -4,6 +4,7 @@
 
 #include "Format/Elements.h"
 #include "Format/MappedFile.h"
+#include "Graph/IR/KnownAttrs.h"
 #include "HidetDialect/Graph/IR/GraphOps.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "Support/Errors.h"
@@ -14,12 +15,11 @@
 
 using namespace hidet;
 using namespace hidet::runtime;
+using hidet::graph::kBuiltInAttr;
 using llvm::ArrayRef;
 using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
-
-static constexpr llvm::StringLiteral kBuiltInAttr = "hgraph.built_in";
 
 Expected<HostTensor> hidet::readReplacement(const SafetensorsFile &file,
                                             StringRef name,

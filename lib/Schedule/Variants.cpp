@@ -4,6 +4,7 @@
 #include "HidetDialect/Schedule/KernelBuilder.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
 #include "Schedule/Plain.h"
+#include "Task/IR/KnownAttrs.h"
 #include "Task/Transforms/AccessAnalysis.h"
 
 #include "mlir/IR/PatternMatch.h"

@@ -9,6 +9,8 @@
 #ifndef HIDET_SIMULATOR_ABI_H
 #define HIDET_SIMULATOR_ABI_H
 
+#include "HidetDialect/Support/Architecture.h"
+
 #include <cstdint>
 
 namespace hidet::sim {
@@ -34,8 +36,8 @@ struct KernelInfo {
   uint64_t clusterSize;
   /// Per thread, before any `setmaxnreg`.
   uint64_t registers;
-  /// Whether it has an instruction that only sm_90a runs.
-  uint64_t needsHopper;
+  /// Those that it needs, and that not every GPU has.
+  Features features;
 };
 
 /// The address of dynamic shared memory, as on an H100.

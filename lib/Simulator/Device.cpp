@@ -75,14 +75,14 @@ private:
 
 class SimulatedDevice final : public Device {
 public:
-  explicit SimulatedDevice(Limits limits)
+  explicit SimulatedDevice(const Architecture &target)
       : Device({.name = "sim",
-                .model = "simulated " + limits.target.str(),
-                .target = limits.target.str(),
+                .model = "simulated " + target.name.str(),
+                .target = target.name.str(),
                 .processors = kProcessors,
                 .isTimeable = false,
                 .checksBounds = true}),
-        limits(limits) {
+        target(target) {
     for (auto getTable :
          {getScalarInstructions, getSynchronizationInstructions,
           getMemoryInstructions, getWarpInstructions, getWgmmaInstructions})
@@ -157,7 +157,7 @@ private:
 
   Error run(const KernelCall &call) {
     const auto &kernel = static_cast<const SimulatedKernel &>(*call.kernel);
-    HIDET_TRY(checkLaunch(call, *kernel.info, limits));
+    HIDET_TRY(checkLaunch(call, *kernel.info, target));
     Grid grid = {call, *kernel.info, kernel.entry, {}, memory};
     for (const BoundArgument &argument : call.arguments)
       grid.arguments.push_back(std::visit(
@@ -170,7 +170,7 @@ private:
     return error;
   }
 
-  Limits limits;
+  const Architecture &target;
   GlobalMemory memory;
   llvm::BumpPtrAllocator names;
   SymbolTable instructions;
@@ -178,6 +178,10 @@ private:
 } // namespace
 
 Expected<std::unique_ptr<Device>> sim::createDevice(llvm::StringRef target) {
-  HIDET_TRY_ASSIGN(Limits limits, getLimits(target));
-  return std::make_unique<SimulatedDevice>(limits);
+  const Architecture *known = findArchitecture(target);
+  if (!known || known->isHost())
+    return makeError(
+        "target '{0}' is unsupported on the simulator; expected {1}", target,
+        listTargets(/*withHost=*/false));
+  return std::make_unique<SimulatedDevice>(*known);
 }

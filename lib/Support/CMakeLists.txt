@@ -1,4 +1,5 @@
 hidet_add_library(HidetSupport
+  Architecture.cpp
   Cancellation.cpp
   DiskCache.cpp
   Expr.cpp

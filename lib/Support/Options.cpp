@@ -15,7 +15,7 @@ static llvm::Error reject(llvm::StringRef option, const llvm::Twine &value,
 
 llvm::Error CompileOptions::validate() const {
   if (!findArchitecture(target))
-    return reject("target", target, "sm_80, sm_86, sm_89, sm_90a or cpu");
+    return reject("target", target, listTargets(/*withHost=*/true));
   if (space > 2)
     return reject("space", llvm::Twine(space), "0, 1 or 2");
   auto isMode = [](llvm::StringRef mode) {

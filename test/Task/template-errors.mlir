@@ -72,7 +72,7 @@ htask.template @t {
   htask.task @definition(%x: !V) -> (%y: !V) {
     htask.scan %x into %y : !V, !V
   }
-  // expected-error @+1 {{expected a list of integers that are not negative}}
+  // expected-error @+1 {{expected a dictionary of lists of integers that are not negative}}
   htask.task @own(%x: !V) -> (%y: !V) attributes {htask.knobs = {a = [-1]}} {
     htask.kernel blocks 1 threads 32 {
     ^bb0(%block: index, %thread: index):

@@ -185,7 +185,8 @@ TEST_F(Launch, KeepsToTheTargetsLimits) {
   call.sharedBytes = 100 << 10;
   target = "sm_80";
   EXPECT_EQ(run(""), "");
-  EXPECT_PRED2(contains, run("nvvm.griddepcontrol wait"), "needs sm_90a");
+  EXPECT_PRED2(contains, run("nvvm.griddepcontrol wait"),
+               "needs early starts, which sm_80 lacks");
   target = "sm_86";
   EXPECT_PRED2(contains, run(""), "the size of shared memory is 102400");
   target = "sm_75";

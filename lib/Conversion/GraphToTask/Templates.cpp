@@ -2,6 +2,8 @@
 
 #include "Conversion/GraphToTask/Templates.h"
 
+#include "Task/IR/KnownAttrs.h"
+
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;

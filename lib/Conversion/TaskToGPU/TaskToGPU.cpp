@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace hidet {
 #define GEN_PASS_DEF_CONVERTTASKTOGPU
@@ -97,21 +98,29 @@ static std::string getKernelName(TaskOp task) {
   return name;
 }
 
-static bool needsHopper(Operation *op) {
-  if (auto mma = dyn_cast<MmaOp>(op))
-    return mma.isAsynchronous();
-  if (auto mma = dyn_cast<MmaRegistersOp>(op))
-    return mma.getAtom() == Atom::Wgmma;
-  if (auto sync = dyn_cast<SyncOp>(op))
-    return sync.getScope() == Scope::Cluster;
-  if (auto kernel = dyn_cast<KernelOp>(op))
-    return kernel.getCluster() > 1;
-  return isa<LoadRemoteOp, MmaFenceOp, MmaWaitOp, PipelineOp, PrefetchMapOp,
-             SpecializeOp, StoreFragmentOp>(op);
-}
-
-static bool needsGpu(Operation *op) {
-  return isa<CopyAsyncOp, CopyCommitOp, CopyWaitOp, MmaRegistersOp, SyncOp>(op);
+static Features getNeededFeatures(Operation *op) {
+  return TypeSwitch<Operation *, Features>(op)
+      .Case([](MmaOp mma) {
+        return mma.isAsynchronous() ? Feature::Wgmma : Features();
+      })
+      .Case([](MmaRegistersOp mma) {
+        return mma.getAtom() == Atom::Wgmma ? Feature::Wgmma : Feature::MmaSync;
+      })
+      .Case([](SyncOp sync) {
+        return sync.getScope() == Scope::Cluster ? Feature::Clusters
+                                                 : Feature::Threads;
+      })
+      .Case([](KernelOp kernel) {
+        return kernel.getCluster() > 1 ? Feature::Clusters : Features();
+      })
+      .Case([](LoadRemoteOp) { return Feature::Clusters; })
+      .Case<MmaFenceOp, MmaWaitOp>([](auto) { return Feature::Wgmma; })
+      .Case<PipelineOp, PrefetchMapOp>([](auto) { return Feature::Tma; })
+      .Case([](SpecializeOp) { return Feature::SetMaxRegisters; })
+      .Case([](StoreFragmentOp) { return Feature::StoreMatrix; })
+      .Case<CopyAsyncOp, CopyCommitOp, CopyWaitOp>(
+          [](auto) { return Feature::CopyAsync; })
+      .Default(Features());
 }
 
 namespace {
@@ -147,10 +156,11 @@ private:
       return kernel.emitOpError("has ")
              << kernel.getThreads() << " threads, but a block on cpu has one";
     auto check = [&](Operation *op) {
-      if ((needsHopper(op) && !architecture.isHopper()) ||
-          (needsGpu(op) && architecture.isHost()))
+      if (std::optional<Feature> missing =
+              architecture.features.findMissing(getNeededFeatures(op)))
         return WalkResult(op->emitOpError("is unsupported on ")
-                          << architecture.name);
+                          << architecture.name << ", which lacks "
+                          << getFeatureName(*missing));
       return WalkResult::advance();
     };
     return failure(kernel.walk(check).wasInterrupted());
@@ -196,11 +206,11 @@ private:
     kernel.walk([&](Operation *op) {
       isPlaced |= isa<AwaitEarlierKernelsOp>(op);
       if (isa<AwaitEarlierKernelsOp, PrefetchOp>(op) &&
-          !architecture.isHopper())
+          !architecture.has(Feature::EarlyStart))
         op->erase();
     });
     rewriter.setInsertionPointToStart(kernel.getBody());
-    if (!isPlaced && architecture.isHopper())
+    if (!isPlaced && architecture.has(Feature::EarlyStart))
       AwaitEarlierKernelsOp::create(rewriter, kernel.getLoc());
   }
 
@@ -231,7 +241,7 @@ private:
     rewriter.replaceOpWithNewOp<LaunchOp>(
         kernel, function.getName(), arguments, leaves, kernel.getBlocks(),
         kernel.getThreads(), kernel.getCluster(), SharedLayout(function).bytes,
-        /*starts_early=*/architecture.isHopper());
+        /*starts_early=*/architecture.has(Feature::EarlyStart));
     return success();
   }
 

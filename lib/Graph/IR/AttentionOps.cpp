@@ -3,6 +3,7 @@
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 
 #include "Graph/IR/AttentionShapes.h"
+#include "Graph/IR/AttrTable.h"
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
 
@@ -128,6 +129,8 @@ Type AttentionOp::inferType(Adaptor op, EmitErrorFn emitError) {
 }
 
 LogicalResult AttentionOp::verify() {
+  if (failed(verifyFlags(*this, {kAdditiveAttrName, kGuardedAttrName})))
+    return failure();
   for (Value cached : getCache().take_front(kCacheLengths))
     if (!isa<StateType>(cached.getType()) &&
         (!isa<BlockArgument>(cached) || !cached.hasOneUse()))

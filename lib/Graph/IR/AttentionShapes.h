@@ -4,6 +4,7 @@
 #define HIDET_GRAPH_IR_ATTENTIONSHAPES_H
 
 #include "Graph/IR/Broadcasting.h"
+#include "Graph/IR/KnownAttrs.h"
 
 namespace hidet::graph {
 
@@ -30,11 +31,6 @@ enum CachePart : uint8_t {
   kCacheSelection,
   kNumCacheParts
 };
-
-/// Unit attributes of both ops. They are no properties, so that the bytecode of
-/// the ops keeps its form.
-inline constexpr llvm::StringLiteral kAdditiveAttrName = "additive";
-inline constexpr llvm::StringLiteral kGuardedAttrName = "guarded";
 
 /// A tensor or a buffer.
 struct AttentionOperand {

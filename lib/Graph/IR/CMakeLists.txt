@@ -1,5 +1,6 @@
 hidet_add_library(HidetGraphIR USES_MLIR
   AttentionOps.cpp
+  AttrTable.cpp
   Broadcasting.cpp
   CheckedOp.cpp
   ControlOps.cpp
@@ -11,6 +12,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   GraphInterfaces.cpp
   GraphOps.cpp
   IndexingOps.cpp
+  KnownAttrs.cpp
   MatmulOp.cpp
   PlainSyntax.cpp
   ReductionOps.cpp

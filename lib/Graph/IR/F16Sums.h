@@ -10,11 +10,11 @@
 #ifndef HIDET_LIB_GRAPH_IR_F16SUMS_H
 #define HIDET_LIB_GRAPH_IR_F16SUMS_H
 
+#include "Graph/IR/KnownAttrs.h"
+
 #include "mlir/IR/Operation.h"
 
 namespace hidet::graph {
-
-constexpr llvm::StringLiteral kF16SumsAttrName = "hgraph.f16_sums";
 
 inline bool hasF16Sums(mlir::Operation *op) {
   return op->hasAttr(kF16SumsAttrName);

@@ -9,7 +9,6 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -46,31 +45,6 @@ void GraphDialect::initialize() {
   // Lets `hidet-verify-graph` list all the ops that we lack, where the parser
   // would stop at the first.
   allowUnknownOperations();
-}
-
-LogicalResult GraphDialect::verifyRegionArgAttribute(Operation *op, unsigned,
-                                                     unsigned position,
-                                                     NamedAttribute attribute) {
-  if (attribute.getName() == kManagedAttrName) {
-    auto function = dyn_cast<FunctionOpInterface>(op);
-    if (!isa<UnitAttr>(attribute.getValue()) || !function ||
-        !isa<StateType>(function.getArgumentTypes()[position]))
-      return op->emitOpError("argument #")
-             << position << " has \"" << kManagedAttrName
-             << "\", which is a unit attribute of a state";
-    return success();
-  }
-  if (attribute.getName() != kNameAttrName)
-    return op->emitOpError("argument #")
-           << position << " has the unknown attribute " << attribute.getName()
-           << "; those known are \"" << kNameAttrName << "\" and \""
-           << kManagedAttrName << "\"";
-  auto name = dyn_cast<StringAttr>(attribute.getValue());
-  if (!name || name.empty())
-    return op->emitOpError("argument #")
-           << position << " is named " << attribute.getValue()
-           << "; a name is a string that is not empty";
-  return success();
 }
 
 //===----------------------------------------------------------------------===//

@@ -3,13 +3,12 @@
 #ifndef HIDET_LIB_GRAPH_IR_INT8WEIGHTS_H
 #define HIDET_LIB_GRAPH_IR_INT8WEIGHTS_H
 
-#include "llvm/ADT/StringRef.h"
+#include "Graph/IR/KnownAttrs.h"
 
 namespace hidet::graph {
 
-/// Marks the cast that rounds weights for `--int8-weights`. All that follows
-/// from its result is only as precise as floats with 7 bits of fraction.
-inline constexpr llvm::StringLiteral kQuantizesAttr = "hgraph.quantizes";
+/// All that follows from a cast with `kQuantizesAttr` is only as precise as
+/// floats with this many bits of fraction.
 inline constexpr unsigned kInt8FractionBits = 7;
 
 } // namespace hidet::graph

@@ -1,5 +1,6 @@
 //===- MatmulOp.cpp - The matrix product ----------------------------------===//
 
+#include "Graph/IR/AttrTable.h"
 #include "Graph/IR/PlainSyntax.h"
 #include "Graph/IR/Shapes.h"
 #include "Graph/IR/WideSums.h"
@@ -101,6 +102,8 @@ Type MatmulOp::inferType(Adaptor op, EmitErrorFn emitError) {
   return getTensorType(joinResult(a, b, *batch, a.getOuter(), b.getOuter()),
                        getProductType(element, op.getAttributes()));
 }
+
+LogicalResult MatmulOp::verify() { return verifyFlags(*this, {kWideAttrName}); }
 
 /// The form is `[batch..., M, K] x [batch..., K, N]`, with equal batch dims.
 CanonicalForm MatmulOp::getCanonicalForm() {

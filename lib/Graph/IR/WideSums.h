@@ -8,13 +8,12 @@
 #ifndef HIDET_LIB_GRAPH_IR_WIDESUMS_H
 #define HIDET_LIB_GRAPH_IR_WIDESUMS_H
 
+#include "Graph/IR/KnownAttrs.h"
+
 #include "mlir/IR/Operation.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace hidet::graph {
-
-/// It is no property of the ops, so that their bytecode keeps its form.
-constexpr llvm::StringLiteral kWideAttrName = "wide";
 
 /// The element type of a product of `element`s that has these `attributes`.
 inline mlir::Type getProductType(mlir::Type element,

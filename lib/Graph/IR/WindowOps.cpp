@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Graph/IR/WindowOps.h"
 
+#include "Graph/IR/AttrTable.h"
 #include "Graph/IR/Elements.h"
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
@@ -212,6 +213,8 @@ Type ConvOp::inferType(Adaptor op, EmitErrorFn emitError) {
       emitError);
 }
 
+LogicalResult ConvOp::verify() { return verifyFlags(*this, {kWideAttrName}); }
+
 static Scalar addProduct(Scalar sum, Scalar x, Scalar w) {
   x = x.castTo(sum.getType());
   w = w.castTo(sum.getType());
@@ -274,6 +277,10 @@ Type DepthwiseConvOp::inferType(Adaptor op, EmitErrorFn emitError) {
       describeWindow(op).getResultShape(outputs),
       getProductType(getElementTypeOrSelf(op.getInput()), op.getAttributes()),
       emitError);
+}
+
+LogicalResult DepthwiseConvOp::verify() {
+  return verifyFlags(*this, {kWideAttrName});
 }
 
 Value DepthwiseConvOp::buildElement(ElementBuilder &builder,

@@ -51,7 +51,6 @@ private:
   void checkSymbols(Location loc, ArrayRef<Expr> exprs);
   void checkValue(Value value);
   void checkInputNames();
-  void checkOutputNames();
   void checkParameter(ParameterOp parameter);
   WalkResult checkOp(Operation *op);
 
@@ -135,17 +134,6 @@ void GraphChecker::checkInputNames() {
   }
 }
 
-/// They may repeat, as ONNX's do where one tensor is given twice.
-void GraphChecker::checkOutputNames() {
-  for (unsigned position = 0; position < entry.getNumResults(); ++position) {
-    Attribute name = entry.getResultAttr(position, GraphDialect::kNameAttrName);
-    if (name && !isa<StringAttr>(name))
-      report(entry.getLoc(),
-             llvm::formatv("result #{0} is named {1}; a name is a string",
-                           position, name));
-  }
-}
-
 void GraphChecker::checkParameter(ParameterOp parameter) {
   Type type = parameter.getResult().getType();
   Type first = parameterTypes.insert({parameter.getName(), type}).first->second;
@@ -178,7 +166,6 @@ LogicalResult GraphChecker::check() {
            << ops << " ops; the most is " << limits::kOps;
   solveSymbols();
   checkInputNames();
-  checkOutputNames();
   for (Value input : entry.getArguments())
     checkValue(input);
   entry.getBody().walk<WalkOrder::PreOrder>(

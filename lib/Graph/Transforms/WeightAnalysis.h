@@ -10,13 +10,11 @@
 #ifndef HIDET_LIB_GRAPH_TRANSFORMS_WEIGHTANALYSIS_H
 #define HIDET_LIB_GRAPH_TRANSFORMS_WEIGHTANALYSIS_H
 
+#include "Graph/IR/KnownAttrs.h"
+
 #include "mlir/IR/Operation.h"
 
 namespace hidet::graph {
-
-/// Marks an op through which a matmul reads weights that are packed for it, in
-/// panels or in fewer bits. To store its result would undo the packing.
-inline constexpr llvm::StringLiteral kUnpacksAttr = "hgraph.unpacks";
 
 class WeightAnalysis {
 public:

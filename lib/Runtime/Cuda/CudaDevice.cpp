@@ -19,31 +19,6 @@ using llvm::consumeError;
 using llvm::Error;
 using llvm::Expected;
 
-/// A capability is 10 times the major version plus the minor one. Only Hopper
-/// has Hopper's own instructions.
-static bool canRun(unsigned capability, const Architecture &target) {
-  return !target.isHost() &&
-         (target.isHopper() ? capability == target.capability
-                            : capability >= target.capability);
-}
-
-/// Of the targets that the chip runs, the one that uses the most of its shared
-/// memory without exceeding it, and of those the newest.
-static llvm::StringRef getBestTarget(unsigned capability, int64_t sharedBytes) {
-  return llvm::max_element(kArchitectures,
-                           [&](const auto &x, const auto &y) {
-                             auto rank = [&](const Architecture &target) {
-                               return std::tuple(
-                                   canRun(capability, target),
-                                   target.sharedBytes <= sharedBytes,
-                                   -std::abs(sharedBytes - target.sharedBytes),
-                                   target.capability);
-                             };
-                             return rank(x) < rank(y);
-                           })
-      ->name;
-}
-
 namespace {
 class CudaGraph final : public Recording {
 public:
@@ -96,7 +71,7 @@ public:
 
   Error checkTarget(llvm::StringRef target) const override {
     if (const Architecture *known = findArchitecture(target);
-        known && canRun(capability, *known))
+        known && known->runsOn(capability))
       return Error::success();
     return makeError(
         "{0} ({1}, compute capability {2}.{3}) cannot run code for "
@@ -327,15 +302,19 @@ runtime::createCudaDevice(int ordinal, llvm::StringRef library) {
         std::pair(&cacheBytes, DeviceAttribute::L2Bytes),
         std::pair(&sharedBytes, DeviceAttribute::SharedBytes)})
     HIDET_TRY(driver.cuDeviceGetAttribute(value, attribute, handle));
-  if (major < 8)
-    return makeError("{0} is unsupported: its compute capability is {1}.{2}, "
-                     "and 8.0 is needed",
-                     llvm::StringRef(model), major, minor);
-
   unsigned capability = 10 * major + minor;
+  const Architecture *target = findBestArchitecture(capability, sharedBytes);
+  if (!target) {
+    unsigned least = getArchitectures().front().firstCapability;
+    return makeError("{0} is unsupported: its compute capability is {1}.{2}, "
+                     "and {3}.{4} is needed",
+                     llvm::StringRef(model), major, minor, least / 10,
+                     least % 10);
+  }
+
   DeviceInfo info{.name = "cuda:" + std::to_string(ordinal),
                   .model = model,
-                  .target = getBestTarget(capability, sharedBytes).str(),
+                  .target = target->name.str(),
                   .processors = processors,
                   .cacheBytes = uint64_t(cacheBytes),
                   .sharedBytes = uint64_t(sharedBytes)};

@@ -211,7 +211,8 @@ namespace {
 class MmaSyncTemplate : public AttentionTemplate<Knobs> {
   StringRef getName() const override { return "attention_mma_sync"; }
 
-  SmallVector<Knobs> getSpace(const Problem &) const override {
+  SmallVector<Knobs> getSpace(const Problem &,
+                              const Architecture &) const override {
     return {{128, 64, 32}, {128, 64, 16}, {64, 64, 16},
             {64, 32, 16},  {32, 64, 16},  {32, 16, 16}};
   }

@@ -50,7 +50,8 @@ template <typename Knobs>
 class AttentionTemplate : public Template {
 protected:
   /// Those that are not valid are dropped.
-  virtual llvm::SmallVector<Knobs> getSpace(const Problem &problem) const = 0;
+  virtual llvm::SmallVector<Knobs> getSpace(const Problem &problem,
+                                            const Architecture &) const = 0;
   virtual bool isValid(const Problem &problem, const Knobs &knobs,
                        const Architecture &) const = 0;
   virtual Expr getCost(const Problem &problem, const Knobs &knobs) const = 0;
@@ -78,7 +79,7 @@ private:
     if (std::optional<std::string> refusal = Problem::findRefusal(op))
       return refusal;
     Problem problem(op);
-    for (const Knobs &knobs : getSpace(problem)) {
+    for (const Knobs &knobs : getSpace(problem, search.architecture)) {
       if (!isValid(problem, knobs, search.architecture))
         continue;
       proposals.push_back(makeProposal(problem, knobs));

@@ -409,7 +409,8 @@ namespace {
 class WgmmaTemplate : public AttentionTemplate<Knobs> {
   StringRef getName() const override { return "attention_wgmma"; }
 
-  SmallVector<Knobs> getSpace(const Problem &problem) const override {
+  SmallVector<Knobs> getSpace(const Problem &problem,
+                              const Architecture &architecture) const override {
     SmallVector<Knobs> space;
     for (auto [m, n] : {std::pair(128, 128),
                         {128, 176},
@@ -426,8 +427,7 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
           // Deeper buffers wherever they fit.
           Knobs knobs{m, n, /*stages=*/3, /*queryStages=*/2, turns, pairs};
           for (int64_t *stages : {&knobs.stages, &knobs.queryStages})
-            if (knobs.getSharedBytes(problem) >
-                findArchitecture("sm_90a")->sharedBytes)
+            if (knobs.getSharedBytes(problem) > architecture.sharedBytes)
               --*stages;
           space.push_back(knobs);
         }
@@ -437,8 +437,9 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
   bool isValid(const Problem &problem, const Knobs &knobs,
                const Architecture &architecture) const override {
     // TMA would bring what lies beyond a cache's length, which may be NaN.
-    if (!architecture.isHopper() || !problem.usesTensorCores ||
-        problem.element.isF32() || problem.hasCache)
+    if (!architecture.has({Feature::Wgmma, Feature::Tma,
+                           Feature::SetMaxRegisters, Feature::StoreMatrix}) ||
+        !problem.usesTensorCores || problem.element.isF32() || problem.hasCache)
       return false;
     if (!llvm::is_contained({64, 128, 192}, knobs.m) || knobs.n < 16 ||
         knobs.n > 256 || knobs.n % 16 != 0 || knobs.stages < 2 ||

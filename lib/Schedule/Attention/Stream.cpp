@@ -522,7 +522,8 @@ private:
   }
   bool isForHost() const override { return isHost; }
 
-  SmallVector<Knobs> getSpace(const Problem &problem) const override {
+  SmallVector<Knobs> getSpace(const Problem &problem,
+                              const Architecture &) const override {
     if (isHost)
       return {{/*rows=*/1, /*threads=*/1, /*unroll=*/4, /*parts=*/1}};
     SmallVector<Knobs> space;
@@ -606,7 +607,7 @@ private:
 
   void build(const Problem &problem, const Knobs &knobs,
              const Architecture &architecture) const override {
-    if (knobs.parts == 1 || (architecture.isHopper() && knobs.parts <= 8))
+    if (knobs.parts <= architecture.clusterBlocks)
       return Kernel(problem, knobs, /*scratch=*/Value()).build();
     OpBuilder builder(problem.op);
     Value scratch = ScratchOp::create(

@@ -127,7 +127,7 @@ SmallVector<CommonKnobs> schedule::getSplits(const Problem &problem,
     if (fitsCluster)
       splits.push_back(inCluster);
     if (parts == 1 || search.isKPartsForced ||
-        !search.architecture.isHopper() ||
+        !search.architecture.has(Feature::Clusters) ||
         (!fitsCluster && depth / parts >= kMinDepthBeyondCluster))
       splits.push_back({parts, /*clusterSum=*/0, problem.isAligned});
   }

@@ -99,8 +99,7 @@ struct CommonKnobs {
   }
   bool isValid(const Architecture &architecture) const {
     return parts >= 1 && parts <= 256 &&
-           (!clusterSum ||
-            (architecture.isHopper() && parts > 1 && parts <= 8));
+           (!clusterSum || (parts > 1 && parts <= architecture.clusterBlocks));
   }
 };
 

@@ -106,7 +106,10 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
 
   bool isValid(const Problem &problem, const Knobs &knobs,
                const Architecture &architecture) const override {
-    if (!architecture.isHopper() || !problem.allowsTensorCores() ||
+    if (!architecture.has({Feature::Wgmma, Feature::Tma,
+                           Feature::SetMaxRegisters, Feature::StoreMatrix,
+                           Feature::Clusters}) ||
+        !problem.allowsTensorCores() ||
         !TmaLoader::canServe(problem, problem.a) ||
         !TmaLoader::canServe(problem, problem.b))
       return false;

@@ -127,7 +127,7 @@ static FailureOr<KernelInfo> describe(LLVMFuncOp kernel) {
       .requiredThreads = required,
       .clusterSize = getLimit(kernel, NVVMDialect::getClusterDimAttrName())};
   for (Operation &op : kernel.getOps()) {
-    info.needsHopper |= needsHopper(&op);
+    info.features |= getNeededFeatures(&op);
     auto setMax = dyn_cast<NVVM::SetMaxRegisterOp>(op);
     if (!setMax)
       continue;

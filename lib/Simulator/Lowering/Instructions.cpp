@@ -382,13 +382,24 @@ bool hidet::sim::isGPUInstruction(Operation *op) {
          isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp, LLVM::Trap>(op);
 }
 
-bool hidet::sim::needsHopper(Operation *op) {
-  if (auto convert = dyn_cast<ConvertFloatToTF32Op>(op))
-    return convert.getRnd() != FPRoundingMode::RNA;
-  return isa<ClusterArriveOp, ClusterArriveRelaxedOp, MapaOp, GriddepcontrolOp,
-             SetMaxRegisterOp, MBarrierArriveExpectTxOp,
-             MBarrierTryWaitParityOp, CpAsyncBulkTensorGlobalToSharedClusterOp,
-             StMatrixOp, WgmmaMmaAsyncOp>(op);
+hidet::Features hidet::sim::getNeededFeatures(Operation *op) {
+  if (auto convert = dyn_cast<ConvertFloatToTF32Op>(op);
+      convert && convert.getRnd() != FPRoundingMode::RNA)
+    return Feature::EvenTf32;
+  if (isa<ClusterArriveOp, ClusterArriveRelaxedOp, MapaOp>(op))
+    return Feature::Clusters;
+  if (isa<GriddepcontrolOp>(op))
+    return Feature::EarlyStart;
+  if (isa<SetMaxRegisterOp>(op))
+    return Feature::SetMaxRegisters;
+  if (isa<MBarrierArriveExpectTxOp, MBarrierTryWaitParityOp,
+          CpAsyncBulkTensorGlobalToSharedClusterOp>(op))
+    return Feature::Tma;
+  if (isa<StMatrixOp>(op))
+    return Feature::StoreMatrix;
+  if (isa<WgmmaMmaAsyncOp>(op))
+    return Feature::Wgmma;
+  return {};
 }
 
 LogicalResult hidet::sim::lowerInstruction(CallBuilder &builder,

@@ -3,6 +3,7 @@
 #ifndef HIDET_SIMULATOR_LOWERING_INSTRUCTIONS_H
 #define HIDET_SIMULATOR_LOWERING_INSTRUCTIONS_H
 
+#include "HidetDialect/Support/Architecture.h"
 #include "Simulator/Lowering/Calls.h"
 
 namespace hidet::sim {
@@ -11,8 +12,8 @@ namespace hidet::sim {
 /// or is an intrinsic that is given by name.
 bool isGPUInstruction(mlir::Operation *op);
 
-/// Whether such an op needs sm_90a.
-bool needsHopper(mlir::Operation *op);
+/// The features that such an op needs, of those that not every GPU has.
+Features getNeededFeatures(mlir::Operation *op);
 
 /// Replaces such an op by calls. Fails, silently, unless it is in a form that
 /// the compiler emits.

@@ -9,19 +9,6 @@ using namespace hidet::runtime;
 using namespace hidet::sim;
 using llvm::Error;
 
-llvm::Expected<Limits> sim::getLimits(llvm::StringRef target) {
-  static constexpr Limits kTargets[] = {{"sm_80", 163 << 10, false},
-                                        {"sm_86", 99 << 10, false},
-                                        {"sm_89", 99 << 10, false},
-                                        {"sm_90a", 227 << 10, true}};
-  for (const Limits &limits : kTargets)
-    if (limits.target == target)
-      return limits;
-  return makeError("target '{0}' is unsupported on the simulator; expected "
-                   "sm_80, sm_86, sm_89 or sm_90a",
-                   target);
-}
-
 static Error checkRange(const llvm::Twine &what, uint64_t value, uint64_t low,
                         uint64_t high) {
   if (low <= value && value <= high)
@@ -41,7 +28,7 @@ static Error checkMultiple(const llvm::Twine &what, uint64_t value,
 }
 
 /// The rules of `cuTensorMapEncodeTiled`.
-static Error checkTensorMap(const TensorMap &map, const Limits &limits) {
+static Error checkTensorMap(const TensorMap &map, const Architecture &target) {
   HIDET_TRY(checkRange("the rank", map.box.size(), 1, 5));
   HIDET_TRY(checkMultiple("the address", map.base, 16));
   uint64_t boxBytes = map.strideBytes[0];
@@ -56,7 +43,7 @@ static Error checkTensorMap(const TensorMap &map, const Limits &limits) {
     HIDET_TRY(checkMultiple("byte stride " + number, stride, 16));
     HIDET_TRY(checkRange("byte stride " + number, stride, 0, (1ull << 40) - 1));
   }
-  HIDET_TRY(checkRange("the box's size", boxBytes, 1, limits.sharedBytes));
+  HIDET_TRY(checkRange("the box's size", boxBytes, 1, target.sharedBytes));
   uint64_t rowBytes = map.box[0] * map.strideBytes[0];
   HIDET_TRY(checkMultiple("the size of the box's rows", rowBytes, 16));
   if (!llvm::is_contained({0u, 32u, 64u, 128u}, map.swizzleBytes))
@@ -71,14 +58,14 @@ static Error checkTensorMap(const TensorMap &map, const Limits &limits) {
 }
 
 static Error checkShape(const KernelCall &call, const KernelInfo &info,
-                        const Limits &limits) {
+                        const Architecture &target) {
   HIDET_TRY(checkRange("the number of blocks", call.blocks, 1, INT32_MAX));
   HIDET_TRY(checkRange(
       "the number of threads", call.threads,
       std::max<uint64_t>(info.requiredThreads, 1),
       info.maxThreads ? std::min<uint64_t>(info.maxThreads, 1024) : 1024));
   HIDET_TRY(checkRange("the cluster's size", call.clusterSize, 1,
-                       limits.isHopper ? 8 : 1));
+                       target.clusterBlocks));
   if (info.clusterSize != 0)
     HIDET_TRY(checkRange("the cluster's size", call.clusterSize,
                          info.clusterSize, info.clusterSize));
@@ -87,19 +74,23 @@ static Error checkShape(const KernelCall &call, const KernelInfo &info,
   HIDET_TRY(checkRange("the block's number of registers",
                        info.registers * call.threads, 0, 64 << 10));
   return checkRange("the size of shared memory", call.sharedBytes, 0,
-                    limits.sharedBytes);
+                    target.sharedBytes);
 }
 
 Error sim::checkLaunch(const KernelCall &call, const KernelInfo &info,
-                       const Limits &limits) {
-  if (!limits.isHopper && (info.needsHopper || call.startsEarly))
-    return makeError("it needs sm_90a, but the device is {0}", limits.target);
-  HIDET_TRY(checkShape(call, info, limits));
+                       const Architecture &target) {
+  Features needed = info.features;
+  if (call.startsEarly)
+    needed |= Feature::EarlyStart;
+  if (std::optional<Feature> missing = target.features.findMissing(needed))
+    return makeError("it needs {0}, which {1} lacks", getFeatureName(*missing),
+                     target.name);
+  HIDET_TRY(checkShape(call, info, target));
   HIDET_TRY(checkRange("the number of arguments", call.arguments.size(),
                        info.arguments, info.arguments));
   for (auto [index, argument] : llvm::enumerate(call.arguments))
     if (const auto *map = std::get_if<TensorMap>(&argument))
       HIDET_TRY(withPlace("the tensor map in argument " + llvm::Twine(index),
-                          checkTensorMap(*map, limits)));
+                          checkTensorMap(*map, target)));
   return Error::success();
 }

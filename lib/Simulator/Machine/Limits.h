@@ -8,19 +8,9 @@
 
 namespace hidet::sim {
 
-struct Limits {
-  llvm::StringRef target;
-  /// Of one block.
-  unsigned sharedBytes;
-  /// Whether it has clusters, TMA, `wgmma` and early starts.
-  bool isHopper;
-};
-
-llvm::Expected<Limits> getLimits(llvm::StringRef target);
-
 /// Fails where launching the kernel or encoding one of its tensor maps would.
 llvm::Error checkLaunch(const runtime::KernelCall &call, const KernelInfo &info,
-                        const Limits &limits);
+                        const Architecture &target);
 
 } // namespace hidet::sim
 

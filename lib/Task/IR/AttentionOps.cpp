@@ -1,5 +1,6 @@
 //===- AttentionOps.cpp - The anchor of attention -------------------------===//
 
+#include "Graph/IR/AttrTable.h"
 #include "Graph/IR/Registration.h"
 #include "Task/IR/AttentionScores.h"
 #include "Task/IR/Registration.h"
@@ -74,6 +75,9 @@ Value task::buildGuard(ImplicitLocOpBuilder &builder, AttentionOp op,
 }
 
 LogicalResult AttentionOp::verify() {
+  if (failed(graph::verifyFlags(
+          *this, {graph::kAdditiveAttrName, graph::kGuardedAttrName})))
+    return failure();
   auto operands =
       llvm::map_to_vector(getOperands().drop_back(), [](Value buffer) {
         return graph::AttentionOperand{

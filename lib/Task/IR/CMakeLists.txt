@@ -4,6 +4,7 @@ hidet_add_library(HidetTaskIR USES_MLIR
   ComputeOps.cpp
   IndexScope.cpp
   IndexSyntax.cpp
+  KnownAttrs.cpp
   Mapping.cpp
   Reducer.cpp
   ReductionOps.cpp

@@ -3,7 +3,7 @@
 #ifndef HIDET_LIB_TASK_IR_INDEXWIDTH_H
 #define HIDET_LIB_TASK_IR_INDEXWIDTH_H
 
-#include "llvm/ADT/StringRef.h"
+#include "Task/IR/KnownAttrs.h"
 
 namespace hidet::task {
 
@@ -11,10 +11,6 @@ namespace hidet::task {
 /// tensor's end, and for small offsets.
 inline constexpr int64_t kNarrowMargin = 1 << 24;
 inline constexpr int64_t kMaxNarrowIndex = (int64_t(1) << 31) - kNarrowMargin;
-
-/// On an anchor, and once that is expanded, on its task: what its indices can
-/// reach beyond the sizes of its buffers.
-inline constexpr llvm::StringLiteral kSpansAttr = "htask.spans";
 
 } // namespace hidet::task
 

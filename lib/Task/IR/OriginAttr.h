@@ -10,10 +10,9 @@
 
 #include "HidetDialect/Format/Plan.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
+#include "Task/IR/KnownAttrs.h"
 
 namespace hidet::task {
-
-inline constexpr llvm::StringLiteral kOriginAttr = "htask.origin";
 
 /// `allowsTf32` says that a GPU may round the operands of a product.
 inline void setOrigin(CallOp call, const runtime::Origin &origin,

@@ -2,8 +2,8 @@
 
 #include "HidetDialect/Task/IR/TemplateOps.h"
 #include "Graph/IR/Registration.h"
-#include "HidetDialect/Support/Architecture.h"
 #include "Task/IR/IndexSyntax.h"
+#include "Task/IR/KnownAttrs.h"
 #include "Task/IR/Registration.h"
 
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -93,26 +93,9 @@ static std::optional<StringRef> getSymbol(const Expr &dim) {
 // TemplateOp
 //===----------------------------------------------------------------------===//
 
-template <typename Predicate>
-static bool isListOf(Attribute attribute, Predicate isElement) {
-  auto list = dyn_cast<ArrayAttr>(attribute);
-  return list && !list.empty() && llvm::all_of(list, isElement);
-}
-
 static LogicalResult verifyKnobs(TaskOp variant, llvm::StringSet<> &symbols) {
-  if (variant->hasAttr(kKnobsAttr) &&
-      !variant->hasAttrOfType<DictionaryAttr>(kKnobsAttr))
-    return variant.emitOpError("needs a dictionary as its ") << kKnobsAttr;
   size_t settings = 1;
   for (NamedAttribute knob : getKnobs(variant)) {
-    if (!isListOf(knob.getValue(), [](Attribute value) {
-          auto number = dyn_cast<IntegerAttr>(value);
-          return number && number.getType().isSignlessInteger(64) &&
-                 number.getInt() >= 0;
-        }))
-      return variant.emitOpError("gives the knob ")
-             << knob.getName() << " the values " << knob.getValue()
-             << ", expected a list of integers that are not negative";
     if (!symbols.insert(knob.getName()).second)
       return variant.emitOpError("has a dim and a knob that are both named ")
              << knob.getName();
@@ -156,16 +139,6 @@ static LogicalResult verifyVariant(TaskOp variant, TaskOp definition) {
       variant.getBody()->getArgumentTypes() !=
           definition.getBody()->getArgumentTypes())
     return variant.emitOpError("has a signature that is not the definition's");
-  if (Attribute targets = variant->getAttr(kTargetsAttr);
-      targets && !isListOf(targets, [](Attribute target) {
-        auto name = dyn_cast<StringAttr>(target);
-        return name && findArchitecture(name);
-      }))
-    return variant.emitOpError("has the targets ")
-           << targets << ", expected a list of some of "
-           << llvm::map_range(kArchitectures, [](const Architecture &known) {
-                return StringRef(known.name);
-              });
   for (Operation *user : variant.getOutputs().front().getUsers())
     if (!isa<StoreOp>(user))
       return user->emitOpError("uses the result of a template, which may be an "

@@ -2,8 +2,8 @@
 //
 // A short kernel is a chain of waits for memory. Its weights can be on their
 // way while the kernel before it still runs, and what its epilogue reads while
-// it computes. These attributes say where templates and `hidet-hoist-loads` may
-// arrange that.
+// it computes. Attributes such as `kWeightsAttr` say where templates and
+// `hidet-hoist-loads` may arrange that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,24 +11,11 @@
 #define HIDET_LIB_TASK_TRANSFORMS_EARLYLOADS_H
 
 #include "HidetDialect/Task/IR/TaskOps.h"
+#include "Task/IR/KnownAttrs.h"
 
 namespace hidet::task {
 
-/// On a task: the positions of the inputs that no kernel of a run writes.
-inline constexpr llvm::StringLiteral kWeightsAttr = "htask.weights";
-/// On a task of attention: no kernel before it in a run writes any part of its
-/// cache.
-inline constexpr llvm::StringLiteral kEarlyCacheAttr = "htask.early_cache";
-/// On a task: the weights of its model do not stay in L2 from run to run.
-inline constexpr llvm::StringLiteral kColdWeightsAttr = "htask.cold_weights";
-/// On a kernel: only one of its threads reads an element of a large weight.
-inline constexpr llvm::StringLiteral kReadsOnceAttr = "htask.reads_once";
-/// On `htask.await_earlier_kernels`: the bytes that a thread may load early.
-inline constexpr llvm::StringLiteral kEarlyBytesAttr = "htask.early_bytes";
-/// On an `scf.if`: its loads are in bounds, whichever way it goes.
-inline constexpr llvm::StringLiteral kInBoundsAttr = "htask.in_bounds";
-
-/// Whether `buffer` is such an input.
+/// Whether `buffer` is an input that no kernel of a run writes.
 inline bool isWeight(mlir::Value buffer) {
   auto input = mlir::dyn_cast<mlir::BlockArgument>(buffer);
   auto weights =

@@ -47,7 +47,7 @@ func.func private @f(tensor<?xf32, #hgraph.dims<lane>>)
 
 // -----
 
-// expected-error @below {{argument #0 is named 3 : i64; a name is a string}}
+// expected-error @below {{argument #0 has hgraph.name = 3 : i64, expected a string}}
 func.func private @f(tensor<4xf32> {hgraph.name = 3})
 
 // -----

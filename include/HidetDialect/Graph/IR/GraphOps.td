@@ -87,6 +87,7 @@ def Graph_MatmulOp : Graph_Op<"matmul",
                    CArg<"bool", "false">:$transposeA,
                    CArg<"bool", "false">:$transposeB,
                    CArg<"MmaAttr", "{}">:$mma, CArg<"bool", "false">:$wide)>];
+  let hasVerifier = 1;
 }
 
 def Graph_CastOp : Graph_Op<"cast",

@@ -56,6 +56,7 @@ def Graph_ConvOp : Graph_WindowOp<"conv", "operands"> {
   }];
   let arguments = !con((ins Graph_Tensor:$input, Graph_Tensor:$weight), steps,
                        (ins I64Attr:$groups, UnitAttr:$transposed));
+  let hasVerifier = 1;
 }
 
 def Graph_DepthwiseConvOp : Graph_WindowOp<"depthwise_conv", "operands"> {
@@ -72,6 +73,7 @@ def Graph_DepthwiseConvOp : Graph_WindowOp<"depthwise_conv", "operands"> {
   }];
   let arguments = !con((ins Graph_Tensor:$input, Graph_Tensor:$weight), steps,
                        (ins UnitAttr:$transposed));
+  let hasVerifier = 1;
 }
 
 def Graph_UnfoldOp

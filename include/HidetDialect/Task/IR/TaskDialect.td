@@ -24,6 +24,9 @@ def Task_Dialect : Dialect {
   let dependentDialects = [
     "::hidet::graph::GraphDialect", "::mlir::arith::ArithDialect"
   ];
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{

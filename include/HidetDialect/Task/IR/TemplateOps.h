@@ -10,10 +10,6 @@
 
 namespace hidet::task {
 
-/// Attributes of a template's variant.
-inline constexpr llvm::StringLiteral kKnobsAttr = "htask.knobs";
-inline constexpr llvm::StringLiteral kTargetsAttr = "htask.targets";
-
 /// Values for the symbols of a template.
 struct Substitution {
   Expr apply(const Expr &expr) const;
