@@ -45,9 +45,8 @@ HidetError *hidetModelUseCache(HidetModel *model);
 /// Runs the graph passes, through fusion, under the options of `hidetCompile`.
 HidetError *hidetModelOptimize(HidetModel *model, const char *options);
 
-/// The options have the names of `hidet-run`'s flags: `target`, `space`, `mma`,
-/// `conv-mma`, `parallel-k`, `fuse`, `fuse-attention`, `fp16`,
-/// `fp16-reduction`, `int8-weights`, `cache-dir` and `dump-graph-ir`.
+/// The options have the names of `hidet-run`'s flags. They are those that
+/// `hidetDescribeOptions` lists, `cache-dir` and `dump-graph-ir`.
 /// `simulate` makes code for the simulator.
 HidetError *hidetCompile(HidetModel *model, const char *options,
                          HidetProgram **result);

@@ -118,6 +118,11 @@ const char *hidetProgramGetTarget(const HidetProgram *program);
 HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
                                  char **result);
 
+/// Gives JSON with two lists of options: `compile`, for `hidetCompile`, and
+/// `executable`, for the function below. Each option has a `name`, a `help`, a
+/// `default`, and the `choices` and the `range` of numbers that it allows.
+HidetError *hidetDescribeOptions(char **result);
+
 /// Brings the weights to the device. The options are `cuda-graph`,
 /// `check-indices` and `cache-dir`.
 HidetError *hidetExecutableCreate(const HidetProgram *program,

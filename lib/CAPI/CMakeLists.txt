@@ -4,10 +4,11 @@ hidet_add_library(HidetCRuntime
   Runtime/Call.cpp
   Runtime/Names.cpp
   Runtime/Objects.cpp
+  Runtime/Options.cpp
   Runtime/Sequences.cpp
   Runtime/Turns.cpp
   Runtime/Weights.cpp
-  LINK HidetHostRuntime HidetTuner)
+  LINK HidetEngine)
 
 # hidet-c/Compiler.h
 hidet_add_library(HidetCCompiler USES_MLIR
@@ -15,4 +16,4 @@ hidet_add_library(HidetCCompiler USES_MLIR
   Compiler/Inspect.cpp
   Compiler/Model.cpp
   Compiler/Snapshot.cpp
-  LINK HidetCRuntime HidetDriver)
+  LINK HidetCRuntime HidetEngineCompiler)

@@ -148,11 +148,11 @@ llvm::Error Model::Impl::parse() {
   return llvm::Error::success();
 }
 
-llvm::Expected<Model>
-Model::load(StringRef path, const InputSource &inputs,
-            const DialectRegistry *extensions,
-            const runtime::SafetensorsFile *replacements) {
-  ModelFormat format = identifyModel(path);
+llvm::Expected<Model> Model::load(StringRef path, const InputSource &inputs,
+                                  const DialectRegistry *extensions,
+                                  const runtime::SafetensorsFile *replacements,
+                                  std::optional<ModelFormat> knownFormat) {
+  ModelFormat format = knownFormat ? *knownFormat : identifyModel(path);
   if (format == ModelFormat::Saved)
     return makeError("{0}: holds a compiled model or weights, and no graph",
                      path);

@@ -1,5 +1,4 @@
 hidet_add_library(HidetDriver
-  Benchmark.cpp
   Bytecode.cpp
   Candidates.cpp
   Check.cpp
@@ -7,11 +6,7 @@ hidet_add_library(HidetDriver
   Execution.cpp
   Feeds.cpp
   Generation.cpp
-  Labels.cpp
   Outputs.cpp
   Placement.cpp
-  Profile.cpp
-  Saving.cpp
   Session.cpp
-  TensorWatch.cpp
-  LINK HidetCompiler HidetHostRuntime HidetSimulator HidetTuner)
+  LINK HidetEngineCompiler)

@@ -6,6 +6,7 @@
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 namespace json = llvm::json;

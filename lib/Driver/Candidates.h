@@ -3,7 +3,7 @@
 #ifndef HIDET_DRIVER_CANDIDATES_H
 #define HIDET_DRIVER_CANDIDATES_H
 
-#include "Driver/Report.h"
+#include "Engine/Report.h"
 #include "HidetDialect/Tuner/Tuner.h"
 
 namespace hidet::driver {
@@ -13,13 +13,13 @@ namespace hidet::driver {
 /// run.
 void reportChoices(const runtime::Plan &plan, const runtime::Tuner &tuner,
                    llvm::ArrayRef<runtime::BoundStep> steps,
-                   bool wrongIsFailure, Report &report);
+                   bool wrongIsFailure, engine::Report &report);
 
 /// Reports a table of the eligible candidates of each task in `choices`.
 llvm::Error reportCandidates(runtime::Program &program,
                              const runtime::Tuner &tuner,
                              const runtime::Choices &choices,
-                             const Bindings &bindings, Report &report);
+                             const Bindings &bindings, engine::Report &report);
 
 } // namespace hidet::driver
 

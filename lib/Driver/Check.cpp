@@ -11,7 +11,8 @@
 #include "Driver/Check.h"
 
 #include "Compiler/Decisions.h"
-#include "Driver/Labels.h"
+#include "Engine/Compiler/Compilation.h"
+#include "Engine/Instruments/Labels.h"
 #include "HidetDialect/Runtime/HostDevice.h"
 #include "Runtime/Comparison.h"
 #include "Runtime/Transfer.h"
@@ -22,6 +23,7 @@
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::ArrayRef;
 using llvm::Error;
@@ -154,22 +156,6 @@ judgeOutputs(const Plan &plan, ArrayRef<HostTensor> outputs,
 //===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//
-
-bool driver::haveSameSteps(const Plan &lhs, const Plan &rhs) {
-  auto areSameTypes = [](const TensorType &a, const TensorType &b) {
-    return a.dtype == b.dtype && a.shape == b.shape;
-  };
-  auto areSameOps = [](const SourceOp &a, const SourceOp &b) {
-    return a.name == b.name;
-  };
-  return llvm::equal(lhs.steps, rhs.steps, [&](const Step &a, const Step &b) {
-    const Task &first = lhs.tasks[a.task], &second = rhs.tasks[b.task];
-    return a.inputs == b.inputs && a.outputs == b.outputs &&
-           llvm::equal(a.origin.ops, b.origin.ops, areSameOps) &&
-           llvm::equal(first.inputs, second.inputs, areSameTypes) &&
-           llvm::equal(first.outputs, second.outputs, areSameTypes);
-  });
-}
 
 /// Moves each float up or down by `amount` of itself.
 static Expected<HostTensor> perturb(const HostTensor &tensor, double amount,
@@ -319,10 +305,8 @@ Expected<Plan> Checker::compileForRef(Model &model) {
 Expected<Plan> Checker::compileAlike(Model &model) {
   CompileOptions options = placement.compile;
   options.space = checked.getPlan().space;
-  HIDET_TRY_ASSIGN(
-      Plan alike,
-      model.compile(options, {.cache = &context.cache,
-                              .simulate = placement.isSimulator()}));
+  HIDET_TRY_ASSIGN(Plan alike,
+                   model.compile(options, placement.getEnvironment(context)));
   const DeviceInfo &info = checked.getDevice().getInfo();
   Bindings sizes{.symbols = bindings.symbols, .processors = info.processors};
   for (const Step &step : alike.steps) {
@@ -338,8 +322,10 @@ Expected<Plan> Checker::compileAlike(Model &model) {
 Expected<Tensors> Checker::run(const Plan &other, Device &on,
                                ArrayRef<HostTensor> inputs) {
   Program loaded(other, on);
-  Executor executor(loaded, {.record = false});
-  HIDET_TRY(context.weights.open(other));
+  Executor executor(loaded,
+                    {.record = false,
+                     .heedsChecks = context.options.executable.checkIndices});
+  HIDET_TRY(context.checkWeights(other));
   HIDET_TRY(executor.loadWeights(context.weights));
   return executor.run(inputs, {bindings.symbols});
 }

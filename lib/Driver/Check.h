@@ -21,9 +21,6 @@ public:
                              llvm::ArrayRef<runtime::HostTensor> outputs) = 0;
 };
 
-/// Whether the plans apply the same ops to the same types, step by step.
-bool haveSameSteps(const runtime::Plan &lhs, const runtime::Plan &rhs);
-
 } // namespace hidet::driver
 
 #endif // HIDET_DRIVER_CHECK_H

@@ -6,10 +6,10 @@
 #include "Driver/Bytecode.h"
 #include "Driver/Execution.h"
 #include "Driver/Generation.h"
-#include "Driver/Labels.h"
 #include "Driver/Outputs.h"
-#include "Driver/Saving.h"
 #include "Driver/Session.h"
+#include "Engine/Compiler/Compilation.h"
+#include "Engine/Instruments/Labels.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Runtime/KeyValueCache.h"
 #include "HidetDialect/Runtime/SavedModel.h"
@@ -25,6 +25,7 @@
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
@@ -36,7 +37,7 @@ namespace json = llvm::json;
 //===----------------------------------------------------------------------===//
 
 static bool asksForTimes(const RunOptions &options) {
-  return options.benchmark || options.paced || options.profile ||
+  return options.benchmark || options.timing.paced || options.profile ||
          !options.traceFile.empty();
 }
 
@@ -53,10 +54,6 @@ static bool asksForRun(const RunOptions &options) {
          options.printCandidates || options.debugTensors ||
          !options.tensorDirectory.empty() || !options.inputs.empty() ||
          !options.outputDirectory.empty();
-}
-
-static bool isSaved(StringRef path) {
-  return identifyModel(path) == ModelFormat::Saved;
 }
 
 static Error validateForSaved(const RunOptions &options) {
@@ -76,7 +73,7 @@ static Error validateForSaved(const RunOptions &options) {
   return Error::success();
 }
 
-static Error validate(const RunOptions &options) {
+static Error validate(const RunOptions &options, ModelFormat format) {
   CompileOptions compile = options.compile;
   if (!options.target.empty())
     compile.target = options.target;
@@ -85,7 +82,7 @@ static Error validate(const RunOptions &options) {
       !options.clearCache)
     return makeError("no model is given; see --help");
   HIDET_TRY(validateGeneration(options));
-  if (options.number == 0U || options.repeat == 0)
+  if (options.timing.number == 0U || options.timing.repeat == 0)
     return makeError("--number and --repeat must be at least 1");
   if (options.device == "sim" && asksForTimes(options))
     return makeError("timing is unsupported on sim");
@@ -95,7 +92,8 @@ static Error validate(const RunOptions &options) {
       !StringRef(options.saveFile).ends_with_insensitive(".hidet"))
     return makeError("--save {0}: the name must end in .hidet",
                      options.saveFile);
-  return isSaved(options.model) ? validateForSaved(options) : Error::success();
+  return format == ModelFormat::Saved ? validateForSaved(options)
+                                      : Error::success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -105,13 +103,8 @@ static Error validate(const RunOptions &options) {
 namespace {
 class Invocation : Context {
 public:
-  explicit Invocation(const RunOptions &options)
-      : Context{options,
-                DiskCache(options.cacheDirectory.empty()
-                              ? DiskCache::getDefaultDirectory()
-                              : options.cacheDirectory,
-                          &llvm::errs()),
-                {getTextStream(options)}} {}
+  Invocation(const RunOptions &options, ModelFormat format)
+      : Context(options, getTextStream(options)), format(format) {}
 
   Error run();
 
@@ -124,8 +117,8 @@ private:
                      [](StringRef path) {
                        return Destination::of(path).descriptor == STDOUT_FILENO;
                      });
-    return options.paced || options.session || isTaken ? llvm::errs()
-                                                       : llvm::outs();
+    return options.timing.paced || options.session || isTaken ? llvm::errs()
+                                                              : llvm::outs();
   }
 
   Error manageCache();
@@ -140,6 +133,7 @@ private:
   Error tuneForSaving(Plan &plan);
   Error write(Plan &plan, Device *device = nullptr);
 
+  const ModelFormat format;
   double compileSeconds = 0;
 };
 } // namespace
@@ -171,15 +165,15 @@ Error Invocation::openData() {
   files.addInputs("--input", inputs.getPaths());
   if (options.weights.empty())
     return Error::success();
-  HIDET_TRY_ASSIGN(weights.file, SafetensorsFile::open(options.weights));
-  files.addInputs("--weights", weights.file->getPaths());
+  HIDET_TRY(weights.open(options.weights));
+  files.addInputs("--weights", weights.getFile()->getPaths());
   return Error::success();
 }
 
 /// Comes before the first write.
 Error Invocation::claimFiles(llvm::ArrayRef<std::string> modelPaths) {
   files.addInputs("the model", modelPaths);
-  HIDET_TRY(claimOutputs(options, files));
+  HIDET_TRY(claimOutputs(options, format == ModelFormat::Saved, files));
   return removeIrDumps(options.dumpDirectory);
 }
 
@@ -194,20 +188,14 @@ Error Invocation::emitPtx(StringRef target) {
 
 Expected<Plan> Invocation::compile(const CompileOptions &compileOptions,
                                    bool simulate) {
-  unsigned compiled = 0;
-  auto onProgress = [&](unsigned done, unsigned total) {
-    ++compiled;
-    progress.update("compiling", done, total);
-  };
   Stopwatch stopwatch;
   HIDET_TRY_ASSIGN(
-      Plan plan,
-      model->compile(compileOptions,
-                     {.cache = &cache,
-                      .dumpDirectory = options.dumpDirectory,
-                      .remarks = options.remarks ? &llvm::errs() : nullptr,
-                      .onProgress = onProgress,
-                      .simulate = simulate}));
+      Compilation compilation,
+      compileModel(*model, compileOptions, *this,
+                   {.dumpDirectory = options.dumpDirectory,
+                    .remarks = options.remarks ? &llvm::errs() : nullptr,
+                    .simulate = simulate}));
+  auto &[plan, compiled] = compilation;
   compileSeconds += stopwatch.getSeconds();
 
   size_t candidates = 0;
@@ -218,7 +206,7 @@ Expected<Plan> Invocation::compile(const CompileOptions &compileOptions,
   report.json["space"] = plan.space;
   report.json["candidates_total"] = candidates;
   report.json["candidates_compiled"] = compiled;
-  return plan;
+  return std::move(plan);
 }
 
 Expected<Plan> Invocation::compileOnly(StringRef target) {
@@ -275,8 +263,19 @@ Error Invocation::write(Plan &plan, Device *device) {
   }
   if (!llvm::errorToBool(checkDecoder(plan)))
     HIDET_TRY(addSampler(plan, {.cache = &cache}));
-  HIDET_TRY(weights.open(plan));
-  HIDET_TRY(savePrepared(plan, device, *this));
+  HIDET_TRY(checkWeights(plan));
+  auto compileForHost = [&] {
+    std::optional<Plan> steps;
+    if (model)
+      steps = compileSameStepsForHost(*model, plan, options.compile, *this);
+    if (!steps)
+      report.note(
+          "the weights are saved as they were given; to save them as runs read "
+          "them, save after a run on a GPU, or from the graph");
+    return steps;
+  };
+  HIDET_TRY(savePreparedModel(options.saveFile, plan, weights, device,
+                              compileForHost));
   weights.summarize(report);
   report.printLine("saved: {0}, for {1}, with {2} tuning choices",
                    options.saveFile, plan.target, choices);
@@ -290,14 +289,14 @@ Error Invocation::handleSaved() {
   weights.builtIn = std::move(saved.parameters);
   report.json["import_seconds"] = sinceStart.getSeconds();
   Plan &plan = saved.plan;
-  if (weights.file) {
-    forgetPreparedWeights(plan, weights.file->getNames());
+  if (const SafetensorsFile *file = weights.getFile()) {
+    forgetPreparedWeights(plan, file->getNames());
     std::set<std::string> names;
     for (const Buffer &buffer : plan.buffers)
       if (buffer.kind == Buffer::Kind::Parameter)
         names.insert(buffer.name);
     // Any other name may be that of a value which is now part of the code.
-    HIDET_TRY(checkNames(*weights.file, names, /*mayHoldMore=*/false));
+    HIDET_TRY(checkNames(*file, names, /*mayHoldMore=*/false));
   }
   if (!options.target.empty() && options.target != plan.target)
     return makeError("{0} holds code for {1}, not for {2}", options.model,
@@ -319,12 +318,10 @@ Expected<Model> Invocation::readModel() {
   std::optional<Expected<Model>> loaded;
   auto read = [&] {
     loaded.emplace(Model::load(options.model, inputs.getSource(),
-                               options.extensions,
-                               weights.file ? &*weights.file : nullptr));
+                               options.extensions, weights.getFile(), format));
   };
-  if (uint64_t bytes = 0;
-      identifyModel(options.model) == ModelFormat::Bytecode &&
-      !llvm::sys::fs::file_size(options.model, bytes))
+  if (uint64_t bytes = 0; format == ModelFormat::Bytecode &&
+                          !llvm::sys::fs::file_size(options.model, bytes))
     readBytecodeOrExit("hidet-run", options.model, bytes, read);
   else
     read();
@@ -378,16 +375,12 @@ Error Invocation::run() {
   if (options.model.empty())
     HIDET_TRY(claimFiles({}));
   if (!options.model.empty()) {
-    HIDET_TRY(isSaved(options.model) ? handleSaved() : handleModel());
+    HIDET_TRY(format == ModelFormat::Saved ? handleSaved() : handleModel());
     report.json["compile_seconds"] = compileSeconds;
   } else if (options.session) {
     HIDET_TRY_ASSIGN(Placement placement,
                      place(options, options.target, report));
-    serveSession({*placement.device,
-                  placement.compile.target,
-                  {.cache = &cache, .simulate = placement.isSimulator()},
-                  options.cudaGraph,
-                  files});
+    serveSession({placement, *this});
   }
   if (!options.jsonFile.empty()) {
     report.json["format_version"] = 1;
@@ -401,6 +394,7 @@ Error Invocation::run() {
 }
 
 Error hidet::runDriver(const RunOptions &options) {
-  HIDET_TRY(validate(options));
-  return Invocation(options).run();
+  ModelFormat format = identifyModel(options.model);
+  HIDET_TRY(validate(options, format));
+  return Invocation(options, format).run();
 }

@@ -2,20 +2,23 @@
 
 #include "Driver/Execution.h"
 
-#include "Driver/Benchmark.h"
 #include "Driver/Candidates.h"
 #include "Driver/Check.h"
 #include "Driver/Generation.h"
-#include "Driver/Labels.h"
-#include "Driver/Outputs.h"
-#include "Driver/Profile.h"
 #include "Driver/Session.h"
-#include "Driver/TensorWatch.h"
+#include "Engine/Instruments/Benchmark.h"
+#include "Engine/Instruments/Labels.h"
+#include "Engine/Instruments/Profile.h"
+#include "Engine/Instruments/TensorWatch.h"
+#include "HidetDialect/Compiler/Helpers.h"
 #include "Support/Errors.h"
 #include "Support/Stopwatch.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::ArrayRef;
 using llvm::Error;
@@ -42,7 +45,7 @@ public:
       : plan(plan), placement(placement), context(context) {}
 
   Error run();
-  const Tuner &getTuner() const { return tuner; }
+  const Executable &getExecutable() const { return executable; }
 
 private:
   Error addInstruments();
@@ -50,7 +53,8 @@ private:
   void reportRun();
   Error runOnce();
   Error reportLastStep();
-  Expected<Choices> choose(ArrayRef<unsigned> tasks, const Bindings &bindings);
+  Error reportChosen(const Choices &choices, const Bindings &bindings,
+                     double seconds);
   Error deliver(ArrayRef<HostTensor> outputs);
   Error reportFirstNaN();
   Expected<std::optional<SourceOp>> findOpOfFirstNaN();
@@ -61,18 +65,20 @@ private:
   const RunOptions &options = context.options;
   Report &report = context.report;
 
-  Program program{plan, *placement.device};
-  Tuner tuner{
-      program,
-      {.cache = &context.cache,
-       .schedule = options.schedule,
-       .measureAll = options.printCandidates,
-       .coldParameters = options.coldWeights,
-       .warnings = &llvm::errs(),
-       .onProgress = std::bind_front(&ProgressBar::update, &context.progress)}};
-  Executor executor{program,
-                    {.record = options.cudaGraph && !options.generate,
-                     .choose = std::bind_front(&Execution::choose, this)}};
+  Executable executable{
+      plan,
+      *placement.device,
+      context,
+      options.executable,
+      {.recording = options.generate ? ExecutableSetup::Recording::Never
+                                     : ExecutableSetup::Recording::AtOnce,
+       .tuning = {.schedule = options.schedule,
+                  .measureAll = options.printCandidates,
+                  .coldParameters = options.timing.coldWeights},
+       .checksCandidates = options.checkCandidates,
+       .onChosen = std::bind_front(&Execution::reportChosen, this)}};
+  Program &program = executable.program;
+  Executor &executor = executable.executor;
   Inputs inputs;
   std::optional<TensorWatch> watch;
   std::unique_ptr<Check> check;
@@ -80,15 +86,12 @@ private:
 };
 } // namespace
 
-Expected<Choices> Execution::choose(ArrayRef<unsigned> tasks,
-                                    const Bindings &bindings) {
-  if (options.checkCandidates)
-    HIDET_TRY(tuner.checkCandidates(tasks, bindings));
-  Stopwatch stopwatch;
-  HIDET_TRY_ASSIGN(Choices choices, tuner.choose(tasks, bindings));
-  report.json["tune_seconds"] = stopwatch.getSeconds();
+Error Execution::reportChosen(const Choices &choices, const Bindings &bindings,
+                              double seconds) {
+  report.json["tune_seconds"] = seconds;
   if (options.printCandidates)
-    HIDET_TRY(reportCandidates(program, tuner, choices, bindings, report));
+    HIDET_TRY(
+        reportCandidates(program, executable.tuner, choices, bindings, report));
   if (!options.schedule.empty() && llvm::none_of(choices, [&](auto choice) {
         const Task &task = plan.tasks[choice.first];
         return StringRef(task.candidates[choice.second].schedule)
@@ -96,7 +99,7 @@ Expected<Choices> Execution::choose(ArrayRef<unsigned> tasks,
       }))
     report.note("no schedule that contains '{0}' can run at these sizes",
                 options.schedule);
-  return choices;
+  return Error::success();
 }
 
 Error Execution::deliver(ArrayRef<HostTensor> outputs) {
@@ -135,7 +138,8 @@ Expected<std::optional<SourceOp>> Execution::findOpOfFirstNaN() {
                                       .simulate = placement.isSimulator() &&
                                                   !compileOptions.reference}));
   Program again(unfused, *placement.device);
-  Executor rerun(again, {.record = false});
+  Executor rerun(
+      again, {.record = false, .heedsChecks = options.executable.checkIndices});
   TensorWatch silent(again, nullptr, "");
   HIDET_TRY(rerun.loadWeights(context.weights, &silent));
   HIDET_TRY(rerun.setInputs(inputs.tensors, inputs.bindings));
@@ -183,7 +187,7 @@ Error Execution::addInstruments() {
 }
 
 Error Execution::loadWeights() {
-  HIDET_TRY(context.weights.open(plan));
+  HIDET_TRY(context.checkWeights(plan));
   HIDET_TRY(addInstruments());
   Stopwatch stopwatch;
   HIDET_TRY(executor.loadWeights(context.weights, instruments));
@@ -195,8 +199,8 @@ Error Execution::loadWeights() {
 /// Of the run that the executor is ready for.
 void Execution::reportRun() {
   report.json["load_seconds"] = program.getLoadSeconds();
-  reportChoices(plan, tuner, executor.getSteps(), options.checkCandidates,
-                report);
+  reportChoices(plan, executable.tuner, executor.getSteps(),
+                options.checkCandidates, report);
   MemoryUse memory = executor.getMemoryUse();
   report.json["weight_bytes"] = memory.weights;
   report.json["arena_bytes"] = memory.arena;
@@ -220,8 +224,8 @@ Error Execution::runOnce() {
   HIDET_TRY(deliver(outputs));
   if (check)
     HIDET_TRY(withPlace("--check", check->finish(inputs, outputs)));
-  if (options.benchmark || options.paced)
-    HIDET_TRY(benchmark(program, executor, inputs.bindings, options, report));
+  if (options.benchmark || options.timing.paced)
+    HIDET_TRY(benchmark(executable, inputs.bindings, options.timing, report));
   if (options.profile || !options.traceFile.empty())
     HIDET_TRY(profile(program, executor, options.traceFile, report));
   return Error::success();
@@ -243,21 +247,32 @@ Error Execution::run() {
   if (!options.generate && !options.session)
     return runOnce();
   HIDET_TRY(loadWeights());
-  CompileEnvironment environment{.cache = &context.cache,
-                                 .simulate = placement.isSimulator()};
-  if (options.generate)
-    return generate(plan, executor, environment, options, report,
+  if (options.generate) {
+    HIDET_TRY(addSampler(plan, placement.getEnvironment(context)));
+    return generate(executable, options, report,
                     [&] { return reportLastStep(); });
-  serveSession({*placement.device, plan.target, environment, options.cudaGraph,
-                context.files, &plan, &executor});
+  }
+  serveSession({placement, context, &plan, &executable});
   return Error::success();
+}
+
+Error Context::checkWeights(const Plan &plan) const {
+  std::vector<std::string> missing = weights.findMissing(plan);
+  if (missing.empty() || options.randomWeights)
+    return Error::success();
+  std::string names = "'" + llvm::join(missing, "', '") + "'";
+  if (weights.getFile())
+    return makeError("{0}: missing weights: {1}", options.weights, names);
+  return makeError("missing weights: {0}; give --weights FILE.safetensors or "
+                   "--random-weights",
+                   names);
 }
 
 Error driver::execute(Plan &plan, const Placement &placement,
                       Context &context) {
   Execution execution(plan, placement, context);
   HIDET_TRY(execution.run());
-  for (auto [position, task] : llvm::enumerate(plan.tasks))
-    task.choices = execution.getTuner().getChoices(position);
+  for (unsigned task = 0; task < plan.tasks.size(); ++task)
+    execution.getExecutable().storeChoices(task, plan);
   return Error::success();
 }

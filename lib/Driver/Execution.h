@@ -5,21 +5,26 @@
 
 #include "Driver/Feeds.h"
 #include "Driver/Placement.h"
+#include "Engine/Compiler/WeightSource.h"
+#include "Engine/Workspace.h"
 #include "HidetDialect/Compiler/Model.h"
-#include "HidetDialect/Support/DiskCache.h"
 #include "Support/FileUses.h"
 #include "Support/Stopwatch.h"
-#include "Tuner/ProgressBar.h"
 
 namespace hidet::driver {
 
 /// What the parts of one invocation share.
-struct Context {
+struct Context : engine::Workspace {
+  Context(const RunOptions &options, llvm::raw_ostream &text)
+      : Workspace(options.executable.cacheDirectory), options(options),
+        report{text} {}
+
+  /// Names the parameters of `plan` that have no value and may not be made up.
+  llvm::Error checkWeights(const runtime::Plan &plan) const;
+
   const RunOptions &options;
-  DiskCache cache;
-  Report report;
-  ProgressBar progress{llvm::errs()};
-  WeightSource weights{options};
+  engine::Report report;
+  engine::WeightSource weights;
   Stopwatch sinceStart;
   InputFiles inputs;
   FileUses files;

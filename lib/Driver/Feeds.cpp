@@ -1,26 +1,21 @@
-//===- Feeds.cpp - The inputs and weights of a run ------------------------===//
+//===- Feeds.cpp - The inputs of a run ------------------------------------===//
 
 #include "Driver/Feeds.h"
 
 #include "Format/Elements.h"
 #include "HidetDialect/Runtime/Symbols.h"
-#include "Import/Replacements.h"
 #include "Runtime/RandomTensor.h"
 #include "Support/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
-
-//===----------------------------------------------------------------------===//
-// Inputs
-//===----------------------------------------------------------------------===//
 
 static Expected<Bindings> parseDims(llvm::ArrayRef<std::string> dims) {
   Bindings bindings;
@@ -135,59 +130,4 @@ Expected<Inputs> driver::makeInputs(const Plan &plan, const InputFiles &files,
     inputs.tensors.push_back(*tensor);
   }
   return inputs;
-}
-
-//===----------------------------------------------------------------------===//
-// Parameters
-//===----------------------------------------------------------------------===//
-
-Error WeightSource::open(const Plan &plan) {
-  llvm::SmallVector<std::string> missing;
-  for (unsigned buffer : splitPhases(plan).given)
-    if (const std::string &name = plan.buffers[buffer].name;
-        !isInFile(name) && !builtIn.contains(name))
-      missing.push_back("'" + name + "'");
-  if (missing.empty() || options.randomWeights)
-    return Error::success();
-  if (file)
-    return makeError("{0}: missing weights: {1}", options.weights,
-                     llvm::join(missing, ", "));
-  return makeError("missing weights: {0}; give --weights FILE.safetensors or "
-                   "--random-weights",
-                   llvm::join(missing, ", "));
-}
-
-Expected<HostTensor> WeightSource::get(const Buffer &buffer) {
-  HIDET_TRY_ASSIGN(StaticType type, StaticType::get(buffer.type, {}));
-  if (!isInFile(buffer.name)) {
-    if (auto found = builtIn.find(buffer.name); found != builtIn.end()) {
-      kept.insert(buffer.name);
-      return found->second;
-    }
-    // With which transformers are initialized; it keeps activations near 1.
-    constexpr double kDeviation = 0.02;
-    madeUp.insert(buffer.name);
-    return makeNormalTensor(type, llvm::xxh3_64bits(buffer.name), kDeviation);
-  }
-  HIDET_TRY_ASSIGN(HostTensor stored, file->read(buffer.name));
-  if (DType from = stored.getType().getDType(); from != type.getDType())
-    conversions[{from, type.getDType()}].insert(buffer.name);
-  return readReplacement(*file, buffer.name, type);
-}
-
-Expected<HostTensor> WeightSource::operator()(const Buffer &buffer) {
-  return withPlace(llvm::Twine("weight '") + buffer.name + "'", get(buffer));
-}
-
-void WeightSource::summarize(Report &report) {
-  if (std::exchange(isSummarized, true))
-    return;
-  if (!madeUp.empty())
-    report.note("weights that are seeded random: {0}", madeUp.size());
-  if (file && !kept.empty())
-    report.note("weights that {0} lacks, and that stay the model's own: {1}",
-                options.weights, kept.size());
-  for (const auto &[types, names] : conversions)
-    report.note("weights converted from {0} to {1}: {2}", getName(types.first),
-                getName(types.second), names.size());
 }

@@ -2,9 +2,8 @@
 
 #include "Driver/Generation.h"
 
-#include "Driver/Benchmark.h"
-#include "HidetDialect/Compiler/Helpers.h"
-#include "HidetDialect/Runtime/Decoder.h"
+#include "Engine/Instruments/Benchmark.h"
+#include "Engine/Sequences.h"
 #include "Support/Errors.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -12,6 +11,7 @@
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
@@ -58,12 +58,12 @@ Error driver::validateGeneration(const RunOptions &options) {
         {options.randomInputs, "--random-inputs"},
         {!options.dims.empty(), "--dim"},
         {options.check, "--check"},
-        {options.coldWeights, "--cold-weights"},
+        {options.timing.coldWeights, "--cold-weights"},
         {options.debugTensors || !options.tensorDirectory.empty(),
          "watching tensors"},
         {options.session && options.generate, "--generate"},
         {options.session && !options.outputDirectory.empty(), "--output-dir"},
-        {options.session && (options.benchmark || options.paced ||
+        {options.session && (options.benchmark || options.timing.paced ||
                              options.profile || !options.traceFile.empty()),
          "timing"}})
     if (isGiven)
@@ -72,25 +72,22 @@ Error driver::validateGeneration(const RunOptions &options) {
   return Error::success();
 }
 
-Error driver::generate(Plan &plan, Executor &executor,
-                       const CompileEnvironment &environment,
-                       const RunOptions &options, Report &report,
-                       llvm::function_ref<Error()> whileReady) {
+Error driver::generate(Executable &model, const RunOptions &options,
+                       Report &report, llvm::function_ref<Error()> whileReady) {
   HIDET_TRY_ASSIGN(auto prompts, parsePrompts(options));
   HIDET_TRY_ASSIGN(GenerateOptions request, parseRequest(options));
-  HIDET_TRY(addSampler(plan, environment));
-  unsigned perRound = options.number.value_or(options.generate);
+  unsigned perRound = options.timing.number.value_or(options.generate);
   int64_t longest =
       std::ssize(std::ranges::max(prompts, {}, std::ranges::ssize));
-  HIDET_TRY_ASSIGN(auto cache,
-                   KeyValueCache::create(
-                       plan, executor.getProgram().getDevice(),
-                       std::ssize(prompts),
+  HIDET_TRY_ASSIGN(auto sequences,
+                   Sequences::createForDecoder(
+                       model, std::ssize(prompts),
                        longest - 1 + std::max(options.generate, perRound)));
+  SequenceStore &store = sequences->getStore();
+  Decoder &decoder = *sequences->getDecoder();
   auto ids = llvm::to_vector(llvm::seq(std::ssize(prompts)));
   for (SequenceId id : ids)
-    HIDET_TRY(cache->addSequence(id));
-  Decoder decoder(executor, *cache, options.cudaGraph);
+    HIDET_TRY(store.addSequence(id));
   HIDET_TRY_ASSIGN(Generated result, decoder.generate(ids, prompts, request));
   for (auto [id, tokens] : llvm::enumerate(result.tokens)) {
     report.printLine("tokens {0}: {1:$[,]}", id,
@@ -100,7 +97,7 @@ Error driver::generate(Plan &plan, Executor &executor,
   report.json["decode_steps"] = result.steps;
   report.json["decode_kernels"] = result.kernelsPerStep;
   HIDET_TRY(whileReady());
-  if (!options.benchmark && !options.paced)
+  if (!options.benchmark && !options.timing.paced)
     return Error::success();
 
   // Each round starts again from the last token of each prompt.
@@ -110,10 +107,10 @@ Error driver::generate(Plan &plan, Executor &executor,
   request.count = perRound;
   auto timeRound = [&]() -> Expected<double> {
     for (auto [id, prompt] : llvm::zip_equal(ids, prompts))
-      HIDET_TRY(cache->popn(id, cantFail(cache->getLength(id)) + 1 -
-                                    std::ssize(prompt)));
+      HIDET_TRY(store.popn(id, cantFail(store.getLength(id)) + 1 -
+                                   std::ssize(prompt)));
     HIDET_TRY_ASSIGN(Generated again, decoder.generate(ids, ends, request));
     return again.microsecondsPerStep;
   };
-  return timeRounds(timeRound, perRound, options, report);
+  return timeRounds(timeRound, perRound, options.timing, report);
 }

@@ -3,21 +3,19 @@
 #ifndef HIDET_DRIVER_GENERATION_H
 #define HIDET_DRIVER_GENERATION_H
 
-#include "Driver/Report.h"
-#include "HidetDialect/Compiler/Model.h"
+#include "Engine/Executable.h"
+#include "Engine/Report.h"
 #include "HidetDialect/Driver/Driver.h"
-#include "HidetDialect/Runtime/Executor.h"
 
 namespace hidet::driver {
 
 /// Finds fault with the flags of generation, before anything is compiled.
 llvm::Error validateGeneration(const RunOptions &options);
 
-/// Generates, reports and perhaps times the tokens. `executor` runs `plan`;
+/// Generates, reports and perhaps times the tokens. `model` has a sampler;
 /// `whileReady` is called when it has just run the last step.
-llvm::Error generate(runtime::Plan &plan, runtime::Executor &executor,
-                     const CompileEnvironment &environment,
-                     const RunOptions &options, Report &report,
+llvm::Error generate(engine::Executable &model, const RunOptions &options,
+                     engine::Report &report,
                      llvm::function_ref<llvm::Error()> whileReady);
 
 } // namespace hidet::driver

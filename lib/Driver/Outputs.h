@@ -4,41 +4,14 @@
 #define HIDET_DRIVER_OUTPUTS_H
 
 #include "HidetDialect/Driver/Driver.h"
-#include "HidetDialect/Format/Tensor.h"
 #include "Support/FileUses.h"
-
-#include <set>
 
 namespace hidet::driver {
 
-/// The files `STEM_0.npy`, `STEM_1.npy`, ... of a folder. These names are ours,
-/// and all others are the user's. Without a folder, nothing is done.
-class TensorFolder {
-public:
-  static TensorFolder ofOutputs(llvm::StringRef folder) {
-    return {folder, "output_"};
-  }
-  static TensorFolder ofDumps(llvm::StringRef folder) {
-    return {folder, "tensor_"};
-  }
-
-  llvm::Error write(unsigned number, const runtime::HostTensor &tensor);
-  /// Removes the files that were not written, which are of an earlier run.
-  llvm::Error removeStale() const;
-  /// The files that exist, and those that have the name of one of `others`.
-  std::set<std::string> list(llvm::ArrayRef<std::string> others = {}) const;
-
-private:
-  TensorFolder(llvm::StringRef folder, llvm::StringRef stem)
-      : folder(folder), stem(stem) {}
-  std::string getPath(unsigned number) const;
-
-  std::string folder, stem;
-  std::set<std::string> written;
-};
-
 /// Adds all that the flags may write or remove to `uses`, which has the inputs.
-llvm::Error claimOutputs(const RunOptions &options, FileUses &uses);
+/// `isSaved` says that the model is a `.hidet` file.
+llvm::Error claimOutputs(const RunOptions &options, bool isSaved,
+                         FileUses &uses);
 
 /// Removes what `--dump-graph-ir` has written to `folder` earlier.
 llvm::Error removeIrDumps(llvm::StringRef folder);

@@ -3,50 +3,27 @@
 #include "Driver/Placement.h"
 
 #include "HidetDialect/Runtime/CudaDevice.h"
-#include "HidetDialect/Runtime/HostDevice.h"
-#include "Simulator/Device.h"
 #include "Support/Errors.h"
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Expected;
 using llvm::StringRef;
 
-static bool isGpuTarget(StringRef target) { return target.starts_with("sm_"); }
-
-static Expected<std::unique_ptr<Device>>
-openDevice(const RunOptions &options, StringRef target, Report &report) {
+Expected<Placement> driver::place(const RunOptions &options, StringRef target,
+                                  Report &report) {
   constexpr unsigned kMaxThreads = 1024;
   if (options.threads > kMaxThreads)
     return makeError("--threads is {0}; it must be at most {1}",
                      options.threads, kMaxThreads);
-  StringRef name = options.device;
-  if (name == "cpu" || name == "ref")
-    return createHostDevice(name, options.threads);
-  if (name == "sim")
-    return sim::createDevice(isGpuTarget(target) ? target.str()
-                                                 : CompileOptions().target);
-  if (std::optional<int> ordinal = parseCudaOrdinal(name))
-    return createCudaDevice(*ordinal);
-  if (name != "auto")
-    return makeError("unknown device '{0}'; the devices are auto, cuda, "
-                     "cuda:N, cpu, ref and sim",
-                     name);
-  if (target == "cpu")
-    return createHostDevice("cpu", options.threads);
-  Expected<std::unique_ptr<Device>> gpu = createCudaDevice(0);
-  if (gpu)
-    return gpu;
-  report.note("running on the CPU, as no GPU can be used: {0}",
-              toString(gpu.takeError()));
-  return createHostDevice("cpu", options.threads);
-}
-
-Expected<Placement> driver::place(const RunOptions &options, StringRef target,
-                                  Report &report) {
+  auto noteNoGpu = [&](StringRef reason) {
+    report.note("running on the CPU, as no GPU can be used: {0}", reason);
+  };
   Placement placement{.compile = options.compile};
-  HIDET_TRY_ASSIGN(placement.device, openDevice(options, target, report));
+  HIDET_TRY_ASSIGN(placement.device, openAnyDevice(options.device, target,
+                                                   options.threads, noteNoGpu));
   const DeviceInfo &info = placement.device->getInfo();
 
   // A lowered file still holds its graph, so a CPU can run one that was lowered

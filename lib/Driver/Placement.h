@@ -3,9 +3,11 @@
 #ifndef HIDET_DRIVER_PLACEMENT_H
 #define HIDET_DRIVER_PLACEMENT_H
 
-#include "Driver/Report.h"
+#include "Engine/Compiler/Devices.h"
+#include "Engine/Report.h"
+#include "Engine/Workspace.h"
+#include "HidetDialect/Compiler/Model.h"
 #include "HidetDialect/Driver/Driver.h"
-#include "HidetDialect/Runtime/Device.h"
 
 namespace hidet::driver {
 
@@ -14,25 +16,29 @@ struct Placement {
   /// The options under which the compiler makes code for it.
   CompileOptions compile;
 
-  bool isSimulator() const { return device->getInfo().name == "sim"; }
+  bool isSimulator() const { return engine::isSimulator(*device); }
+  CompileEnvironment getEnvironment(engine::Workspace &workspace) const {
+    return {.cache = &workspace.cache, .simulate = isSimulator()};
+  }
 };
 
 /// Opens `--device`. `target` is that of the flag or of a lowered file, or
 /// empty.
 llvm::Expected<Placement> place(const RunOptions &options,
-                                llvm::StringRef target, Report &report);
+                                llvm::StringRef target, engine::Report &report);
 
 /// The same for code that exists, and so cannot be made to suit the device.
 llvm::Expected<Placement> placeCompiled(const RunOptions &options,
-                                        llvm::StringRef target, Report &report);
+                                        llvm::StringRef target,
+                                        engine::Report &report);
 
 /// The target of code that is compiled but not run.
 std::string chooseCodeTarget(const RunOptions &options, llvm::StringRef target,
-                             Report &report);
+                             engine::Report &report);
 
 /// `target` if that is a GPU's, else that of the GPU at hand, else the default.
 std::string choosePtxTarget(const RunOptions &options, llvm::StringRef target,
-                            Report &report);
+                            engine::Report &report);
 
 } // namespace hidet::driver
 

@@ -2,22 +2,19 @@
 
 #include "Driver/Session.h"
 
-#include "Driver/Report.h"
+#include "Engine/Sequences.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Format/TensorFiles.h"
-#include "HidetDialect/Runtime/Decoder.h"
-#include "HidetDialect/Runtime/StateStore.h"
-#include "HidetDialect/Runtime/Symbols.h"
 #include "Runtime/Transfer.h"
 #include "Support/Nesting.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <iostream>
 
 using namespace hidet;
 using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
@@ -64,7 +61,7 @@ public:
   Expected<json::Object> answer(StringRef line);
 
 private:
-  enum class Need : uint8_t { Nothing, Model, Sequences, Store, Cache };
+  enum class Need : uint8_t { Nothing, Model, Either, Store, Cache };
   struct Call {
     StringRef name;
     Need need;
@@ -79,9 +76,8 @@ private:
 
   std::vector<Call> listCalls();
   Error check(const Call &call, const json::Object &arguments) const;
-  SequenceStore &getSequences() const {
-    return store ? static_cast<SequenceStore &>(*store) : *cache;
-  }
+  SequenceStore &getSequences() const { return sequences->getStore(); }
+  StateStore &getStates() const { return *sequences->getStates(); }
 
   Expected<DeviceTensor> find(const std::string &name) const;
   Expected<DeviceTensor> define(const std::string &name,
@@ -100,18 +96,17 @@ private:
   Error generate();
 
   const SessionSetup &setup;
-  Device &device = setup.device;
+  Device &device = *setup.placement.device;
+  const CompileEnvironment environment =
+      setup.placement.getEnvironment(setup.context);
   const std::vector<Call> calls = listCalls();
   Request request;
   json::Object reply;
 
   std::map<std::string, NamedTensor> tensors;
-  Plan stateKernels;
-  std::optional<Program> stateProgram;
-  /// At most one of these two exists.
-  std::unique_ptr<StateStore> store;
-  std::unique_ptr<KeyValueCache> cache;
-  std::optional<Decoder> decoder;
+  Plan statePlan;
+  std::optional<Executable> stateKernels;
+  std::unique_ptr<Sequences> sequences;
 };
 } // namespace
 
@@ -140,7 +135,7 @@ Error Session::copyTo(const std::string &name, const DeviceTensor &tensor) {
 }
 
 Error Session::write(const HostTensor &value) const {
-  HIDET_TRY(setup.files.checkOutput("the file", request.file));
+  HIDET_TRY(setup.context.files.checkOutput("the file", request.file));
   return writeNpy(request.file, value);
 }
 
@@ -158,7 +153,7 @@ Error Session::save() {
 }
 
 Error Session::run() {
-  Executor &executor = *setup.executor;
+  Executor &executor = setup.model->executor;
   std::vector<DeviceTensor> inputs, outputs;
   for (const std::string &name : request.inputs) {
     HIDET_TRY_ASSIGN(DeviceTensor input, find(name));
@@ -172,13 +167,9 @@ Error Session::run() {
         llvm::count(request.outputs, name) > 1)
       return makeError("the output '{0}' needs a name of its own", name);
 
-  auto types = llvm::map_to_vector(
-      inputs, [](const DeviceTensor &input) { return &input.type; });
-  HIDET_TRY_ASSIGN(Bindings sizes, bindSymbols(*setup.plan, types, {}));
-  for (auto [name, buffer] :
-       llvm::zip_equal(request.outputs, setup.plan->outputs)) {
-    HIDET_TRY_ASSIGN(StaticType type,
-                     StaticType::get(setup.plan->buffers[buffer].type, sizes));
+  HIDET_TRY_ASSIGN(Signature signature, setup.model->getSignature(inputs));
+  for (auto [name, type] :
+       llvm::zip_equal(request.outputs, signature.outputs)) {
     HIDET_TRY_ASSIGN(DeviceTensor output, define(name, type));
     outputs.push_back(output);
   }
@@ -197,56 +188,53 @@ Error Session::createStore() {
     HIDET_TRY_ASSIGN(HostTensor initial, readNpy(file));
     layout.initial.push_back(std::move(initial));
   }
-  if (!stateProgram) {
-    HIDET_TRY_ASSIGN(stateKernels,
-                     compileStateKernels(setup.target, setup.environment));
-    stateProgram.emplace(stateKernels, device);
+  if (!stateKernels) {
+    HIDET_TRY_ASSIGN(
+        statePlan,
+        compileStateKernels(setup.placement.compile.target, environment));
+    stateKernels.emplace(statePlan, device, setup.context,
+                         setup.context.options.executable);
   }
-  HIDET_TRY_ASSIGN(store, StateStore::create(*stateProgram, layout));
-  decoder.reset();
-  cache.reset();
-  return Error::success();
+  return Sequences::createForStates(*stateKernels, layout).moveInto(sequences);
 }
 
 Error Session::get() {
   HIDET_TRY_ASSIGN(StaticType type,
-                   store->getBatchType(request.layer, request.state));
+                   getStates().getBatchType(request.layer, request.state));
   HIDET_TRY_ASSIGN(DeviceTensor values, define(request.tensor, type));
-  return store->get(request.layer, request.state, values);
+  return getStates().get(request.layer, request.state, values);
 }
 
 Error Session::set() {
   HIDET_TRY_ASSIGN(DeviceTensor values, find(request.tensor));
-  return store->set(request.layer, request.state, values);
+  return getStates().set(request.layer, request.state, values);
 }
 
 Error Session::debugGet() {
-  HIDET_TRY_ASSIGN(HostTensor value,
-                   store->debugGet(request.layer, request.state, request.id));
+  HIDET_TRY_ASSIGN(
+      HostTensor value,
+      getStates().debugGet(request.layer, request.state, request.id));
   return write(value);
 }
 
 Error Session::createCache() {
-  HIDET_TRY_ASSIGN(cache,
-                   KeyValueCache::create(*setup.plan, device, request.capacity,
-                                         request.maxLength));
-  decoder.emplace(*setup.executor, *cache, setup.record);
-  store.reset();
-  return Error::success();
+  return Sequences::createForDecoder(*setup.model, request.capacity,
+                                     request.maxLength)
+      .moveInto(sequences);
 }
 
 Error Session::forward() {
-  HIDET_TRY_ASSIGN(DeviceTensor logits,
-                   decoder->forward(request.ids, request.tokens));
+  HIDET_TRY_ASSIGN(DeviceTensor logits, sequences->getDecoder()->forward(
+                                            request.ids, request.tokens));
   return copyTo(request.tensor, logits);
 }
 
 Error Session::generate() {
   request.generate.count = request.count;
-  HIDET_TRY(addSampler(*setup.plan, setup.environment));
-  HIDET_TRY_ASSIGN(
-      Generated result,
-      decoder->generate(request.ids, request.tokens, request.generate));
+  HIDET_TRY(addSampler(*setup.plan, environment));
+  HIDET_TRY_ASSIGN(Generated result,
+                   sequences->getDecoder()->generate(
+                       request.ids, request.tokens, request.generate));
   reply["tokens"] = result.tokens;
   reply["us_per_step"] = result.microsecondsPerStep;
   return Error::success();
@@ -280,33 +268,35 @@ std::vector<Session::Call> Session::listCalls() {
        Model,
        {"capacity", "max_length"},
        method(&Session::createCache)},
-      {"clear", Sequences, {}, clear},
+      {"clear", Either, {}, clear},
       {"add_sequence",
-       Sequences,
+       Either,
        {"id"},
        [this] { return getSequences().addSequence(request.id); }},
       {"remove_sequence",
-       Sequences,
+       Either,
        {"id"},
        [this] { return getSequences().removeSequence(request.id); }},
       {"fork_sequence",
-       Sequences,
+       Either,
        {"parent", "id"},
        [this] {
          return getSequences().forkSequence(request.parent, request.id);
        }},
       {"popn",
-       Sequences,
+       Either,
        {"id", "count"},
        [this] { return getSequences().popn(request.id, request.count); }},
-      {"get_length", Sequences, {"id"}, getLength},
+      {"get_length", Either, {"id"}, getLength},
       {"begin_forward",
        Store,
        {"ids", "lengths"},
-       [this] { return store->beginForward(request.ids, request.lengths); }},
+       [this] {
+         return getStates().beginForward(request.ids, request.lengths);
+       }},
       {"get", Store, {"layer", "state", "tensor"}, method(&Session::get)},
       {"set", Store, {"layer", "state", "tensor"}, method(&Session::set)},
-      {"end_forward", Store, {}, [this] { return store->endForward(); }},
+      {"end_forward", Store, {}, [this] { return getStates().endForward(); }},
       {"debug_get",
        Store,
        {"layer", "state", "id", "file"},
@@ -333,11 +323,11 @@ Error Session::check(const Call &call, const json::Object &arguments) const {
       return makeError("there is no argument '{0}'", key);
   if (call.need == Need::Model && !setup.plan)
     return makeError("hidet-run was given no model");
-  if (call.need == Need::Sequences && !store && !cache)
+  if (call.need == Need::Either && !sequences)
     return makeError("create_store or create_cache comes first");
-  if (call.need == Need::Store && !store)
+  if (call.need == Need::Store && !(sequences && sequences->getStates()))
     return makeError("create_store comes first");
-  if (call.need == Need::Cache && !cache)
+  if (call.need == Need::Cache && !(sequences && sequences->getDecoder()))
     return makeError("create_cache comes first");
   return Error::success();
 }

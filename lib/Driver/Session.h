@@ -3,22 +3,17 @@
 #ifndef HIDET_DRIVER_SESSION_H
 #define HIDET_DRIVER_SESSION_H
 
-#include "HidetDialect/Compiler/Model.h"
-#include "HidetDialect/Runtime/Executor.h"
-#include "Support/FileUses.h"
+#include "Driver/Execution.h"
+#include "Engine/Executable.h"
 
 namespace hidet::driver {
 
 struct SessionSetup {
-  runtime::Device &device;
-  std::string target;
-  CompileEnvironment environment;
-  bool record;
-  /// What no call may overwrite.
-  const FileUses &files;
+  const Placement &placement;
+  Context &context;
   /// Both are null if there is no model.
   runtime::Plan *plan = nullptr;
-  runtime::Executor *executor = nullptr;
+  engine::Executable *model = nullptr;
 };
 
 /// Answers each line of the standard input with one on the standard output.

@@ -28,6 +28,8 @@
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Transforms/Passes.h"
 
+#include <list>
+
 using namespace hidet;
 using namespace mlir;
 
@@ -46,51 +48,39 @@ void hidet::registerDialects(DialectRegistry &registry) {
 }
 
 namespace {
-struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
-  const CompileOptions defaults;
-  Option<std::string> target{
-      *this, "target", llvm::cl::init(defaults.target),
-      llvm::cl::desc("sm_80, sm_86, sm_89, sm_90a or cpu")};
-  Option<unsigned> space{*this, "space", llvm::cl::init(defaults.space),
-                         llvm::cl::desc("The search space: 0, 1 or 2")};
-  Option<std::string> mma{
-      *this, "mma", llvm::cl::init(defaults.mma),
-      llvm::cl::desc("mma, tf32, tf32x3 or simt, for ops that set none")};
-  Option<std::string> convMma{
-      *this, "conv-mma", llvm::cl::init(defaults.convMma),
-      llvm::cl::desc("The same for convolutions, if it is to differ")};
-  Option<std::string> parallelK{
-      *this, "parallel-k", llvm::cl::init(defaults.parallelK),
-      llvm::cl::desc("default, disabled, search or a number of parts")};
-  Option<bool> fuse{*this, "fuse", llvm::cl::init(defaults.fuse),
-                    llvm::cl::desc("Fuse ops into their neighbours")};
-  Option<bool> fuseAttention{
-      *this, "fuse-attention", llvm::cl::init(defaults.fuseAttention),
-      llvm::cl::desc("Make one op of attention that is spelled out")};
-  Option<bool> fp16{*this, "fp16", llvm::cl::init(defaults.fp16),
-                    llvm::cl::desc("Run an f32 model in f16")};
-  Option<bool> fp16Reduction{
-      *this, "fp16-reduction", llvm::cl::init(defaults.fp16Reduction),
-      llvm::cl::desc("Let products of f16 accumulate in f16")};
-  Option<bool> int8Weights{
-      *this, "int8-weights", llvm::cl::init(defaults.int8Weights),
-      llvm::cl::desc("Store the weights of products in 8 bits")};
+/// The rows of `CompileOptions`, and `remarks`.
+class PipelineOptions : public PassPipelineOptions<PipelineOptions> {
+public:
+  PipelineOptions() {
+    for (const OptionRow<CompileOptions> &row : CompileOptions::getTable())
+      std::visit([&](auto field) { add(row, field); }, row.field);
+  }
+
+  CompileOptions get() const {
+    CompileOptions options;
+    for (const auto &read : readers)
+      read(options);
+    return options;
+  }
+
   Option<bool> remarks{
       *this, "remarks", llvm::cl::init(false),
       llvm::cl::desc("Report the rewrites, fusions and schedules")};
 
-  CompileOptions get() const {
-    return {.target = target,
-            .space = space,
-            .mma = mma,
-            .convMma = convMma,
-            .parallelK = parallelK,
-            .fuse = fuse,
-            .fuseAttention = fuseAttention,
-            .fp16 = fp16,
-            .fp16Reduction = fp16Reduction,
-            .int8Weights = int8Weights};
+private:
+  template <typename T>
+  void add(const OptionRow<CompileOptions> &row, T CompileOptions::*field) {
+    auto option = std::make_shared<Option<T>>(
+        *this, row.name, llvm::cl::init(CompileOptions().*field),
+        llvm::cl::desc(helps.emplace_back(row.describe())));
+    readers.emplace_back([option, field](CompileOptions &options) {
+      options.*field = option->getValue();
+    });
   }
+
+  std::list<std::string> helps;
+  /// Each owns an option.
+  std::vector<std::function<void(CompileOptions &)>> readers;
 };
 } // namespace
 
@@ -114,15 +104,15 @@ static void registerPipelines() {
   Registration("hidet-kernel-pipeline",
                "Lower candidates to the LLVM and NVVM dialects",
                [](OpPassManager &passes, const PipelineOptions &options) {
-                 buildKernelPipeline(passes, options.target);
+                 buildKernelPipeline(passes, options.get().target);
                });
   Registration("hidet-pipeline", "Compile a graph to PTX",
                [](OpPassManager &passes, const PipelineOptions &options) {
                  passes.addPass(createKeepSource());
                  buildGraphPipeline(passes, options.get(), options.remarks);
                  buildTaskPipeline(passes, options.get(), options.remarks);
-                 buildKernelPipeline(passes, options.target);
-                 buildCodePipeline(passes, options.target);
+                 buildKernelPipeline(passes, options.get().target);
+                 buildCodePipeline(passes, options.get().target);
                });
 }
 

@@ -1,7 +1,7 @@
 //===- EnumerateCandidates.cpp - Clone each task once per schedule --------===//
 
-#include "HidetDialect/Pipelines/Options.h"
 #include "HidetDialect/Schedule/Passes.h"
+#include "HidetDialect/Support/Options.h"
 #include "Schedule/Plain.h"
 #include "Schedule/Remarks.h"
 #include "Schedule/Selection.h"

@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <list>
 
 namespace cl = llvm::cl;
 
@@ -36,6 +37,19 @@ public:
     return *this;
   }
 
+  /// A flag for each row of the options' table.
+  template <typename Options>
+  Flags &addTable(Options &options) {
+    for (const hidet::OptionRow<Options> &row : Options::getTable())
+      std::visit(
+          [&](auto field) {
+            add(row.name, options.*field,
+                helps.emplace_back(row.describe(options)), row.placeholder);
+          },
+          row.field);
+    return *this;
+  }
+
   cl::OptionCategory category;
 
 private:
@@ -46,6 +60,7 @@ private:
     return name;
   }
 
+  std::list<std::string> helps;
   std::vector<std::shared_ptr<void>> flags;
 };
 } // namespace
@@ -58,28 +73,13 @@ static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
   cl::opt<std::string, true> model(cl::Positional, cl::location(o.model),
                                    cl::desc("MODEL"),
                                    cl::cat(running.category));
-  compiling.add("target", o.target, "sm_80, sm_86, sm_89 or sm_90a", "TARGET")
-      .add("space", o.compile.space,
-           "0: one schedule; 1: a small search; 2: a large one", "N")
-      .add("mma", o.compile.mma, "mma, tf32, tf32x3 or simt", "MODE")
-      .add("conv-mma", o.compile.convMma,
-           "The same for convolutions, if it is to differ", "MODE")
-      .add("parallel-k", o.compile.parallelK,
-           "default, disabled, search or a number of parts", "MODE")
-      .add("fuse", o.compile.fuse, "Fuse ops (default 1)")
-      .add("fuse-attention", o.compile.fuseAttention,
-           "Make one op of attention, on a GPU (default 1)")
-      .add("fp16", o.compile.fp16, "Run an f32 model in f16")
-      .add("fp16-reduction", o.compile.fp16Reduction,
-           "Let products of f16 accumulate in f16")
-      .add("int8-weights", o.compile.int8Weights,
-           "Store the weights of products in 8 bits")
+  // Without the flag, the device decides the target.
+  std::swap(o.target, o.compile.target);
+  compiling.addTable(o.compile)
       .add("schedule", o.schedule,
            "Use only candidates whose schedule contains this", "TEXT")
       .add("save", o.saveFile, "Write the compiled model with its weights",
            "FILE.hidet")
-      .add("cache-dir", o.cacheDirectory,
-           "The cache (default $XDG_CACHE_HOME/hidet-mlir)", "DIR")
       .add("show-cache", o.showCache, "Show what the cache holds")
       .add("clear-cache", o.clearCache, "Empty the cache");
   running
@@ -96,7 +96,7 @@ static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
       .add("random-weights", o.randomWeights,
            "Make up the parameters that are missing")
       .add("output-dir", o.outputDirectory, "Receives output_0.npy, ...", "DIR")
-      .add("cuda-graph", o.cudaGraph, "Launch by CUDA graph (default 1)")
+      .addTable(o.executable)
       .add("threads", o.threads, "Threads on cpu (default: one per core)", "N")
       .add("check", o.check, "Compare the outputs and each kernel with ref")
       .add("check-candidates", o.checkCandidates,
@@ -118,10 +118,12 @@ static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
                            cl::desc("Runs per round (default: 2 ms worth)"),
                            cl::value_desc("N"), cl::cat(measuring.category));
   measuring.add("benchmark", o.benchmark, "Time the whole model")
-      .add("warmup", o.warmup, "Runs before the timing (default 5)", "N")
-      .add("repeat", o.repeat, "Rounds (default 15)", "N")
-      .add("cold-weights", o.coldWeights, "Keep the parameters out of L2")
-      .add("paced", o.paced, "Time one round per line of the standard input")
+      .add("warmup", o.timing.warmup, "Runs before the timing (default 5)", "N")
+      .add("repeat", o.timing.repeat, "Rounds (default 15)", "N")
+      .add("cold-weights", o.timing.coldWeights,
+           "Keep the parameters out of L2")
+      .add("paced", o.timing.paced,
+           "Time one round per line of the standard input")
       .add("profile", o.profile, "Time each kernel")
       .add("trace", o.traceFile, "Write the profile as a Chrome trace", "FILE")
       .add("print-candidates", o.printCandidates,
@@ -150,7 +152,8 @@ static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
   if (llvm::Error error = hidet::readSingleFlags(argc, argv).takeError())
     return error;
   if (number.getNumOccurrences())
-    o.number = number;
+    o.timing.number = number;
+  std::swap(o.target, o.compile.target);
   return o;
 }
 

@@ -4,11 +4,8 @@ import functools
 from collections.abc import Mapping, Sequence
 from ctypes import POINTER, byref, c_char_p, c_size_t
 
-from . import _arrays, _native
+from . import _arrays, _native, _options
 from ._native import Handle
-
-# These options concern the executable; the compiler knows all others.
-_RUN_OPTIONS = ("cuda-graph", "check-indices")
 
 Signature = tuple[str, tuple[int, ...]]
 
@@ -30,12 +27,11 @@ class Device:
             self._threads = threads
 
     def get_compile_options(self, options: Mapping[str, object]) -> dict[str, object]:
-        given = {name: value for name, value in options.items() if name not in _RUN_OPTIONS}
+        given = _options.for_compiler(options)
         return {"target": self.target, "simulate": self.name == "sim", **given}
 
     def load(self, program: Handle, options: Mapping[str, object]) -> Handle:
-        wanted = (*_RUN_OPTIONS, "cache-dir")
-        given = {name: value for name, value in options.items() if name in wanted}
+        given = _options.for_executable(options)
         return _native.create("Executable", "ExecutableCreate", program, self.handle, given)
 
 
@@ -50,14 +46,6 @@ def open_device(name: str) -> Device:
         return open_device("cuda")
     except _native.Error:
         return open_device("cpu")
-
-
-def spell_options(options: Mapping[str, object]) -> dict[str, object]:
-    """From Python's keywords to the names of `hidet-run`'s flags."""
-    return {
-        name.replace("_", "-"): str(value) if name == "parallel_k" else value
-        for name, value in options.items()
-    }
 
 
 class Call:

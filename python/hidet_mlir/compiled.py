@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _native, _runtime
+from . import _arrays, _native, _options, _runtime
 from ._signature import Outputs, Signature
 
 _MAX_CALLS = 64
@@ -247,11 +247,11 @@ class CompiledGraph:
 
 def load(path: str | os.PathLike[str], device: str = "auto", **options: object) -> CompiledGraph:
     """Loads a `.hidet` file. The options are `cuda_graph`, `check_indices` and `cache_dir`."""
-    valid = ("cuda_graph", "check_indices", "cache_dir")
+    valid = [name.replace("-", "_") for name in _options.EXECUTABLE]
     if unknown := set(options) - set(valid):
         raise _native.Error(f"unknown option '{min(unknown)}'; the options are {', '.join(valid)}")
     program = _native.create("Program", "ProgramLoad", path)
     if device == "auto":
         target = _native.function("ProgramGetTarget", c_char_p)(program)
         device = "cpu" if target == b"cpu" else "cuda"
-    return CompiledGraph(program, _runtime.open_device(device), _runtime.spell_options(options))
+    return CompiledGraph(program, _runtime.open_device(device), _options.spell(options))

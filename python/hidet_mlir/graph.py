@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ctypes import c_size_t
 from typing import Any
 
-from . import _arrays, _native, _runtime
+from . import _arrays, _native, _options, _runtime
 from ._builder import Builder, pack_names
 from ._native import Error, Handle
 from ._signature import Outputs
@@ -35,7 +35,7 @@ class Graph:
     def build(self, device: str = "auto", space: int = 0, **options: object) -> CompiledGraph:
         """Compiles for `auto`, `cuda`, `cuda:N`, `cpu` or `sim`, with `hidet-run`'s options."""
         opened = _runtime.open_device(device)
-        spelled = _runtime.spell_options({**options, "space": space})
+        spelled = _options.spell({**options, "space": space})
         request = opened.get_compile_options(spelled)
         program = _native.create("Program", "Compile", self._model, request)
         if self._is_decoder:
@@ -139,5 +139,5 @@ def from_onnx(path: str | os.PathLike[str], inputs: Mapping[str, Any] | None = N
 
 def optimize(graph: Graph, device: str = "auto", **options: object) -> Graph:
     """The graph, simplified and fused for a device. `build` also does this by itself."""
-    request = _runtime.open_device(device).get_compile_options(_runtime.spell_options(options))
+    request = _runtime.open_device(device).get_compile_options(_options.spell(options))
     return Graph(graph._transform("ModelOptimize", request), graph._is_decoder)

@@ -77,6 +77,11 @@ static HidetProgram *compileLayer(const char *options) {
   FAILS(hidetCompile(model, "{", &program), "not JSON");
   FAILS(hidetCompile(model, "{\"fast\": 1}", &program), "the options are");
   FAILS(hidetCompile(model, "{\"space\": 3}", &program), "0, 1 or 2");
+  FAILS(hidetCompile(model, "{\"space\": 4294967296}", &program), "0, 1 or 2");
+  FAILS(hidetCompile(model, "{\"parallel-k\": 257}", &program), "1 to 256");
+  char *table;
+  OK(hidetDescribeOptions(&table));
+  HOLDS(table, "\"choices\":[0,1,2],\"default\":0");
   OK(hidetCompile(model, options, &program));
   hidetModelDestroy(model);
   return program;

@@ -9,7 +9,7 @@
 
 #include "HidetDialect/Format/Plan.h"
 #include "HidetDialect/Import/Weights.h"
-#include "HidetDialect/Pipelines/Options.h"
+#include "HidetDialect/Support/Options.h"
 
 #include "llvm/Support/Error.h"
 
@@ -26,6 +26,7 @@ namespace hidet {
 
 class DiskCache;
 struct ImportedModel;
+enum class ModelFormat : uint8_t;
 namespace runtime {
 class SafetensorsFile;
 } // namespace runtime
@@ -56,7 +57,8 @@ public:
   static llvm::Expected<Model>
   load(llvm::StringRef path, const InputSource &inputs = {},
        const mlir::DialectRegistry *extensions = nullptr,
-       const runtime::SafetensorsFile *replacements = nullptr);
+       const runtime::SafetensorsFile *replacements = nullptr,
+       std::optional<ModelFormat> knownFormat = std::nullopt);
   /// Has `import` make the graph, in the model's own context.
   static llvm::Expected<Model>
   build(llvm::function_ref<llvm::Expected<ImportedModel>(mlir::MLIRContext &)>

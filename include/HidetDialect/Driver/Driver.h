@@ -3,9 +3,9 @@
 #ifndef HIDETDIALECT_DRIVER_DRIVER_H
 #define HIDETDIALECT_DRIVER_DRIVER_H
 
-#include "HidetDialect/Pipelines/Options.h"
+#include "HidetDialect/Engine/Timing.h"
+#include "HidetDialect/Support/Options.h"
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,13 +23,13 @@ struct RunOptions {
   /// Takes the place of `compile.target`, which has no empty value.
   std::string target;
   CompileOptions compile;
+  ExecutableOptions executable;
 
   /// Each is `NAME=VALUE`, or for inputs an `.npz` file.
   std::vector<std::string> inputs, dims;
   std::string weights;
   bool randomInputs = false, randomWeights = false;
   std::string outputDirectory;
-  bool cudaGraph = true;
   /// 0 stands for one thread on each core.
   unsigned threads = 0;
 
@@ -44,9 +44,8 @@ struct RunOptions {
   uint64_t seed = 0;
 
   bool check = false;
-  bool benchmark = false, paced = false, coldWeights = false, profile = false;
-  unsigned warmup = 5, repeat = 15;
-  std::optional<unsigned> number;
+  bool benchmark = false, profile = false;
+  TimingOptions timing;
 
   std::string schedule;
   bool printCandidates = false, checkCandidates = false;
@@ -57,7 +56,6 @@ struct RunOptions {
   bool debugTensors = false;
   std::string tensorDirectory;
 
-  std::string cacheDirectory;
   bool showCache = false, clearCache = false;
 
   /// Has no flag. See `Model::load`.

@@ -8,7 +8,7 @@
 #ifndef HIDETDIALECT_PIPELINES_PIPELINES_H
 #define HIDETDIALECT_PIPELINES_PIPELINES_H
 
-#include "HidetDialect/Pipelines/Options.h"
+#include "HidetDialect/Support/Options.h"
 
 namespace mlir {
 class DialectRegistry;

@@ -1,29 +1,28 @@
 //===- Inspect.cpp - hidet-run's instruments, on a call -------------------===//
 
 #include "CAPI/Runtime/Call.h"
-#include "Driver/Benchmark.h"
-#include "Driver/Profile.h"
-#include "Driver/TensorWatch.h"
+#include "Engine/Instruments/Benchmark.h"
+#include "Engine/Instruments/Profile.h"
+#include "Engine/Instruments/TensorWatch.h"
 #include "hidet-c/Compiler.h"
 
 using namespace hidet;
 using namespace hidet::capi;
 
 static Error inspect(HidetCall &call, StringRef instrument,
-                     driver::Report &report) {
+                     engine::Report &report) {
   Executable &model = *call.executable;
   if (instrument == "debug-tensors") {
-    driver::TensorWatch watch(model.program, &report, "");
+    engine::TensorWatch watch(model.program, &report, "");
     return model.executor.launch(&watch);
   }
   if (!model.device.getInfo().isTimeable)
     return makeError("timing is unsupported on {0}",
                      model.device.getInfo().name);
   if (instrument == "profile")
-    return driver::profile(model.program, model.executor, "", report);
+    return engine::profile(model.program, model.executor, "", report);
   if (instrument == "benchmark")
-    return driver::benchmark(model.program, model.executor, call.bindings,
-                             {.cudaGraph = model.options.cudaGraph}, report);
+    return engine::benchmark(model, call.bindings, {}, report);
   return makeError("unknown instrument '{0}'; the instruments are benchmark, "
                    "profile and debug-tensors",
                    instrument);
@@ -35,10 +34,10 @@ HidetError *hidetCallInspect(HidetCall *call, void *const *tensors,
   return guard([&]() -> Error {
     std::string text;
     llvm::raw_string_ostream os(text);
-    driver::Report report{os};
+    engine::Report report{os};
     HIDET_TRY(call->run(tensors, stream,
                         [&] { return inspect(*call, instrument, report); }));
-    report.json["text"] = driver::Report::toJson(text);
+    report.json["text"] = engine::Report::toJson(text);
     *result = printJson(std::move(report.json));
     return Error::success();
   });

@@ -4,7 +4,8 @@
 
 #include "CAPI/Runtime/Names.h"
 #include "CAPI/Runtime/Objects.h"
-#include "Driver/Saving.h"
+#include "CAPI/Runtime/Options.h"
+#include "Engine/Compiler/Compilation.h"
 #include "Format/Elements.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Runtime/SavedModel.h"
@@ -25,25 +26,13 @@ struct Request {
 
 static Expected<Request> readRequest(const char *text) {
   Request request;
-  CompileOptions &options = request.options;
-  int space = 0;
   HIDET_TRY(OptionReader(text)
-                .read("target", options.target)
-                .read("space", space)
-                .read("mma", options.mma)
-                .read("conv-mma", options.convMma)
-                .read("parallel-k", options.parallelK)
-                .read("fuse", options.fuse)
-                .read("fuse-attention", options.fuseAttention)
-                .read("fp16", options.fp16)
-                .read("fp16-reduction", options.fp16Reduction)
-                .read("int8-weights", options.int8Weights)
+                .readTable(request.options)
                 .read("cache-dir", request.cacheDirectory)
                 .read("dump-graph-ir", request.environment.dumpDirectory)
                 .read("simulate", request.environment.simulate)
                 .finish());
-  options.space = space;
-  HIDET_TRY(options.validate());
+  HIDET_TRY(request.options.validate());
   return request;
 }
 
@@ -71,13 +60,12 @@ HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
       fixed.emplace(name, value);
       return value;
     };
-    std::optional<SafetensorsFile> file;
-    if (weights) {
-      HIDET_TRY_ASSIGN(file, SafetensorsFile::open(weights));
-    }
+    engine::WeightSource values;
+    if (weights)
+      HIDET_TRY(values.open(weights));
+    const SafetensorsFile *file = values.getFile();
     HIDET_TRY_ASSIGN(Model model,
-                     Model::load(path, source, /*extensions=*/nullptr,
-                                 file ? &*file : nullptr));
+                     Model::load(path, source, /*extensions=*/nullptr, file));
     HIDET_TRY(withPlace(
         path, findNames("input", model.getInputNames(), given).takeError()));
     auto handle = std::make_unique<HidetModel>(std::move(model));
@@ -86,7 +74,7 @@ HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
              handle->model.getPaths(),
              file ? file->getPaths() : ArrayRef<std::string>()))
       handle->paths.push_back(Destination::of(each).path);
-    handle->weights = std::move(file);
+    handle->weights = std::move(values);
     *result = handle.release();
     return Error::success();
   });
@@ -121,20 +109,6 @@ HidetError *hidetModelOptimize(HidetModel *model, const char *options) {
   });
 }
 
-static Expected<Weights> collectWeights(const HidetModel &model,
-                                        const Plan &plan) {
-  Weights weights;
-  for (const Buffer &buffer : plan.buffers) {
-    if (buffer.kind != Buffer::Kind::Parameter || !model.weights ||
-        !model.weights->contains(buffer.name))
-      continue;
-    HIDET_TRY_ASSIGN(HostTensor value, model.weights->read(buffer.name));
-    weights.emplace(buffer.name, std::move(value));
-  }
-  weights.merge(Weights(model.model.getWeights()));
-  return weights;
-}
-
 static Error recordFixedInputs(const HidetModel &model, Plan &plan) {
   for (unsigned position : plan.inputs) {
     Buffer &input = plan.buffers[position];
@@ -154,32 +128,29 @@ static void allowHostCode(HidetProgram &program, const Model &model,
   const Plan &own = program.source->plan;
   if (own.target == "cpu" || chooseWeightsToPrepare(own).empty())
     return;
-  program.compileForHost = [copy = model.makeCopier(),
-                            options = request.options,
-                            directory =
-                                request.cacheDirectory](const Plan &plan) {
-    std::optional<Model> same = llvm::expectedToOptional(copy());
-    DiskCache cache = openCache(directory);
-    return same ? driver::compileSameStepsForHost(*same, plan, options, cache)
-                : std::nullopt;
-  };
+  program.compileForHost =
+      [copy = model.makeCopier(), options = request.options,
+       directory = request.cacheDirectory](const Plan &plan) {
+        std::optional<Model> same = llvm::expectedToOptional(copy());
+        engine::Workspace workspace(directory);
+        return same ? engine::compileSameStepsForHost(*same, plan, options,
+                                                      workspace)
+                    : std::nullopt;
+      };
 }
 
 HidetError *hidetCompile(HidetModel *model, const char *options,
                          HidetProgram **result) {
   return guard([&]() -> Error {
     HIDET_TRY_ASSIGN(Request request, readRequest(options));
-    DiskCache cache = openCache(request.cacheDirectory);
-    ProgressBar progress(llvm::errs());
-    unsigned numCompiled = 0;
-    request.environment.cache = &cache;
-    request.environment.onProgress = [&](unsigned done, unsigned total) {
-      numCompiled = done;
-      progress.update("compiling", done, total);
-    };
-    HIDET_TRY_ASSIGN(
-        Plan plan, model->model.compile(request.options, request.environment));
-    HIDET_TRY_ASSIGN(Weights weights, collectWeights(*model, plan));
+    engine::Workspace workspace(request.cacheDirectory);
+    HIDET_TRY_ASSIGN(engine::Compilation compilation,
+                     engine::compileModel(model->model, request.options,
+                                          workspace, request.environment));
+    auto &[plan, numCompiled] = compilation;
+    engine::WeightSource source = model->weights;
+    source.builtIn = model->model.getWeights();
+    HIDET_TRY_ASSIGN(Weights weights, source.collect(plan));
     HIDET_TRY(recordFixedInputs(*model, plan));
     *result = HidetProgram::create(std::move(plan), std::move(weights));
     allowHostCode(**result, model->model, request);
@@ -193,8 +164,8 @@ HidetError *hidetCompileStateKernels(const char *options,
                                      HidetProgram **result) {
   return guard([&]() -> Error {
     HIDET_TRY_ASSIGN(Request request, readRequest(options));
-    DiskCache cache = openCache(request.cacheDirectory);
-    request.environment.cache = &cache;
+    engine::Workspace workspace(request.cacheDirectory);
+    request.environment.cache = &workspace.cache;
     HIDET_TRY_ASSIGN(Plan plan, compileStateKernels(request.options.target,
                                                     request.environment));
     *result = HidetProgram::create(std::move(plan), {});
@@ -205,8 +176,8 @@ HidetError *hidetCompileStateKernels(const char *options,
 HidetError *hidetProgramAddSampler(HidetProgram *decoder, const char *options) {
   return guard([&]() -> Error {
     HIDET_TRY_ASSIGN(Request request, readRequest(options));
-    DiskCache cache = openCache(request.cacheDirectory);
-    request.environment.cache = &cache;
+    engine::Workspace workspace(request.cacheDirectory);
+    request.environment.cache = &workspace.cache;
     std::scoped_lock lock(decoder->source->mutex);
     return addSampler(decoder->source->plan, request.environment);
   });

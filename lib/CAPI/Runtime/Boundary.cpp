@@ -6,7 +6,6 @@
 #include "Support/Fork.h"
 #include "Support/Nesting.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace hidet;
@@ -134,17 +133,4 @@ Expected<json::Object> capi::readObject(const char *text) {
   if (!value.getAsObject())
     return makeError("expected a JSON object, not {0}", value);
   return std::move(*value.getAsObject());
-}
-
-OptionReader::OptionReader(const char *text) {
-  if (Error error = readObject(text).moveInto(options))
-    fault = toString(std::move(error));
-}
-
-Error OptionReader::finish() const {
-  for (const auto &[name, value] : options)
-    if (!llvm::is_contained(known, StringRef(name)))
-      return makeError("unknown option '{0}'; the options are {1}",
-                       StringRef(name), llvm::join(known, ", "));
-  return fault.empty() ? Error::success() : llvm::createStringError(fault);
 }

@@ -37,30 +37,6 @@ Expected<runtime::HostTensor> copyTensor(const HidetTensor &tensor);
 /// Null stands for the empty object.
 Expected<llvm::json::Object> readObject(const char *text);
 
-/// Reads the options that a function knows, and refuses all others.
-class OptionReader {
-public:
-  explicit OptionReader(const char *text);
-
-  /// Leaves `field` alone if the option is absent.
-  template <typename T>
-  OptionReader &read(StringRef name, T &field) {
-    known.push_back(name);
-    llvm::json::Path::Root root;
-    const llvm::json::Value *value = options.get(name);
-    if (value && !llvm::json::fromJSON(*value, field, root))
-      fault = llvm::formatv("unsupported {0} {1}: {2}", name, *value,
-                            toString(root.getError()));
-    return *this;
-  }
-  Error finish() const;
-
-private:
-  llvm::json::Object options;
-  llvm::SmallVector<StringRef> known;
-  std::string fault;
-};
-
 } // namespace hidet::capi
 
 #endif // HIDET_CAPI_RUNTIME_BOUNDARY_H

@@ -9,7 +9,6 @@
 
 #include "CAPI/Runtime/Call.h"
 
-#include "HidetDialect/Runtime/Symbols.h"
 #include "Runtime/Transfer.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -95,7 +94,6 @@ HidetError *hidetCallCreate(HidetExecutable *handle, const HidetType *inputs,
                             size_t numInputs, int32_t memory,
                             HidetCall **result) {
   return guard([&]() -> Error {
-    const Plan &plan = handle->executable->plan;
     HIDET_TRY_ASSIGN(bool isOnHost, readIsOnHost(memory));
     auto call = std::make_unique<HidetCall>();
     call->executable = handle->executable;
@@ -107,17 +105,11 @@ HidetError *hidetCallCreate(HidetExecutable *handle, const HidetType *inputs,
           withPlace("input " + llvm::Twine(position), readType(input)));
       call->tensors.push_back({type});
     }
-    auto types = llvm::map_to_vector(
-        call->tensors, [](const DeviceTensor &input) { return &input.type; });
-    HIDET_TRY_ASSIGN(call->bindings, bindSymbols(plan, types, {}));
-    for (const Task &task : plan.tasks)
-      HIDET_TRY(checkRequirements(task, call->bindings));
-    for (unsigned buffer : plan.outputs) {
-      HIDET_TRY_ASSIGN(
-          StaticType type,
-          StaticType::get(plan.buffers[buffer].type, call->bindings));
+    HIDET_TRY_ASSIGN(engine::Signature signature,
+                     call->executable->getSignature(call->tensors));
+    call->bindings = std::move(signature.bindings);
+    for (const StaticType &type : signature.outputs)
       call->tensors.push_back({type});
-    }
     for (auto [position, tensor] : llvm::enumerate(call->tensors)) {
       call->loans.emplace_back(call->executable->device, isOnHost);
       if (position >= numInputs)

@@ -2,8 +2,8 @@
 
 #include "CAPI/Runtime/Objects.h"
 
-#include "HidetDialect/Runtime/CudaDevice.h"
-#include "HidetDialect/Runtime/HostDevice.h"
+#include "CAPI/Runtime/Options.h"
+#include "Engine/Devices.h"
 #include "HidetDialect/Runtime/SavedModel.h"
 #include "HidetDialect/Runtime/Symbols.h"
 
@@ -33,18 +33,9 @@ HidetDevice *HidetDevice::create(std::unique_ptr<Device> device) {
       std::shared_ptr<SharedDevice>(new SharedDevice{std::move(device)})};
 }
 
-static Expected<std::unique_ptr<Device>> openDevice(StringRef name) {
-  if (name == "cpu")
-    return createHostDevice();
-  if (std::optional<int> ordinal = parseCudaOrdinal(name))
-    return createCudaDevice(*ordinal);
-  return makeError("unknown device '{0}'; the devices are cpu, cuda and cuda:N",
-                   name);
-}
-
 HidetError *hidetDeviceOpen(const char *name, HidetDevice **result) {
   return guard([&]() -> Error {
-    HIDET_TRY_ASSIGN(auto device, openDevice(name));
+    HIDET_TRY_ASSIGN(auto device, engine::openDevice(name));
     *result = HidetDevice::create(std::move(device));
     return Error::success();
   });
@@ -146,46 +137,30 @@ HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
 // Executables
 //===----------------------------------------------------------------------===//
 
-DiskCache capi::openCache(const std::string &directory) {
-  return DiskCache(directory.empty() ? DiskCache::getDefaultDirectory()
-                                     : directory,
-                   &llvm::errs());
-}
+Executable::Executable(std::shared_ptr<SharedDevice> sharedDevice,
+                       std::shared_ptr<SharedPlan> sharedPlan,
+                       const ExecutableOptions &options)
+    : ExecutableGrounds{std::move(sharedDevice), std::move(sharedPlan),
+                        engine::Workspace(options.cacheDirectory)},
+      engine::Executable(
+          planCopy, *shared->device, workspace, options,
+          {.recording = engine::ExecutableSetup::Recording::Lazily,
+           .onChosen = std::bind_front(&Executable::shareChoices, this)}) {}
 
-Executable::Executable(std::shared_ptr<SharedDevice> shared,
-                       std::shared_ptr<SharedPlan> source, Options options)
-    : shared(std::move(shared)), source(std::move(source)),
-      options(std::move(options)),
-      executor(program, {.record = this->options.cudaGraph,
-                         .choose = std::bind_front(&Executable::choose, this),
-                         .recordsLazily = true,
-                         .heedsChecks = this->options.checkIndices}),
-      tuner(program,
-            {.cache = &cache,
-             .warnings = &llvm::errs(),
-             .onProgress = std::bind_front(&ProgressBar::update, &progress)}) {}
-
-Expected<Choices> Executable::choose(ArrayRef<unsigned> tasks,
-                                     const Bindings &bindings) {
-  ++numPreparations;
-  HIDET_TRY_ASSIGN(Choices choices, tuner.choose(tasks, bindings));
+Error Executable::shareChoices(const Choices &choices, const Bindings &,
+                               double) {
   std::scoped_lock lock(source->mutex);
-  for (unsigned task : tasks)
-    for (const auto &[setting, candidate] : tuner.getChoices(task))
-      source->plan.tasks[task].choices[setting] = candidate;
-  return choices;
+  for (unsigned task : llvm::make_first_range(choices))
+    storeChoices(task, source->plan);
+  return Error::success();
 }
 
 HidetError *hidetExecutableCreate(const HidetProgram *program,
                                   HidetDevice *device, const char *options,
                                   HidetExecutable **result) {
   return guard([&]() -> Error {
-    Executable::Options parsed;
-    HIDET_TRY(OptionReader(options)
-                  .read("cuda-graph", parsed.cudaGraph)
-                  .read("check-indices", parsed.checkIndices)
-                  .read("cache-dir", parsed.cacheDirectory)
-                  .finish());
+    ExecutableOptions parsed;
+    HIDET_TRY(OptionReader(options).readTable(parsed).finish());
     std::unique_lock lock(program->source->mutex);
     auto executable =
         ownOn(device->shared,

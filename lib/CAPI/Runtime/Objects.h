@@ -10,9 +10,7 @@
 
 #include "CAPI/Runtime/Boundary.h"
 #include "CAPI/Runtime/Turns.h"
-#include "HidetDialect/Support/DiskCache.h"
-#include "HidetDialect/Tuner/Tuner.h"
-#include "Tuner/ProgressBar.h"
+#include "Engine/Executable.h"
 
 #include <mutex>
 
@@ -46,37 +44,23 @@ struct SharedPlan {
   std::weak_ptr<SharedDevice> lastDevice;
 };
 
-/// An empty name stands for the default directory.
-DiskCache openCache(const std::string &directory);
-
-class Executable {
-public:
-  struct Options {
-    bool cudaGraph = true, checkIndices = true;
-    std::string cacheDirectory;
-  };
-
-  Executable(std::shared_ptr<SharedDevice> shared,
-             std::shared_ptr<SharedPlan> source, Options options);
-
+/// What an executable refers to, and so must outlive it.
+struct ExecutableGrounds {
   const std::shared_ptr<SharedDevice> shared;
   const std::shared_ptr<SharedPlan> source;
-  const Options options;
-  runtime::Device &device = *shared->device;
-  /// A copy, since the tuner reads it while others add to the source.
-  runtime::Plan plan = source->plan;
-  DiskCache cache = openCache(options.cacheDirectory);
-  runtime::Program program{plan, device};
-  runtime::Executor executor;
-  /// How often the executor has met new shapes or addresses.
-  uint64_t numPreparations = 0;
+  engine::Workspace workspace;
+  /// The tuner reads this while others add to the source.
+  const runtime::Plan planCopy = source->plan;
+};
+
+class Executable : public ExecutableGrounds, public engine::Executable {
+public:
+  Executable(std::shared_ptr<SharedDevice> sharedDevice,
+             std::shared_ptr<SharedPlan> sharedPlan,
+             const ExecutableOptions &options);
 
 private:
-  Expected<runtime::Choices> choose(ArrayRef<unsigned> tasks,
-                                    const Bindings &bindings);
-
-  ProgressBar progress{llvm::errs()};
-  runtime::Tuner tuner;
+  Error shareChoices(const runtime::Choices &choices, const Bindings &, double);
 };
 
 } // namespace hidet::capi

@@ -3,8 +3,8 @@
 #include "hidet-c/Sequences.h"
 
 #include "CAPI/Runtime/Call.h"
-#include "HidetDialect/Runtime/Decoder.h"
-#include "HidetDialect/Runtime/StateStore.h"
+#include "CAPI/Runtime/Options.h"
+#include "Engine/Sequences.h"
 #include "Runtime/Transfer.h"
 
 #include <thread>
@@ -13,12 +13,9 @@ using namespace hidet;
 using namespace hidet::capi;
 using namespace hidet::runtime;
 
-/// It has `states`, or else a cache and a decoder.
 struct HidetStore {
   std::shared_ptr<Executable> executable;
-  std::unique_ptr<StateStore> states;
-  std::unique_ptr<KeyValueCache> cache;
-  std::optional<Decoder> decoder;
+  std::unique_ptr<engine::Sequences> sequences;
   /// What each thread was last given. Another must not free it meanwhile.
   std::map<std::thread::id, HostTensor> results;
   /// By `HidetOnHost` and `HidetOnDevice`.
@@ -26,9 +23,9 @@ struct HidetStore {
   /// The handle's reference. A graph that has captured an access has another.
   std::shared_ptr<HidetStore> self;
 
-  SequenceStore &getSequences() const {
-    return states ? static_cast<SequenceStore &>(*states) : *cache;
-  }
+  SequenceStore &getSequences() const { return sequences->getStore(); }
+  Decoder &getDecoder() const { return *sequences->getDecoder(); }
+  StateStore &getStates() const { return *sequences->getStates(); }
 
   Error lend(Expected<HostTensor> value, HidetTensor *result) {
     if (!value)
@@ -46,9 +43,10 @@ enum class Kind { Any, Decoder, States };
 static HidetError *use(HidetStore *store, Kind kind,
                        llvm::function_ref<Error()> work,
                        std::optional<void *> stream = {}) {
-  if (kind == (store->states ? Kind::Decoder : Kind::States))
+  bool hasStates = store->sequences->getStates();
+  if (kind == (hasStates ? Kind::Decoder : Kind::States))
     return toC(makeError("this is unsupported for a store of {0}",
-                         store->states ? "states" : "keys and values"));
+                         hasStates ? "states" : "keys and values"));
   return guard(
       [&] { return withDevice(*store->executable->shared, stream, work); });
 }
@@ -113,13 +111,9 @@ HidetError *hidetStoreCreateForDecoder(HidetExecutable *decoder,
                                        int64_t capacity, int64_t maxLength,
                                        HidetStore **result) {
   return create(decoder, result, [&](HidetStore &store) -> Error {
-    Executable &model = *store.executable;
-    HIDET_TRY_ASSIGN(
-        store.cache,
-        KeyValueCache::create(model.plan, model.device, capacity, maxLength));
-    store.decoder.emplace(model.executor, *store.cache,
-                          model.options.cudaGraph);
-    return Error::success();
+    return engine::Sequences::createForDecoder(*store.executable, capacity,
+                                               maxLength)
+        .moveInto(store.sequences);
   });
 }
 
@@ -131,7 +125,7 @@ HidetError *hidetStoreForward(HidetStore *store, const int64_t *ids,
     for (size_t row = 0; row < batch; ++row)
       rows[row] = ArrayRef(tokens + row * length, length);
     HIDET_TRY_ASSIGN(DeviceTensor result,
-                     store->decoder->forward(ArrayRef(ids, batch), rows));
+                     store->getDecoder().forward(ArrayRef(ids, batch), rows));
     return store->lend(download(store->executable->device, result), logits);
   });
 }
@@ -152,7 +146,7 @@ HidetError *hidetStoreGenerate(HidetStore *store, const char *request,
                   .read("stop-tokens", options.stopTokens)
                   .finish());
     HIDET_TRY_ASSIGN(Generated generated,
-                     store->decoder->generate(ids, prompts, options));
+                     store->getDecoder().generate(ids, prompts, options));
     *result = printJson(llvm::json::Object{{"tokens", generated.tokens}});
     return Error::success();
   });
@@ -172,21 +166,22 @@ HidetError *hidetStoreCreateForStates(HidetExecutable *kernels, int64_t layers,
       HIDET_TRY_ASSIGN(HostTensor value, copyTensor(state));
       layout.initial.push_back(std::move(value));
     }
-    return StateStore::create(store.executable->program, layout)
-        .moveInto(store.states);
+    return engine::Sequences::createForStates(*store.executable, layout)
+        .moveInto(store.sequences);
   });
 }
 
 HidetError *hidetStoreBeginForward(HidetStore *store, const int64_t *ids,
                                    const int64_t *lengths, size_t batch) {
   return use(store, Kind::States, [&] {
-    return store->states->beginForward(ArrayRef(ids, batch),
-                                       ArrayRef(lengths, batch));
+    return store->getStates().beginForward(ArrayRef(ids, batch),
+                                           ArrayRef(lengths, batch));
   });
 }
 
 HidetError *hidetStoreEndForward(HidetStore *store) {
-  return use(store, Kind::States, [&] { return store->states->endForward(); });
+  return use(store, Kind::States,
+             [&] { return store->getStates().endForward(); });
 }
 
 static HidetError *
@@ -210,7 +205,7 @@ HidetError *hidetStoreGet(HidetStore *store, int64_t layer, int64_t state,
                           void *stream) {
   return access(store, *values, memory, stream,
                 [&](Loan &loan, const DeviceTensor &tensor) -> Error {
-                  HIDET_TRY(store->states->get(layer, state, tensor));
+                  HIDET_TRY(store->getStates().get(layer, state, tensor));
                   return loan.copyOut();
                 });
 }
@@ -221,13 +216,13 @@ HidetError *hidetStoreSet(HidetStore *store, int64_t layer, int64_t state,
   return access(store, *values, memory, stream,
                 [&](Loan &loan, const DeviceTensor &tensor) -> Error {
                   HIDET_TRY(loan.copyIn());
-                  return store->states->set(layer, state, tensor);
+                  return store->getStates().set(layer, state, tensor);
                 });
 }
 
 HidetError *hidetStoreDebugGet(HidetStore *store, int64_t layer, int64_t state,
                                int64_t id, HidetTensor *value) {
   return use(store, Kind::States, [&] {
-    return store->lend(store->states->debugGet(layer, state, id), value);
+    return store->lend(store->getStates().debugGet(layer, state, id), value);
   });
 }

@@ -3,7 +3,9 @@
 import dataclasses
 import os
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
+
+from .. import _options
 
 Folder = str | os.PathLike[str] | None
 
@@ -14,18 +16,23 @@ _MODES: dict[str | None, dict[str, object]] = {
     "max-autotune": {"search_space": 2},
     "max-autotune-no-cudagraphs": {"search_space": 2, "use_cuda_graph": False},
 }
-_MAX_PARTS = 256
+
+
+def _stand_for(name: str) -> Any:
+    """A field that has the default and the values of one of the library's options."""
+    option = (_options.COMPILE | _options.EXECUTABLE)[name]
+    return dataclasses.field(default=option.default, metadata={"option": option})
 
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    search_space: int = 0
-    parallel_k: str | int = "default"
-    use_fp16: bool = False
-    use_fp16_reduction: bool = False
-    use_int8_weights: bool = False
-    use_attention: bool = True
-    use_cuda_graph: bool = True
+    search_space: int = _stand_for("space")
+    parallel_k: str | int = _stand_for("parallel-k")
+    use_fp16: bool = _stand_for("fp16")
+    use_fp16_reduction: bool = _stand_for("fp16-reduction")
+    use_int8_weights: bool = _stand_for("int8-weights")
+    use_attention: bool = _stand_for("fuse-attention")
+    use_cuda_graph: bool = _stand_for("cuda-graph")
     use_tensor_core: bool | Literal["tf32", "tf32x3"] = True
     print_input_graph: bool = False
     dump_graph_ir: Folder = None
@@ -33,7 +40,7 @@ class Options:
     freeze_weights: bool = False
     steal_weights: bool = False
     strict: bool = False
-    check_indices: bool = True
+    check_indices: bool = _stand_for("check-indices")
     simulate: bool = False
     cache_dir: Folder = None
 
@@ -47,29 +54,20 @@ class Options:
         return dataclasses.replace(self, **changes)  # type: ignore[arg-type]
 
     def for_compiler(self) -> dict[str, object]:
-        return {
-            "space": self.search_space,
-            "parallel-k": str(self.parallel_k),
-            "fp16": self.use_fp16,
-            "fp16-reduction": self.use_fp16_reduction,
-            "int8-weights": self.use_int8_weights,
-            "fuse-attention": self.use_attention,
-            "cuda-graph": self.use_cuda_graph,
-            "check-indices": self.check_indices,
-            "cache-dir": self.cache_dir or "",
+        given = {
+            field.metadata["option"].name: getattr(self, field.name)
+            for field in dataclasses.fields(self)
+            if field.metadata
         }
+        return given | {"cache-dir": self.cache_dir or ""}
 
 
 def _check(name: str, value: object) -> None:
-    names = [field.name for field in dataclasses.fields(Options)]
-    if name not in names:
-        raise ValueError(f"unknown option {name!r}; the options are {', '.join(names)}")
-    if name == "search_space":
-        is_valid, valid = type(value) is int and value in (0, 1, 2), "0, 1 or 2"
-    elif name == "parallel_k":
-        is_count = type(value) is int and 1 <= value <= _MAX_PARTS
-        is_valid = is_count or value in ("default", "disabled", "search")
-        valid = f"'default', 'disabled', 'search' or a number from 1 to {_MAX_PARTS}"
+    fields = {field.name: field for field in dataclasses.fields(Options)}
+    if name not in fields:
+        raise ValueError(f"unknown option {name!r}; the options are {', '.join(fields)}")
+    if option := fields[name].metadata.get("option"):
+        is_valid, valid = option.allows(value), option.describe_values()
     elif name == "use_tensor_core":
         is_valid = isinstance(value, bool) or value in ("tf32", "tf32x3")
         valid = "True, False, 'tf32' or 'tf32x3'"

@@ -1,6 +1,6 @@
 //===- Benchmark.cpp - Timing a model and its kernels ---------------------===//
 
-#include "Driver/Benchmark.h"
+#include "Engine/Instruments/Benchmark.h"
 
 #include "Support/Errors.h"
 #include "Tuner/RunLoop.h"
@@ -8,7 +8,7 @@
 #include <cstdio>
 
 using namespace hidet;
-using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::ArrayRef;
 using llvm::Error;
@@ -79,8 +79,8 @@ static void reportTimes(const std::vector<double> &times, unsigned number,
   report.json["number"] = number;
 }
 
-Error driver::timeRounds(Round round, unsigned number,
-                         const RunOptions &options, Report &report) {
+Error engine::timeRounds(Round round, unsigned number,
+                         const TimingOptions &options, Report &report) {
   if (options.warmup)
     HIDET_TRY(round().takeError());
   HIDET_TRY_ASSIGN(auto times, options.paced
@@ -90,13 +90,13 @@ Error driver::timeRounds(Round round, unsigned number,
   return Error::success();
 }
 
-Error driver::benchmark(Program &program, Executor &executor,
-                        const Bindings &bindings, const RunOptions &options,
-                        Report &report) {
-  Device &device = program.getDevice();
-  HIDET_TRY_ASSIGN(
-      ColdCopies copies,
-      copyParameters(program, executor, bindings, options.coldWeights));
+Error engine::benchmark(Executable &executable, const Bindings &bindings,
+                        const TimingOptions &options, Report &report) {
+  Device &device = executable.device;
+  Executor &executor = executable.executor;
+  HIDET_TRY_ASSIGN(ColdCopies copies,
+                   copyParameters(executable.program, executor, bindings,
+                                  options.coldWeights));
   report.json["weight_copies"] = copies.variants.size();
   if (options.coldWeights)
     report.note("copies of the weights that take turns: {0}",
@@ -116,13 +116,13 @@ Error driver::benchmark(Program &program, Executor &executor,
     return makeError("--number={0} makes a round of more than {1} launches",
                      number, kMaxCallsPerRound);
   HIDET_TRY_ASSIGN(RunLoop loop, RunLoop::create(device, variants, number,
-                                                 options.cudaGraph));
+                                                 executable.options.cudaGraph));
   uint64_t turn = 0;
   return timeRounds([&] { return loop.measure(turn); }, number, options,
                     report);
 }
 
-Expected<double> driver::measureCalls(Device &device,
+Expected<double> engine::measureCalls(Device &device,
                                       const std::vector<KernelCall> &calls) {
   HIDET_TRY_ASSIGN(unsigned number, countRunsPerRound(device, calls));
   HIDET_TRY_ASSIGN(RunLoop loop, RunLoop::create(device, calls, number));

@@ -1,13 +1,13 @@
 //===- TensorWatch.h - The values that flow through a run -------*- C++ -*-===//
 
-#ifndef HIDET_DRIVER_TENSORWATCH_H
-#define HIDET_DRIVER_TENSORWATCH_H
+#ifndef HIDET_ENGINE_INSTRUMENTS_TENSORWATCH_H
+#define HIDET_ENGINE_INSTRUMENTS_TENSORWATCH_H
 
-#include "Driver/Outputs.h"
-#include "Driver/Report.h"
+#include "Engine/Instruments/TensorFolder.h"
+#include "Engine/Report.h"
 #include "HidetDialect/Runtime/Instrument.h"
 
-namespace hidet::driver {
+namespace hidet::engine {
 
 /// Looks at each tensor that a step reads or writes, once.
 class TensorWatch final : public runtime::Instrument {
@@ -38,6 +38,6 @@ private:
   std::optional<Source> firstNaN;
 };
 
-} // namespace hidet::driver
+} // namespace hidet::engine
 
-#endif // HIDET_DRIVER_TENSORWATCH_H
+#endif // HIDET_ENGINE_INSTRUMENTS_TENSORWATCH_H

@@ -1,18 +1,18 @@
 //===- Labels.cpp - How reports name steps and tensors --------------------===//
 
-#include "Driver/Labels.h"
+#include "Engine/Instruments/Labels.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace hidet;
-using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::StringRef;
 namespace json = llvm::json;
 
-std::string driver::describeOps(const Plan &plan, const Step &step) {
+std::string engine::describeOps(const Plan &plan, const Step &step) {
   if (step.origin.ops.empty())
     return plan.tasks[step.task].name;
   llvm::SmallVector<StringRef> names;
@@ -25,12 +25,12 @@ std::string driver::describeOps(const Plan &plan, const Step &step) {
   return llvm::join(names, ", ") + place;
 }
 
-std::string driver::describeStep(const Plan &plan, const BoundStep &step) {
+std::string engine::describeStep(const Plan &plan, const BoundStep &step) {
   return llvm::formatv("step {0} ({1})", getPosition(plan, step),
                        describeOps(plan, *step.step));
 }
 
-std::string driver::describeBuffer(const Plan &plan, unsigned buffer) {
+std::string engine::describeBuffer(const Plan &plan, unsigned buffer) {
   if (auto found = llvm::find(plan.inputs, buffer); found != plan.inputs.end())
     return describeInput(plan, found - plan.inputs.begin());
   if (plan.buffers[buffer].kind == Buffer::Kind::Parameter)
@@ -39,7 +39,7 @@ std::string driver::describeBuffer(const Plan &plan, unsigned buffer) {
   return (isConstant ? "constant " : "tensor ") + std::to_string(buffer);
 }
 
-json::Value driver::toJson(llvm::ArrayRef<SourceOp> ops) {
+json::Value engine::toJson(llvm::ArrayRef<SourceOp> ops) {
   json::Array list;
   for (const SourceOp &op : ops)
     list.push_back(json::Object{{"name", Report::toJson(op.name)},
@@ -65,7 +65,7 @@ static std::string makeLabel(llvm::ArrayRef<std::string> lines) {
   return label + '"';
 }
 
-void driver::drawPlan(const Plan &plan, llvm::raw_ostream &os) {
+void engine::drawPlan(const Plan &plan, llvm::raw_ostream &os) {
   os << "digraph model {\n  node [shape=box, fontname=sans];\n"
         "  edge [fontname=sans, fontsize=10];\n";
   // The node that makes each buffer.

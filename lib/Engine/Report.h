@@ -1,12 +1,12 @@
 //===- Report.h - What a run tells its user ---------------------*- C++ -*-===//
 
-#ifndef HIDET_DRIVER_REPORT_H
-#define HIDET_DRIVER_REPORT_H
+#ifndef HIDET_ENGINE_REPORT_H
+#define HIDET_ENGINE_REPORT_H
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
-namespace hidet::driver {
+namespace hidet::engine {
 
 /// Each finding is given twice: as text at once, and for the JSON file.
 struct Report {
@@ -45,6 +45,6 @@ struct Report {
   }
 };
 
-} // namespace hidet::driver
+} // namespace hidet::engine
 
-#endif // HIDET_DRIVER_REPORT_H
+#endif // HIDET_ENGINE_REPORT_H

@@ -1,12 +1,12 @@
 //===- Labels.h - How reports name steps and tensors ------------*- C++ -*-===//
 
-#ifndef HIDET_DRIVER_LABELS_H
-#define HIDET_DRIVER_LABELS_H
+#ifndef HIDET_ENGINE_INSTRUMENTS_LABELS_H
+#define HIDET_ENGINE_INSTRUMENTS_LABELS_H
 
-#include "Driver/Report.h"
+#include "Engine/Report.h"
 #include "HidetDialect/Runtime/Program.h"
 
-namespace hidet::driver {
+namespace hidet::engine {
 
 inline unsigned getPosition(const runtime::Plan &plan,
                             const runtime::BoundStep &step) {
@@ -26,6 +26,6 @@ llvm::json::Value toJson(llvm::ArrayRef<runtime::SourceOp> ops);
 /// The steps and the tensors between them, in Graphviz's language.
 void drawPlan(const runtime::Plan &plan, llvm::raw_ostream &os);
 
-} // namespace hidet::driver
+} // namespace hidet::engine
 
-#endif // HIDET_DRIVER_LABELS_H
+#endif // HIDET_ENGINE_INSTRUMENTS_LABELS_H

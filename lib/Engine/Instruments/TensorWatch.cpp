@@ -1,13 +1,13 @@
 //===- TensorWatch.cpp - The values that flow through a run ---------------===//
 
-#include "Driver/TensorWatch.h"
+#include "Engine/Instruments/TensorWatch.h"
 
-#include "Driver/Labels.h"
+#include "Engine/Instruments/Labels.h"
 #include "Runtime/Transfer.h"
 #include "Support/Errors.h"
 
 using namespace hidet;
-using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 

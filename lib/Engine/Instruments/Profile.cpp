@@ -6,15 +6,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Driver/Profile.h"
+#include "Engine/Instruments/Profile.h"
 
-#include "Driver/Benchmark.h"
-#include "Driver/Labels.h"
+#include "Engine/Instruments/Benchmark.h"
+#include "Engine/Instruments/Labels.h"
 #include "Support/Errors.h"
 #include "Support/WriteFile.h"
 
 using namespace hidet;
-using namespace hidet::driver;
+using namespace hidet::engine;
 using namespace hidet::runtime;
 using llvm::Error;
 namespace json = llvm::json;
@@ -70,7 +70,7 @@ static std::string formatRate(const char *format, std::optional<double> rate) {
   return rate ? llvm::formatv(format, *rate).str() : "";
 }
 
-Error driver::profile(Program &program, Executor &executor,
+Error engine::profile(Program &program, Executor &executor,
                       llvm::StringRef tracePath, Report &report) {
   Profiler profiler(program.getDevice());
   HIDET_TRY(executor.launch(&profiler));
