@@ -98,7 +98,7 @@ LAYER = """n{0} = LayerNormalization(x{0}, gain) q{0}, s{0}, z{0} = DynamicQuant
 layers = "".join(LAYER.format(i, i + 1) for i in range(4))
 random = np.random.default_rng(0)
 encoder = make_model(
-    f"g (float[2048, 64] x0) => (float[2048, 64] x4) {{ {layers} }}",
+    f"g (float[8192, 64] x0) => (float[8192, 64] x4) {{ {layers} }}",
     gain=f32(random.uniform(0.5, 2, 64)),
     w=random.integers(-127, 128, (64, 64), np.int8),
     unit=f32(0.002),
