@@ -9,21 +9,47 @@ using namespace hidet;
 using namespace hidet::schedule;
 using namespace mlir;
 
-SmallVector<std::string> schedule::getSymbols(task::TaskOp task) {
-  std::set<std::string> symbols;
-  auto collect = [&](TypeRange types) {
-    for (Type type : types)
+/// The dims of the outputs, then of the inputs, then of the other buffers.
+static Exprs getDims(task::TaskOp task) {
+  Exprs dims;
+  auto collect = [&](ValueRange values) {
+    for (Type type : values.getTypes())
       if (auto buffer = dyn_cast<task::BufferType>(type))
-        for (const Expr &dim : buffer.getShape())
-          dim.forEachLeaf([&](const Expr::Atom &leaf) {
-            if (leaf.kind == Expr::Kind::Symbol)
-              symbols.insert(leaf.name);
-          });
+        llvm::append_range(dims, buffer.getShape());
   };
-  collect(task.getBody()->getArgumentTypes());
+  collect(task.getOutputs());
+  collect(task.getInputs());
   for (Operation &op : *task.getBody())
-    collect(op.getResultTypes());
-  return {symbols.begin(), symbols.end()};
+    collect(op.getResults());
+  return dims;
+}
+
+/// How much each of `dims` changes when only `symbol` grows. Unlike the order
+/// of the terms in a dim, that owes nothing to the names.
+static SmallVector<double> getInfluence(const std::string &symbol,
+                                        ArrayRef<Expr> dims,
+                                        const Bindings &small) {
+  Bindings large = small;
+  large.symbols[symbol] *= 256;
+  return llvm::map_to_vector(dims, [&](const Expr &dim) {
+    return std::abs(double(dim.evaluate(large).value_or(INT64_MAX)) -
+                    double(dim.evaluate(small).value_or(0)));
+  });
+}
+
+SmallVector<std::string> schedule::getSymbols(task::TaskOp task) {
+  Exprs dims = getDims(task);
+  Bindings small;
+  for (const Expr &dim : dims)
+    dim.forEachLeaf([&](const Expr::Atom &leaf) {
+      if (leaf.kind == Expr::Kind::Symbol)
+        small.symbols[leaf.name] = 256;
+    });
+  SmallVector<std::pair<SmallVector<double>, std::string>, 2> ranked;
+  for (const std::string &symbol : llvm::make_first_range(small.symbols))
+    ranked.emplace_back(getInfluence(symbol, dims, small), symbol);
+  llvm::sort(ranked, std::greater());
+  return llvm::to_vector(llvm::make_second_range(ranked));
 }
 
 /// Values for the symbols, large ones first, as those matter most. All but the
@@ -46,8 +72,8 @@ static SmallVector<Bindings> getSamples(ArrayRef<std::string> symbols,
 }
 
 /// Some schedules serve only the few rows of a decoding step, which no other
-/// sample has. Those are taken to be the first symbol.
-static void addFewRows(ArrayRef<Proposal> proposals,
+/// sample has. Those are taken to be the batch.
+static void addFewRows(ArrayRef<Proposal> proposals, const std::string &batch,
                        SmallVectorImpl<Bindings> &samples) {
   std::set<int64_t> bounds;
   for (const Proposal &proposal : proposals)
@@ -56,20 +82,19 @@ static void addFewRows(ArrayRef<Proposal> proposals,
           guard.bound <= kFewRows)
         bounds.insert(guard.bound);
   Bindings ones = samples.back();
-  if (!ones.symbols.empty())
-    for (int64_t bound : bounds)
-      samples.emplace_back(ones).symbols.begin()->second = bound;
+  for (int64_t bound : bounds)
+    samples.emplace_back(ones).symbols[batch] = bound;
 }
 
-/// A server often runs one sequence at a time. Of several symbols, the first is
-/// taken to be the batch.
-static void addSingleSequence(SmallVectorImpl<Bindings> &samples) {
+/// A server often runs one sequence at a time.
+static void addSingleSequence(const std::string &batch,
+                              SmallVectorImpl<Bindings> &samples) {
   Bindings single = samples.front();
   if (single.symbols.size() < 2)
     return;
   for (int64_t &size : llvm::make_second_range(single.symbols))
     size = 128;
-  single.symbols.begin()->second = 1;
+  single.symbols[batch] = 1;
   samples.push_back(std::move(single));
 }
 
@@ -100,8 +125,10 @@ std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
   Policy policy = getPolicy(space, !symbols.empty());
   std::set<size_t> kept;
   SmallVector<Bindings> samples = getSamples(symbols, architecture);
-  addFewRows(proposals, samples);
-  addSingleSequence(samples);
+  if (!symbols.empty()) {
+    addFewRows(proposals, symbols.front(), samples);
+    addSingleSequence(symbols.front(), samples);
+  }
   for (const Bindings &sample : samples) {
     SmallVector<std::pair<double, size_t>> ranking;
     for (auto [position, proposal] : llvm::enumerate(proposals))

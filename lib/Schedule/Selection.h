@@ -7,11 +7,13 @@
 
 namespace hidet::schedule {
 
-/// The symbols in the shapes of a task, sorted.
+/// The symbols in the shapes of a task, from the one that the outermost dims of
+/// its first output depend on most. The names play no part in the order.
 llvm::SmallVector<std::string> getSymbols(task::TaskOp task);
 
 /// Keeps, in their order, the proposals that are worth compiling in a space.
-/// With symbols, they are judged at a few sizes from small to large.
+/// With symbols, they are judged at a few sizes from small to large, and the
+/// first symbol is taken for the batch.
 std::vector<Proposal> select(std::vector<Proposal> proposals, unsigned space,
                              llvm::ArrayRef<std::string> symbols,
                              const Architecture &architecture);
