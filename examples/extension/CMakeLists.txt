@@ -19,5 +19,5 @@ mlir_tablegen(DemoDialect.cpp.inc -gen-dialect-defs -dialect=demo)
 mlir_tablegen(DemoOps.h.inc -gen-op-decls)
 mlir_tablegen(DemoOps.cpp.inc -gen-op-defs)
 
-add_executable(demo-run Demo.cpp LowRank.cpp ${TABLEGEN_OUTPUT})
+add_executable(demo-run Demo.cpp Distance.cpp LowRank.cpp ${TABLEGEN_OUTPUT})
 target_link_libraries(demo-run PRIVATE HidetMLIR::Tools)

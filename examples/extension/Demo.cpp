@@ -1,15 +1,12 @@
 //===- Demo.cpp - hidet-run, with an op, a pattern and a template more ----===//
 
+#include "Demo.h"
 #include "LowRank.h"
 
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/Scalar.h"
 #include "HidetDialect/Support/Extension.h"
 #include "HidetDialect/Tools/Tools.h"
-
-#include "DemoDialect.h.inc"
-#define GET_OP_CLASSES
-#include "DemoOps.h.inc"
 
 using namespace demo;
 using namespace hidet;
@@ -81,7 +78,7 @@ struct DemoExtension : Extension {
 //===----------------------------------------------------------------------===//
 
 void DemoDialect::initialize() {
-  addOperations<SnakeOp>();
+  addOperations<SnakeOp, DistanceOp, DistanceIntoOp>();
   addInterfaces<DemoExtension>();
 }
 

@@ -120,6 +120,25 @@ class Extension(Downstream):
         flags = ["--space=2", "--parallel-k=disabled", "--schedule=low_rank"]
         self.check_numbers("--device=sim", "--target=sm_90a", *flags)
 
+    def test_anchor_fuses_and_runs(self):
+        generator = np.random.default_rng(0)
+        x = generator.standard_normal((37, 12), np.float32)
+        centers = generator.standard_normal((20, 12), np.float32)
+        np.savez(self.folder / "inputs.npz", x=x, centers=centers)
+        differences = np.maximum(x, 0).astype(np.float64)[:, None] - centers
+        expected = np.exp(-np.abs(differences).sum(axis=2))
+        report = self.folder / "report.json"
+        command = [self.build / "demo-run", ADAPTER.with_name("similarity.mlir"), "--check"]
+        command += [f"--input={name}={self.folder}/inputs.npz" for name in ("x", "centers")]
+        command += [f"--output-dir={self.folder}", f"--json={report}"]
+        for device in (["--device=cpu"], ["--device=sim", "--target=sm_90a"]):
+            with self.subTest(device):
+                run(*command, *device)
+                self.assertEqual(json.loads(report.read_text())["kernels"], 1)
+                # Each of 12 additions rounds an exponent that is below 32.
+                result = np.load(self.folder / "output_0.npy")
+                np.testing.assert_allclose(result, expected, rtol=12 * 32 * 2.0**-24)
+
 
 class Runtime(Downstream):
     example = "runtime"

@@ -1,7 +1,8 @@
 //===- Extension.h - What another dialect adds ------------------*- C++ -*-===//
 //
-// An op of any dialect joins a graph by implementing `ComputeOpInterface`. For
-// more than ops, the dialect adds an `Extension` to its interfaces.
+// An op of any dialect joins a graph by implementing `ComputeOpInterface`, or
+// as an anchor, `AnchorOpInterface` and `ToTaskOpInterface`. For more than ops,
+// the dialect adds an `Extension` to its interfaces.
 //
 //===----------------------------------------------------------------------===//
 

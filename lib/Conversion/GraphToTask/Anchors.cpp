@@ -5,19 +5,20 @@
 #include "Conversion/GraphToTask/Templates.h"
 #include "Graph/IR/AttentionShapes.h"
 #include "Graph/IR/F16Sums.h"
+#include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
 #include "HidetDialect/Task/IR/ReductionOps.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace hidet;
 using task::NormKind;
 
+#include "HidetDialect/Conversion/ToTaskInterface.cpp.inc"
+
 namespace {
 struct AnchorBuilder {
-  ImplicitLocOpBuilder b;
+  ImplicitLocOpBuilder &b;
   ValueRange sources;
   Value destination;
 
@@ -84,18 +85,72 @@ struct AnchorBuilder {
 };
 } // namespace
 
+static Expr countTerms(graph::MatmulOp op) {
+  return op.getCanonicalForm().operands.front().shape.back();
+}
+
+/// Of both products. With a cache, its capacity counts as the keys.
+static Expr countTerms(graph::AttentionOp op) {
+  Value values = op.getCache().empty() ? op.getValue()
+                                       : op.getCache()[graph::kCachedValues];
+  graph::AttentionDims dims(graph::getShape(op.getQuery().getType()),
+                            graph::getShape(values.getType()));
+  return dims.depth + dims.keys;
+}
+
+static Expr countTerms(task::ApplyOp op) {
+  task::AnchorOpInterface definition =
+      op.getTemplate().getDefinition().getAnchor();
+  return ceilDiv(op.bindDims().apply(definition.getReadsPerElement()),
+                 op->getNumOperands());
+}
+
+/// The others work along lines, in the form `[outer, reduced, inner]`.
+template <typename LineOp>
+static Expr countTerms(LineOp op) {
+  return op.getCanonicalForm().operands.front().shape[1];
+}
+
+namespace {
+template <typename Op>
+struct Model : ToTaskOpInterface::ExternalModel<Model<Op>, Op> {
+  LogicalResult buildAnchor(Operation *op, ImplicitLocOpBuilder &builder,
+                            ValueRange sources, Value destination) const {
+    AnchorBuilder{builder, sources, destination}.build(cast<Op>(op));
+    return success();
+  }
+  Expr getSumLength(Operation *op) const { return countTerms(cast<Op>(op)); }
+};
+} // namespace
+
+template <typename... Ops>
+static void attachModels(MLIRContext *context) {
+  (Ops::template attachInterface<Model<Ops>>(*context), ...);
+}
+
+void hidet::registerAnchorModels(DialectRegistry &registry) {
+  registry.addExtension(
+      +[](MLIRContext *context, graph::GraphDialect *, task::TaskDialect *) {
+        attachModels<graph::MatmulOp, graph::AttentionOp, graph::ReduceOp,
+                     graph::SoftmaxOp, graph::LogSoftmaxOp, graph::LayerNormOp,
+                     graph::RmsNormOp, graph::CumsumOp, task::ApplyOp>(context);
+      });
+}
+
 LogicalResult hidet::buildAnchor(ImplicitLocOpBuilder &builder,
                                  graph::AnchorOpInterface anchor,
                                  ValueRange sources, Value destination) {
-  AnchorBuilder anchors{{anchor.getLoc(), builder}, sources, destination};
-  return TypeSwitch<Operation *, LogicalResult>(anchor)
-      .Case<graph::MatmulOp, graph::AttentionOp, graph::ReduceOp,
-            graph::SoftmaxOp, graph::LogSoftmaxOp, graph::LayerNormOp,
-            graph::RmsNormOp, graph::CumsumOp, task::ApplyOp>([&](auto op) {
-        anchors.build(op);
-        return success();
-      })
-      .Default([](Operation *op) {
-        return op->emitOpError("is an unsupported anchor");
-      });
+  auto convertible = dyn_cast<ToTaskOpInterface>(*anchor);
+  if (!convertible)
+    return anchor.emitOpError("is an anchor without ToTaskOpInterface, so "
+                              "nothing says what it becomes in a task");
+  ImplicitLocOpBuilder located(anchor.getLoc(), builder);
+  if (failed(convertible.buildAnchor(located, sources, destination)))
+    return failure();
+  task::AnchorOpInterface built =
+      cast<task::TaskOp>(builder.getBlock()->getParentOp()).getAnchor();
+  if (!built || built.getDestination() != destination)
+    return anchor.emitOpError(
+        "has a buildAnchor that built no anchor for its destination");
+  return success();
 }

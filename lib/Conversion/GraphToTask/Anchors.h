@@ -7,6 +7,9 @@
 
 namespace hidet {
 
+/// Gives the anchors of `hgraph` and `htask` their `ToTaskOpInterface`.
+void registerAnchorModels(mlir::DialectRegistry &registry);
+
 /// The buffers have the shapes of the anchor's canonical form.
 mlir::LogicalResult buildAnchor(mlir::ImplicitLocOpBuilder &builder,
                                 graph::AnchorOpInterface anchor,

@@ -1,5 +1,6 @@
 //===- GraphToTask.cpp - Turns groups into tasks and calls ----------------===//
 
+#include "Conversion/GraphToTask/Anchors.h"
 #include "Conversion/GraphToTask/Origin.h"
 #include "Conversion/GraphToTask/TaskBuilder.h"
 #include "HidetDialect/Conversion/Passes.h"
@@ -127,6 +128,11 @@ LogicalResult GraphConverter::run() {
 namespace {
 struct ConvertGraphToTaskPass
     : hidet::impl::ConvertGraphToTaskBase<ConvertGraphToTaskPass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerAnchorModels(registry);
+  }
+
   void runOnOperation() override {
     FailureOr<func::FuncOp> entry = graph::findEntry(getOperation());
     if (failed(entry) || failed(GraphConverter(*entry).run()))

@@ -6,9 +6,11 @@
 #include "Graph/IR/F16Sums.h"
 #include "Graph/IR/Int8Weights.h"
 #include "Graph/IR/Shapes.h"
+#include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
 #include "Task/IR/OriginAttr.h"
@@ -54,13 +56,6 @@ static bool onlyMovesElements(Operation *op) {
          (compute && compute.getCost() == Cost::Free);
 }
 
-/// With a cache, `keys` is its capacity.
-static AttentionDims getDims(AttentionOp op) {
-  return {shapeOf(op.getQuery()),
-          shapeOf(op.getCache().empty() ? op.getValue()
-                                        : op.getCache()[kCachedValues])};
-}
-
 static task::AnchorOpInterface getDefinition(task::ApplyOp op) {
   return op.getTemplate().getDefinition().getAnchor();
 }
@@ -75,15 +70,9 @@ static std::optional<Expr> getSumLength(Operation *op) {
     return product(ArrayRef<Expr>(shapeOf(conv.getWeight())).drop_front());
   if (auto pool = dyn_cast<PoolOp>(op))
     return product(Exprs(pool.getWindow().begin(), pool.getWindow().end()));
-  if (auto attention = dyn_cast<AttentionOp>(op))
-    return getDims(attention).depth + getDims(attention).keys;
-  if (auto apply = dyn_cast<task::ApplyOp>(op))
-    return ceilDiv(getReadsPerElement(apply), op->getNumOperands());
-  auto anchor = dyn_cast<AnchorOpInterface>(op);
-  if (!anchor)
-    return std::nullopt;
-  Exprs first = anchor.getCanonicalForm().operands.front().shape;
-  return isa<MatmulOp>(op) || first.size() < 2 ? first.back() : first[1];
+  if (auto anchor = dyn_cast<ToTaskOpInterface>(op))
+    return anchor.getSumLength();
+  return std::nullopt;
 }
 
 /// Of the two products, for the keys that are seen. How many keys a cache holds
@@ -105,7 +94,8 @@ static Expr countFlops(Operation *op) {
     return 2 * results * getSumLength(op).value_or(0);
   if (auto apply = dyn_cast<task::ApplyOp>(op))
     return results * getReadsPerElement(apply);
-  if (isa<AnchorOpInterface>(op))
+  if (isa<ReduceOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, CumsumOp>(
+          op))
     return countElements(op->getOperand(0));
   return results * getSumLength(op).value_or(1);
 }
