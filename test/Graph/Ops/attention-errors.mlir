@@ -109,7 +109,7 @@ func.func @f(%0: tensor<1x4x2x8xf16>, %1: tensor<3x4x9x8xf16>, %2: tensor<3x4x9x
 // -----
 
 func.func @f(%0: tensor<1x4x2x8xf16>, %1: tensor<3x4x9x8xf16>, %2: tensor<3xi32>, %3: tensor<1xi32>) {
-  // expected-error @+1 {{they must be arguments that nothing else uses}}
+  // expected-error @+1 {{they must be states, or arguments that nothing else uses}}
   %y = hgraph.attention %0, %0, %0 cache(%1, %1, %2, %3) {scale = 1.0}
       : (tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<3x4x9x8xf16>, tensor<3x4x9x8xf16>, tensor<3xi32>, tensor<1xi32>) -> tensor<1x4x2x8xf16>
   return
