@@ -22,7 +22,7 @@ def run_tablegen(llvm_bin: Path, pattern: str, *flags: str) -> str:
 
 def make_pages(llvm_bin: Path) -> dict[str, str]:
     pages = {"passes.md": "# Passes\n\n" + run_tablegen(llvm_bin, "**/Passes.td", "-gen-pass-doc")}
-    for dialect, folder in {"hgraph": "Graph", "htask": "Task"}.items():
+    for dialect, folder in {"hgraph": "Graph", "htask": "Task", "hplan": "Plan"}.items():
         text = run_tablegen(
             llvm_bin, f"{folder}/IR/*.td", "-gen-dialect-doc", f"-dialect={dialect}"
         )

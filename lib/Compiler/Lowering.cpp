@@ -3,6 +3,7 @@
 #include "Compiler/Lowering.h"
 #include "BuildId.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
+#include "HidetDialect/Plan/IR/PlanOps.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "HidetDialect/Target/Passes.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
@@ -27,15 +28,20 @@ using namespace mlir;
 
 constexpr StringLiteral kCacheKind = "code";
 
+bool hidet::isGraph(ModuleOp module) {
+  return llvm::none_of(*module.getBody(), llvm::IsaPred<TaskOp, plan::EntryOp>);
+}
+
 /// Adds the stages that lead to candidates, as far as `module` needs them.
 static void addFrontStages(OpPassManager &passes, ModuleOp module,
                            const CompileOptions &options,
                            const CompileEnvironment &environment) {
   bool remarks = environment.remarks != nullptr;
-  if (module.getOps<TaskOp>().empty() && !module->hasAttr(kTargetAttr))
+  if (module->hasAttr(kTargetAttr))
+    return buildPlanPipeline(passes);
+  if (isGraph(module))
     buildGraphPipeline(passes, options, remarks);
-  if (!module->hasAttr(kTargetAttr))
-    buildTaskPipeline(passes, options, remarks);
+  buildTaskPipeline(passes, options, remarks);
 }
 
 /// Each of these passes leaves alone what is already past it.
@@ -76,10 +82,10 @@ static LogicalResult runAndDump(PassManager &passes, ModuleOp module,
 
 LogicalResult hidet::lowerWhole(ModuleOp module, const CompileOptions &options,
                                 const CompileEnvironment &environment) {
-  if (getCode(module))
-    return success();
   PassManager passes(module.getContext());
   addFrontStages(passes, module, options, environment);
+  if (getCode(module))
+    return runPasses(passes, module);
   addBackStages(passes, options, environment);
   return environment.dumpDirectory.empty()
              ? runPasses(passes, module)

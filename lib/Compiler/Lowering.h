@@ -9,6 +9,9 @@
 
 namespace hidet {
 
+/// Whether `module` has neither tasks nor a plan yet.
+bool isGraph(mlir::ModuleOp module);
+
 /// Takes `module`, at whatever stage, to code in one piece.
 mlir::LogicalResult lowerWhole(mlir::ModuleOp module,
                                const CompileOptions &options,

@@ -4,11 +4,12 @@
 #include "Compiler/Lowering.h"
 #include "Compiler/ModelFormat.h"
 #include "Format/MappedFile.h"
+#include "Graph/IR/KnownAttrs.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Import/Onnx.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
-#include "HidetDialect/Task/IR/TaskOps.h"
+#include "HidetDialect/Plan/IR/PlanOps.h"
 #include "Import/Replacements.h"
 #include "Support/Cancellable.h"
 #include "Target/CodeGeneration.h"
@@ -19,6 +20,7 @@
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -220,6 +222,26 @@ std::vector<std::string> Model::getInputNames() const {
   return names;
 }
 
+llvm::Error Model::selectEntry(StringRef name) {
+  ModuleOp source = impl->getGraph();
+  SmallVector<StringRef> known;
+  for (Operation &op : *source.getBody())
+    if (isa<func::FuncOp, plan::EntryOp>(op) &&
+        cast<SymbolOpInterface>(op).isPublic())
+      known.push_back(SymbolTable::getSymbolName(&op));
+  if (!llvm::is_contained(known, name))
+    return makeError("{0}: there is no entry '{1}'; it has {2}", impl->path,
+                     name, known.empty() ? "none" : llvm::join(known, ", "));
+  auto entry = FlatSymbolRefAttr::get(&impl->context, name);
+  source->setAttr(graph::kEntryAttr, entry);
+  // A lowered file may have no plan for it.
+  if (source != *impl->module &&
+      !impl->module->lookupSymbol<plan::EntryOp>(name))
+    impl->module = source.clone();
+  (*impl->module)->setAttr(graph::kEntryAttr, entry);
+  return llvm::Error::success();
+}
+
 void Model::printGraph(llvm::raw_ostream &os) const {
   impl->getGraph()->print(os, OpPrintingFlags().useLocalScope());
   os << '\n';
@@ -275,7 +297,7 @@ Model::compileStepsForRef(const CompileOptions &options,
     return module.takeError();
   Diagnostics diagnostics(impl->sources, impl->context);
   PassManager passes(&impl->context);
-  if ((*module)->getOps<TaskOp>().empty())
+  if (isGraph(**module))
     buildGraphPipeline(passes, options);
   // The target decides which tasks there are.
   buildTaskPipeline(

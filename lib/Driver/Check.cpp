@@ -67,23 +67,42 @@ struct Lineage {
 };
 } // namespace
 
-/// By output.
-static std::vector<Lineage> traceLineages(const Plan &plan,
-                                          const Bindings &bindings) {
+/// What a run leaves: its states, and then its outputs.
+static std::vector<unsigned> findResults(const Plan &plan) {
+  std::vector<unsigned> buffers = findStates(plan);
+  llvm::append_range(buffers, plan.outputs);
+  return buffers;
+}
+
+/// By result. No step has run more than `turns` times.
+static std::vector<Lineage>
+traceLineages(const Plan &plan, const Bindings &bindings, unsigned turns) {
   std::vector<Lineage> lineages(plan.buffers.size());
-  for (const Step &step : plan.steps) {
-    Lineage own = Lineage::of(step.origin, bindings), all{own.error};
-    for (unsigned input : step.inputs)
-      all.include(lineages[getStorage(plan, input)]);
-    all.depth += own.depth;
-    for (unsigned output : step.outputs)
-      lineages[output] = all;
-  }
-  std::vector<Lineage> outputs;
-  outputs.reserve(plan.outputs.size());
-  for (unsigned buffer : plan.outputs)
-    outputs.push_back(lineages[getStorage(plan, buffer)]);
-  return outputs;
+  auto pass = [&](const Command &command, unsigned repeats) {
+    const auto *dispatch = command.as<command::Dispatch>();
+    Lineage own = dispatch
+                      ? Lineage::of(plan.steps[dispatch->step].origin, bindings)
+                      : Lineage();
+    Lineage all{own.error};
+    BufferUses uses(plan, command);
+    for (unsigned buffer : uses.reads)
+      all.include(lineages[getStorage(plan, buffer)]);
+    all.depth += own.depth * repeats;
+    for (unsigned buffer : uses.writes)
+      lineages[getStorage(plan, buffer)].include(all);
+  };
+  for (unsigned step : plan.loadSteps)
+    pass({command::Dispatch{step}}, 1);
+  forEachCommand(plan.commands, [&](const Command &command) {
+    pass(command, 1);
+    if (const auto *loop = command.as<command::While>(); loop && turns > 1)
+      forEachCommand(loop->body,
+                     [&](const Command &inner) { pass(inner, turns - 1); });
+  });
+  std::vector<Lineage> results;
+  for (unsigned buffer : findResults(plan))
+    results.push_back(lineages[getStorage(plan, buffer)]);
+  return results;
 }
 
 //===----------------------------------------------------------------------===//
@@ -132,22 +151,27 @@ static bool haveAllPassed(ArrayRef<Verdict> verdicts) {
   return llvm::all_of(verdicts, std::mem_fn(&Verdict::hasPassed));
 }
 
-/// Compares the outputs of `plan` with those of `reference`. A graph rounds as
+/// Compares the results of `plan` with those of `reference`. A graph rounds as
 /// it is written, and as it is compiled.
 static Expected<std::vector<Verdict>>
 judgeOutputs(const Plan &plan, ArrayRef<HostTensor> outputs,
              const Plan &reference, ArrayRef<HostTensor> expected,
-             const Bindings &bindings) {
-  std::vector<Lineage> written = traceLineages(reference, bindings);
-  std::vector<Lineage> compiled = traceLineages(plan, bindings);
+             const Bindings &bindings, unsigned turns) {
+  std::vector<Lineage> written = traceLineages(reference, bindings, turns);
+  std::vector<Lineage> compiled = traceLineages(plan, bindings, turns);
+  std::vector<unsigned> states = findStates(plan);
   std::vector<Verdict> verdicts;
   for (auto [position, actual, wanted] : llvm::enumerate(outputs, expected)) {
+    std::string what =
+        position < states.size()
+            ? "the new " + describeBuffer(plan, states[position])
+            : "output " + std::to_string(position - states.size());
     if (actual.getType() != wanted.getType())
-      return makeError("output {0} is {1}, but on ref it is {2}", position,
+      return makeError("{0} is {1}, but on ref it is {2}", what,
                        actual.getType().str(), wanted.getType().str());
     written[position].include(compiled[position]);
     verdicts.push_back(
-        {"output " + std::to_string(position), compare(actual, wanted),
+        {what, compare(actual, wanted),
          written[position].getTolerance(wanted.getType().getDType())});
   }
   return verdicts;
@@ -184,11 +208,17 @@ public:
         context(context) {}
 
   Error beforeRun(const Bindings &current) override {
+    given = current.symbols;
+    return afterDefinition(current);
+  }
+  Error afterDefinition(const Bindings &current) override {
     bindings.symbols = current.symbols;
     return Error::success();
   }
+  Error beforeStep(const BoundStep &step) override;
   Error afterStep(const BoundStep &step) override;
-  Error finish(const Inputs &inputs, ArrayRef<HostTensor> outputs) override;
+  Error finish(const Inputs &inputs, ArrayRef<HostTensor> outputs,
+               ArrayRef<HostTensor> states) override;
 
 private:
   Expected<Tensors> compute(const BoundStep &step, const Tensors &inputs);
@@ -212,6 +242,14 @@ private:
   std::unique_ptr<Device> device = createHostDevice("ref");
   Program program{plan, *device};
   Bindings bindings{.processors = device->getInfo().processors};
+  /// The symbols that had their values before the run.
+  decltype(Bindings::symbols) given;
+  /// How often each step has run, and the most of those.
+  std::map<const Step *, unsigned> runs;
+  unsigned turns = 1;
+  /// What the outputs that the current step updates held before it, by their
+  /// positions among its tensors.
+  std::map<unsigned, HostTensor> initial;
   /// The schedules that have run the ops at each location.
   std::set<std::pair<std::string, std::string>> schedules;
   /// Those not yet printed. From the first that fails, they wait for the end.
@@ -227,6 +265,8 @@ Expected<Tensors> Checker::compute(const BoundStep &step,
                                                       Workbench::Data::Dyadic));
   for (auto [input, address] : llvm::zip_first(inputs, bench.getAddresses()))
     HIDET_TRY(upload(*device, address, input));
+  for (const auto &[position, value] : initial)
+    HIDET_TRY(upload(*device, bench.getAddresses()[position], value));
   HIDET_TRY_ASSIGN(auto outcome, bench.run(task.candidates.back(), 0));
   return std::move(outcome.outputs);
 }
@@ -246,7 +286,22 @@ Expected<double> Checker::measureSensitivity(const BoundStep &step,
   return std::isfinite(sensitivity) ? sensitivity : 0;
 }
 
+Error Checker::beforeStep(const BoundStep &step) {
+  initial.clear();
+  for (unsigned position : step.task->updated) {
+    if (position < step.inputs.size() || plan.steps.empty())
+      continue;
+    HIDET_TRY_ASSIGN(HostTensor value,
+                     download(checked.getDevice(),
+                              step.outputs[position - step.inputs.size()]));
+    initial.emplace(position, std::move(value));
+  }
+  return Error::success();
+}
+
 Error Checker::afterStep(const BoundStep &step) {
+  unsigned turn = ++runs[step.step];
+  turns = std::max(turns, turn);
   const Origin &origin = step.step->origin;
   for (const SourceOp &op : origin.ops)
     schedules.emplace(op.location, step.candidate->schedule);
@@ -272,7 +327,13 @@ Error Checker::afterStep(const BoundStep &step) {
                        measureSensitivity(step, inputs, output, wanted));
       tolerance = std::max(tolerance, sensitivity);
     }
+    // Each turn of a loop is checked, but only the first says that it passed.
+    if (turn > 1 &&
+        (comparison.isWithin(tolerance) || !haveAllPassed(stepVerdicts)))
+      continue;
     std::string what = describeStep(checked.getPlan(), step);
+    if (turn > 1)
+      what += ", turn " + std::to_string(turn);
     if (step.outputs.size() > 1)
       what += ", result " + std::to_string(output);
     stepVerdicts.push_back(
@@ -292,7 +353,7 @@ void Checker::printSteps() {
 }
 
 //===----------------------------------------------------------------------===//
-// Outputs
+// Outputs, among which the states count here
 //===----------------------------------------------------------------------===//
 
 Expected<Plan> Checker::compileForRef(Model &model) {
@@ -327,7 +388,10 @@ Expected<Tensors> Checker::run(const Plan &other, Device &on,
                      .heedsChecks = context.options.executable.checkIndices});
   HIDET_TRY(context.checkWeights(other));
   HIDET_TRY(executor.loadWeights(context.weights));
-  return executor.run(inputs, {bindings.symbols});
+  HIDET_TRY_ASSIGN(Tensors outputs, executor.run(inputs, {given}));
+  HIDET_TRY_ASSIGN(Tensors results, executor.getStates());
+  llvm::append_range(results, outputs);
+  return results;
 }
 
 /// The places of the ops that read `inputs`.
@@ -353,17 +417,17 @@ Error Checker::followDecisions(const Inputs &inputs,
   HIDET_TRY_ASSIGN(Plan showing, compileAlike(decisions.showing));
   HIDET_TRY_ASSIGN(Tensors shown,
                    run(showing, checked.getDevice(), inputs.tensors));
-  Tensors given = inputs.tensors;
-  llvm::append_range(given, llvm::drop_begin(shown, outputs.size()));
+  Tensors guided = inputs.tensors;
+  llvm::append_range(guided, llvm::drop_begin(shown, outputs.size()));
   HIDET_TRY_ASSIGN(Plan following, compileForRef(decisions.following));
-  HIDET_TRY_ASSIGN(Tensors expected, run(following, *device, given));
+  HIDET_TRY_ASSIGN(Tensors expected, run(following, *device, guided));
 
-  HIDET_TRY_ASSIGN(auto operands,
-                   judgeOutputs(showing, shown, following, expected, bindings));
+  HIDET_TRY_ASSIGN(auto operands, judgeOutputs(showing, shown, following,
+                                               expected, bindings, turns));
   HIDET_TRY_ASSIGN(auto followed,
                    judgeOutputs(checked.getPlan(), outputs, reference,
                                 ArrayRef(expected).take_front(outputs.size()),
-                                bindings));
+                                bindings, turns));
   for (Verdict &operand : llvm::drop_begin(operands, outputs.size())) {
     operand.what = "the operand of a decision";
     followed.push_back(std::move(operand));
@@ -393,8 +457,9 @@ Error Checker::followDecisions(const Inputs &inputs,
 Error Checker::judge(const Inputs &inputs, ArrayRef<HostTensor> outputs) {
   HIDET_TRY_ASSIGN(Plan reference, compileForRef(*context.model));
   HIDET_TRY_ASSIGN(Tensors expected, run(reference, *device, inputs.tensors));
-  HIDET_TRY_ASSIGN(outputVerdicts, judgeOutputs(checked.getPlan(), outputs,
-                                                reference, expected, bindings));
+  HIDET_TRY_ASSIGN(outputVerdicts,
+                   judgeOutputs(checked.getPlan(), outputs, reference, expected,
+                                bindings, turns));
   if (haveAllPassed(stepVerdicts) && haveAllPassed(outputVerdicts))
     return Error::success();
   if (Error error = followDecisions(inputs, outputs, reference))
@@ -403,9 +468,16 @@ Error Checker::judge(const Inputs &inputs, ArrayRef<HostTensor> outputs) {
   return Error::success();
 }
 
-Error Checker::finish(const Inputs &inputs, ArrayRef<HostTensor> outputs) {
-  Error error = judge(inputs, outputs);
+Error Checker::finish(const Inputs &inputs, ArrayRef<HostTensor> outputs,
+                      ArrayRef<HostTensor> states) {
+  Tensors results = states;
+  llvm::append_range(results, outputs);
+  Error error = judge(inputs, results);
   printSteps();
+  // The outputs are reported first.
+  if (!outputVerdicts.empty())
+    std::ranges::rotate(outputVerdicts,
+                        outputVerdicts.begin() + std::ssize(states));
   for (Verdict &verdict : outputVerdicts)
     context.report.append("check", verdict.print(context.report));
   return error;

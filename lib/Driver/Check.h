@@ -16,9 +16,10 @@ public:
   create(runtime::Program &program, const Placement &placement,
          Context &context);
 
-  /// Runs the model on `ref`, and reports how far `outputs` are from that.
+  /// Runs the model on `ref`, and reports how far the results are from that.
   virtual llvm::Error finish(const Inputs &inputs,
-                             llvm::ArrayRef<runtime::HostTensor> outputs) = 0;
+                             llvm::ArrayRef<runtime::HostTensor> outputs,
+                             llvm::ArrayRef<runtime::HostTensor> states) = 0;
 };
 
 } // namespace hidet::driver

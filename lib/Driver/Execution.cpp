@@ -55,7 +55,7 @@ private:
   Error reportLastStep();
   Error reportChosen(const Choices &choices, const Bindings &bindings,
                      double seconds);
-  Error deliver(ArrayRef<HostTensor> outputs);
+  Error deliver(ArrayRef<HostTensor> outputs, ArrayRef<HostTensor> states = {});
   Error reportFirstNaN();
   Expected<std::optional<SourceOp>> findOpOfFirstNaN();
 
@@ -102,20 +102,26 @@ Error Execution::reportChosen(const Choices &choices, const Bindings &bindings,
   return Error::success();
 }
 
-Error Execution::deliver(ArrayRef<HostTensor> outputs) {
+/// Its type and its first elements.
+static std::string summarize(const HostTensor &tensor) {
+  const StaticType &type = tensor.getType();
+  llvm::SmallVector<double> values(
+      std::min<uint64_t>(type.getNumElements(), 6));
+  tensor.read(0, values);
+  std::string text = type.str();
+  for (double value : values)
+    text += llvm::formatv(
+        " {0}", llvm::format(isFloat(type.getDType()) ? "%g" : "%.15g", value));
+  return text + (values.size() < type.getNumElements() ? " ..." : "");
+}
+
+/// The files of the states follow those of the outputs.
+Error Execution::deliver(ArrayRef<HostTensor> outputs,
+                         ArrayRef<HostTensor> states) {
   auto folder = TensorFolder::ofOutputs(options.outputDirectory);
   for (auto [position, output] : llvm::enumerate(outputs)) {
     const StaticType &type = output.getType();
-    llvm::SmallVector<double> values(
-        std::min<uint64_t>(type.getNumElements(), 6));
-    output.read(0, values);
-    std::string sample;
-    for (double value : values)
-      sample += llvm::formatv(
-          " {0}",
-          llvm::format(isFloat(type.getDType()) ? "%g" : "%.15g", value));
-    report.printLine("output {0}: {1}{2}{3}", position, type.str(), sample,
-                     values.size() < type.getNumElements() ? " ..." : "");
+    report.printLine("output {0}: {1}", position, summarize(output));
     StringRef name = plan.getOutputName(position);
     report.append(
         "outputs",
@@ -123,6 +129,12 @@ Error Execution::deliver(ArrayRef<HostTensor> outputs) {
                      {"dtype", getName(type.getDType())},
                      {"shape", json::Array(type.getShape())}});
     HIDET_TRY(folder.write(position, output));
+  }
+  std::vector<unsigned> buffers = findStates(plan);
+  for (auto [number, state] : llvm::enumerate(states)) {
+    report.printLine("new {0}: {1}", describeBuffer(plan, buffers[number]),
+                     summarize(state));
+    HIDET_TRY(folder.write(outputs.size() + number, state));
   }
   return folder.removeStale();
 }
@@ -212,18 +224,25 @@ Error Execution::runOnce() {
   HIDET_TRY_ASSIGN(inputs, makeInputs(plan, context.inputs, options, report));
   HIDET_TRY(loadWeights());
   HIDET_TRY(executor.setInputs(inputs.tensors, inputs.bindings));
-  reportRun();
+  // Otherwise only the run tells what it consists of.
+  if (!executor.needsHost())
+    reportRun();
   report.json["start_seconds"] = context.sinceStart.getSeconds();
   // The outputs come from a run that no instrument has slowed down.
   HIDET_TRY(executor.launch());
   HIDET_TRY_ASSIGN(auto outputs, executor.getOutputs());
-  if (!instruments.empty())
+  HIDET_TRY_ASSIGN(auto states, executor.getStates());
+  if (executor.needsHost())
+    reportRun();
+  if (!instruments.empty()) {
+    HIDET_TRY(executor.setInputs(inputs.tensors, inputs.bindings));
     HIDET_TRY(executor.launch(instruments));
+  }
   if (watch)
     HIDET_TRY(withPlace("--debug-tensors", reportFirstNaN()));
-  HIDET_TRY(deliver(outputs));
+  HIDET_TRY(deliver(outputs, states));
   if (check)
-    HIDET_TRY(withPlace("--check", check->finish(inputs, outputs)));
+    HIDET_TRY(withPlace("--check", check->finish(inputs, outputs, states)));
   if (options.benchmark || options.timing.paced)
     HIDET_TRY(benchmark(executable, inputs.bindings, options.timing, report));
   if (options.profile || !options.traceFile.empty())

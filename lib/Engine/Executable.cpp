@@ -58,8 +58,7 @@ Executable::getSignature(ArrayRef<DeviceTensor> inputs) const {
       inputs, [](const DeviceTensor &input) { return &input.type; });
   Signature signature;
   HIDET_TRY_ASSIGN(signature.bindings, bindSymbols(plan, types, {}));
-  for (const Task &task : plan.tasks)
-    HIDET_TRY(checkRequirements(task, signature.bindings));
+  HIDET_TRY(checkRequirements(plan, signature.bindings));
   for (unsigned buffer : plan.outputs) {
     HIDET_TRY_ASSIGN(StaticType type, StaticType::get(plan.buffers[buffer].type,
                                                       signature.bindings));

@@ -1,4 +1,5 @@
 hidet_add_library(HidetFormat
+  Commands.cpp
   Elements.cpp
   FileKinds.cpp
   MappedFile.cpp
@@ -9,6 +10,7 @@ hidet_add_library(HidetFormat
   Safetensors.cpp
   Tensor.cpp
   Validation.cpp
+  Version1.cpp
   Zip.cpp
   LINK HidetSupport LLVMTargetParser
        $<BUILD_INTERFACE:${HIDET_ZLIB}> $<INSTALL_INTERFACE:ZLIB::ZLIB>)

@@ -20,7 +20,6 @@ using llvm::Error;
 using llvm::Expected;
 using llvm::StringRef;
 
-static constexpr unsigned kVersion = 1;
 static constexpr llvm::StringLiteral kVersionKey = "hidet_version";
 static constexpr llvm::StringLiteral kFeaturesKey = "cpu_features";
 
@@ -60,7 +59,7 @@ static StaticType getBytesType(uint64_t size) {
 Error runtime::writeModel(StringRef path, const Plan &plan,
                           ParameterSource source) {
   SafetensorsHeader header;
-  header.metadata[kVersionKey] = std::to_string(kVersion);
+  header.metadata[kVersionKey] = std::to_string(kFileVersion);
   if (plan.target == "cpu")
     header.metadata[kFeaturesKey] = llvm::join(getCpuFeatures(), " ");
 
@@ -119,13 +118,17 @@ Error runtime::writeModel(StringRef path, const Plan &plan,
 // Loading
 //===----------------------------------------------------------------------===//
 
-static Error checkContainer(const SafetensorsFile &file) {
+/// Gives the version.
+static Expected<unsigned> checkContainer(const SafetensorsFile &file) {
   StringRef version = file.getMetadata(kVersionKey);
   if (version.empty())
     return makeError("not a .hidet file: its header has no {0}", kVersionKey);
-  if (version != std::to_string(kVersion))
-    return makeError("unsupported format version {0}; this release reads {1}",
-                     version, kVersion);
+  unsigned number = 0;
+  if (!llvm::to_integer(version, number, 10) || number < 1 ||
+      number > kFileVersion)
+    return makeError(
+        "unsupported format version {0}; this release reads up to {1}", version,
+        kFileVersion);
 
   const llvm::MemoryBuffer &mapping = file.getMapping();
   StringRef covered = mapping.getBuffer().drop_back(sizeof(uint64_t));
@@ -144,16 +147,17 @@ static Error checkContainer(const SafetensorsFile &file) {
     return makeError("it was compiled for another CPU; this one lacks {0}; "
                      "compile the model on this machine",
                      llvm::join(lacking, ", "));
-  return Error::success();
+  return number;
 }
 
 static Expected<SavedModel> readModel(const SafetensorsFile &file) {
   StringRef path = file.getPath();
-  HIDET_TRY(withPlace(path, checkContainer(file)));
+  HIDET_TRY_ASSIGN(unsigned version, withPlace(path, checkContainer(file)));
   HIDET_TRY_ASSIGN(HostTensor encoded, file.read("plan"));
   SavedModel model;
-  HIDET_TRY_ASSIGN(model.plan, withPlace(path + ": cannot read the plan",
-                                         decodePlan(encoded.getBytes())));
+  HIDET_TRY_ASSIGN(model.plan,
+                   withPlace(path + ": cannot read the plan",
+                             decodePlan(encoded.getBytes(), version)));
   encoded.evict();
   for (unsigned position : splitPhases(model.plan).given) {
     std::string name = getTensorName(position);

@@ -9,49 +9,6 @@ using namespace hidet::runtime;
 using llvm::ArrayRef;
 using llvm::Error;
 
-void runtime::collectSymbols(ArrayRef<Expr> exprs, SymbolSet &symbols) {
-  for (const Expr &expr : exprs)
-    expr.forEachLeaf([&](const Expr::Atom &leaf) {
-      if (leaf.kind == Expr::Kind::Symbol)
-        symbols.insert(leaf.name);
-    });
-}
-
-static void collect(const Launch &launch, SymbolSet &symbols) {
-  collectSymbols(launch.blocks, symbols);
-  for (const Argument &argument : launch.arguments) {
-    if (const auto *scalar = std::get_if<ScalarArgument>(&argument))
-      collectSymbols(scalar->value, symbols);
-    if (const auto *map = std::get_if<TensorMapArgument>(&argument)) {
-      collectSymbols(map->offset, symbols);
-      collectSymbols(map->extents, symbols);
-      collectSymbols(map->strides, symbols);
-    }
-  }
-}
-
-SymbolSet runtime::collectSymbols(const Task &task) {
-  SymbolSet symbols;
-  for (const auto &type :
-       llvm::concat<const TensorType>(task.inputs, task.outputs))
-    collectSymbols(type.shape, symbols);
-  for (const Guard &guard : task.requirements)
-    collectSymbols(guard.value, symbols);
-  for (const Candidate &candidate : task.candidates) {
-    for (const Guard &guard : candidate.guards)
-      collectSymbols(guard.value, symbols);
-    for (const Launch &launch : candidate.launches)
-      collect(launch, symbols);
-  }
-  return symbols;
-}
-
-unsigned runtime::getStorage(const Plan &plan, unsigned buffer) {
-  while (plan.buffers[buffer].kind == Buffer::Kind::Alias)
-    buffer = plan.buffers[buffer].aliasOf;
-  return buffer;
-}
-
 /// Fills in `given`, and drops the steps that stored weights make needless.
 static void findGivenWeights(const Plan &plan, Phases &phases) {
   std::set<unsigned> needed = phases.residents, replaced;
@@ -81,30 +38,28 @@ static void findGivenWeights(const Plan &plan, Phases &phases) {
 }
 
 Phases runtime::splitPhases(const Plan &plan) {
-  std::vector<bool> isWeight, isStatic;
+  Phases phases;
+  std::vector<bool> isWeight;
+  isWeight.reserve(plan.buffers.size());
   for (const Buffer &buffer : plan.buffers)
     isWeight.push_back(buffer.kind == Buffer::Kind::Parameter ||
                        buffer.kind == Buffer::Kind::Constant);
-  for (const Task &task : plan.tasks)
-    isStatic.push_back(collectSymbols(task).empty());
-
-  Phases phases;
-  auto showsWeight = [&](unsigned buffer) -> bool {
-    return isWeight[getStorage(plan, buffer)];
-  };
-  auto keep = [&](ArrayRef<unsigned> buffers) {
-    for (unsigned buffer : llvm::make_filter_range(buffers, showsWeight))
-      phases.residents.insert(getStorage(plan, buffer));
-  };
-  for (const Step &step : plan.steps) {
-    bool runsOnce =
-        isStatic[step.task] && llvm::all_of(step.inputs, showsWeight);
-    (runsOnce ? phases.once : phases.everyRun).push_back(&step);
-    for (unsigned buffer : step.outputs)
-      isWeight[buffer] = runsOnce;
-    if (!runsOnce)
-      keep(step.inputs);
+  for (unsigned position : plan.loadSteps) {
+    phases.once.push_back(&plan.steps[position]);
+    for (unsigned buffer : plan.steps[position].outputs)
+      isWeight[buffer] = true;
   }
+
+  auto keep = [&](ArrayRef<unsigned> buffers) {
+    for (unsigned buffer : buffers)
+      if (unsigned storage = getStorage(plan, buffer); isWeight[storage])
+        phases.residents.insert(storage);
+  };
+  forEachCommand(plan.commands, [&](const Command &command) {
+    if (const auto *dispatch = command.as<command::Dispatch>())
+      phases.everyRun.push_back(&plan.steps[dispatch->step]);
+    keep(BufferUses(plan, command).reads);
+  });
   keep(plan.outputs);
   for (const IndexCheck &check : plan.indexChecks)
     keep(check.buffer);

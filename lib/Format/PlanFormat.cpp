@@ -42,7 +42,7 @@ static auto getFields(Is<TensorType> auto &x) {
   return std::tie(x.dtype, x.shape);
 }
 static auto getFields(Is<Buffer> auto &x) {
-  return std::tie(x.kind, x.type, x.name, x.bytes, x.aliasOf);
+  return std::tie(x.kind, x.type, x.name, x.bytes, x.aliasOf, x.isState);
 }
 static auto getFields(Is<TensorArgument> auto &x) { return std::tie(x.tensor); }
 static auto getFields(Is<ScalarArgument> auto &x) { return std::tie(x.value); }
@@ -65,7 +65,7 @@ static auto getFields(Is<DataCheck> auto &x) {
 }
 static auto getFields(Is<Task> auto &x) {
   return std::tie(x.name, x.key, x.inputs, x.outputs, x.candidates, x.trusted,
-                  x.requirements, x.choices, x.checks);
+                  x.requirements, x.choices, x.checks, x.updated);
 }
 static auto getFields(Is<SourceOp> auto &x) {
   return std::tie(x.name, x.location);
@@ -83,11 +83,38 @@ static auto getFields(Is<IndexCheck> auto &x) {
 static auto getFields(Is<Requirement> auto &x) {
   return std::tie(x.slacks, x.reason);
 }
+static auto getFields(Is<command::Allocate> auto &x) {
+  return std::tie(x.buffer, x.isVariable);
+}
+static auto getFields(Is<command::Free> auto &x) { return std::tie(x.buffer); }
+static auto getFields(Is<command::Dispatch> auto &x) {
+  return std::tie(x.step);
+}
+static auto getFields(Is<command::Copy> auto &x) {
+  return std::tie(x.from, x.to);
+}
+static auto getFields(Is<command::If> auto &x) {
+  return std::tie(x.condition, x.taken, x.otherwise);
+}
+static auto getFields(Is<command::While> auto &x) {
+  return std::tie(x.condition, x.body);
+}
+static auto getFields(Is<command::Define> auto &x) {
+  return std::tie(x.symbols, x.sizes, x.user);
+}
+static auto getFields(Is<command::Assign> auto &x) {
+  return std::tie(x.symbols, x.values, x.from, x.to);
+}
+static auto getFields(Is<command::Call> auto &x) {
+  return std::tie(x.name, x.inputs, x.outputs);
+}
+static auto getFields(Is<command::Barrier> auto &) { return std::tie(); }
+static auto getFields(Is<Command> auto &x) { return std::tie(x.value); }
 static auto getFields(Is<Image> auto &x) { return std::tie(x.kind, x.bytes); }
 static auto getFields(Is<Plan> auto &x) {
   return std::tie(x.target, x.space, x.buffers, x.inputs, x.outputs, x.tasks,
                   x.steps, x.indexChecks, x.images, x.helpers, x.name,
-                  x.outputNames, x.requirements);
+                  x.outputNames, x.requirements, x.loadSteps, x.commands);
 }
 
 static int64_t getLast(bool) { return 1; }
@@ -142,9 +169,10 @@ struct Writer {
     write(entry.first);
     write(entry.second);
   }
-  void write(const Argument &argument) {
-    write(argument.index());
-    std::visit([&](const auto &value) { write(value); }, argument);
+  template <typename... Types>
+  void write(const std::variant<Types...> &variant) {
+    write(variant.index());
+    std::visit([&](const auto &value) { write(value); }, variant);
   }
   void write(const Expr &expr) { write(expr.getTerms()); }
   void write(const Factor &factor) { write(*factor); }
@@ -190,7 +218,8 @@ public:
 
 private:
   void readFields(auto &...fields) {
-    size_t stored = readLength(), position = 0;
+    size_t stored = readLength();
+    [[maybe_unused]] size_t position = 0;
     if (stored > sizeof...(fields))
       return fail("unsupported fields, which need a later release");
     ((position++ < stored ? read(fields) : void()), ...);
@@ -213,12 +242,17 @@ private:
       read(choices[setting]);
     }
   }
-  void read(Argument &argument) {
-    const Argument blanks[] = {TensorArgument{}, ScalarArgument{},
-                               TensorMapArgument{}};
-    static_assert(std::size(blanks) == std::variant_size_v<Argument>);
-    argument = blanks[readNumber(0, std::size(blanks) - 1)];
-    std::visit([&](auto &value) { read(value); }, argument);
+  template <typename... Types>
+  void read(std::variant<Types...> &variant) {
+    const std::variant<Types...> blanks[] = {Types{}...};
+    variant = blanks[readNumber(0, sizeof...(Types) - 1)];
+    std::visit([&](auto &value) { read(value); }, variant);
+  }
+  void read(Commands &commands) {
+    if (++commandDepth > limits::kNesting)
+      fail("commands are nested too deeply");
+    read<Commands>(commands);
+    --commandDepth;
   }
   void read(Expr &expr) {
     if (++depth > limits::kNesting)
@@ -272,16 +306,26 @@ private:
 
   size_t size;
   StringRef rest;
-  unsigned depth = 0;
+  unsigned depth = 0, commandDepth = 0;
   std::string fault;
 };
 } // namespace
 
-llvm::Expected<Plan> runtime::decodePlan(StringRef bytes) {
+static llvm::Error migrate(Plan &plan) {
+  HIDET_TRY(validateTables(plan));
+  migrateFromVersion1(plan);
+  for (Plan &helper : plan.helpers)
+    HIDET_TRY(withPlace("helper '" + helper.name + "'", migrate(helper)));
+  return llvm::Error::success();
+}
+
+llvm::Expected<Plan> runtime::decodePlan(StringRef bytes, unsigned version) {
   Plan plan;
   Reader reader(bytes);
   reader.read(plan);
   HIDET_TRY(reader.finish());
+  if (version == 1)
+    HIDET_TRY(migrate(plan));
   HIDET_TRY(validatePlan(plan));
   return plan;
 }

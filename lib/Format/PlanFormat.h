@@ -9,14 +9,24 @@
 
 namespace hidet::runtime {
 
-std::string encodePlan(const Plan &plan);
-/// Takes any bytes. A plan that it returns has passed `validatePlan`.
-llvm::Expected<Plan> decodePlan(llvm::StringRef bytes);
+inline constexpr unsigned kFileVersion = 2;
 
-/// Checks all that the runtime assumes of a plan: that each position is in
-/// range, that steps fit their tasks, and that a buffer is written once, before
-/// it is read.
+std::string encodePlan(const Plan &plan);
+/// Takes any bytes, of a file of this `version`. A plan that it returns is in
+/// the newest form, and has passed `validatePlan`.
+llvm::Expected<Plan> decodePlan(llvm::StringRef bytes,
+                                unsigned version = kFileVersion);
+
+/// Checks that each position outside the commands is in range, and that steps
+/// fit their tasks.
+llvm::Error validateTables(const Plan &plan);
+/// Checks all that the runtime assumes of a plan: that too, and that a command
+/// uses a buffer only while it lives, and reads none that was never written.
 llvm::Error validatePlan(const Plan &plan);
+
+/// Gives commands to a plan of version 1, whose steps are one straight list. It
+/// must have passed `validateTables`.
+void migrateFromVersion1(Plan &plan);
 
 } // namespace hidet::runtime
 

@@ -6,7 +6,7 @@ hidet_add_library(HidetPipelines USES_MLIR
   Registration.cpp
   LINK HidetBridge
        HidetExpandMath HidetGPUToLLVM HidetGraphToTask HidetGraphTransforms
-       HidetSchedule HidetTarget HidetTaskToGPU HidetTaskToNVVM
+       HidetPlanTransforms HidetSchedule HidetTarget HidetTaskToGPU HidetTaskToNVVM HidetTaskToPlan
        MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
        MLIRLLVMToLLVMIRTranslation MLIRNVVMTarget MLIRNVVMToLLVM
        MLIRNVVMToLLVMIRTranslation MLIRReconcileUnrealizedCasts MLIRTransforms)

@@ -5,6 +5,8 @@
 #include "HidetDialect/Conversion/Passes.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Pipelines/Passes.h"
+#include "HidetDialect/Plan/IR/PlanOps.h"
+#include "HidetDialect/Plan/Transforms/Passes.h"
 #include "HidetDialect/Schedule/Passes.h"
 #include "HidetDialect/Target/Passes.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
@@ -32,6 +34,7 @@ static void addRecognition(OpPassManager &function, bool remarks) {
 }
 
 void hidet::buildCachePipeline(OpPassManager &passes) {
+  passes.addPass(graph::createInlineCalls());
   passes.addPass(graph::createVerifyGraph());
   passes.addPass(graph::createDropPadding());
   OpPassManager &function = passes.nest<func::FuncOp>();
@@ -44,7 +47,13 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
                           bool remarks, bool keepForeign) {
   passes.addPass(createConvertTosaToGraph());
   passes.addPass(createConvertLinalgToGraph());
+  if (!keepForeign)
+    passes.addPass(graph::createInlineCalls());
   passes.addPass(graph::createVerifyGraph({keepForeign}));
+  if (!options.reference)
+    passes.addNestedPass<func::FuncOp>(graph::createHoistInvariants());
+  passes.addNestedPass<func::FuncOp>(graph::createForwardState());
+  passes.addPass(graph::createOutlineGraphs());
   OpPassManager &function = passes.nest<func::FuncOp>();
   if (options.reference) {
     function.addPass(graph::createDecomposeAttention());
@@ -97,13 +106,30 @@ void hidet::buildHostedGraphPipeline(OpPassManager &passes,
   addGraphStage(passes, options, remarks, /*keepForeign=*/true);
 }
 
+static void addPlanning(OpPassManager &passes, bool inPlace,
+                        bool marksWeights) {
+  passes.addPass(createConvertTaskToPlan());
+  passes.addPass(plan::createFindWeights());
+  if (marksWeights)
+    passes.addPass(plan::createMarkWeights());
+  OpPassManager &entry = passes.nest<plan::EntryOp>();
+  if (inPlace)
+    entry.addPass(plan::createRemoveCopies());
+  entry.addPass(plan::createFreeBuffers());
+  passes.addPass(plan::createPlaceBarriers());
+}
+
+void hidet::buildPlanPipeline(OpPassManager &passes, bool inPlace) {
+  addPlanning(passes, inPlace, /*marksWeights=*/false);
+}
+
 void hidet::buildTaskPipeline(OpPassManager &passes,
                               const CompileOptions &options, bool remarks) {
+  bool fusesOnGpu = options.target != "cpu" && options.fuse;
   passes.addPass(createConvertGraphToTask());
-  if (options.target != "cpu" && options.fuse) {
+  if (fusesOnGpu)
     passes.addPass(task::createFuseNorms({remarks}));
-    passes.addPass(task::createMarkWeights());
-  }
+  addPlanning(passes, /*inPlace=*/!options.reference, fusesOnGpu);
   passes.addPass(createEnumerateCandidates(
       {options.reference ? "cpu" : options.target, options.space,
        options.parallelK, options.reference, remarks}));

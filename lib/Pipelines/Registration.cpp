@@ -6,6 +6,8 @@
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "HidetDialect/Pipelines/Passes.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
+#include "HidetDialect/Plan/IR/PlanOps.h"
+#include "HidetDialect/Plan/Transforms/Passes.h"
 #include "HidetDialect/Schedule/Passes.h"
 #include "HidetDialect/Target/Passes.h"
 #include "HidetDialect/Task/IR/TaskDialect.h"
@@ -34,10 +36,11 @@ using namespace hidet;
 using namespace mlir;
 
 void hidet::registerDialects(DialectRegistry &registry) {
-  registry.insert<graph::GraphDialect, task::TaskDialect, arith::ArithDialect,
-                  cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
-                  LLVM::LLVMDialect, math::MathDialect, NVVM::NVVMDialect,
-                  scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+  registry.insert<graph::GraphDialect, task::TaskDialect, plan::PlanDialect,
+                  arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect,
+                  math::MathDialect, NVVM::NVVMDialect, scf::SCFDialect,
+                  ub::UBDialect, vector::VectorDialect>();
   bridge::registerLinalg(registry);
   bridge::registerTosa(registry);
   registerBuiltinDialectTranslation(registry);
@@ -88,6 +91,9 @@ static void registerPipelines() {
   PassPipelineRegistration<>("hidet-cache-pipeline",
                              "Give a decoder a key-value cache",
                              buildCachePipeline);
+  PassPipelineRegistration<>(
+      "hidet-plan-pipeline", "Turn calls of tasks into a finished plan",
+      [](OpPassManager &passes) { buildPlanPipeline(passes); });
   using Registration = PassPipelineRegistration<PipelineOptions>;
   Registration("hidet-graph-pipeline", "Check, simplify and fuse the graph",
                [](OpPassManager &passes, const PipelineOptions &options) {
@@ -119,6 +125,7 @@ static void registerPipelines() {
 void hidet::registerPasses() {
   graph::registerGraphPasses();
   task::registerTaskPasses();
+  plan::registerPlanPasses();
   registerSchedulePasses();
   registerBridgePasses();
   registerConversionPasses();

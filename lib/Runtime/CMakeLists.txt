@@ -10,6 +10,7 @@ hidet_add_library(HidetRuntime
   Cuda/StreamOrder.cpp
   Device.cpp
   Executor.cpp
+  ExecutorParts.cpp
   HostMemoryDevice.cpp
   Instance.cpp
   Preparation.cpp
@@ -17,7 +18,9 @@ hidet_add_library(HidetRuntime
   RandomTensor.cpp
   Reports.cpp
   Residents.cpp
+  Run.cpp
   SavedModel.cpp
+  Scratch.cpp
   Sequences/DecodeLoop.cpp
   Sequences/Decoder.cpp
   Sequences/Helpers.cpp

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Runtime/Device.h"
 
+#include "HidetDialect/Support/Cancellation.h"
 #include "Support/Errors.h"
 #include "Support/Stopwatch.h"
 
@@ -13,16 +14,16 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace {
-class CallList final : public Recording {
+class WorkList final : public Recording {
 public:
-  CallList(Device &device, llvm::ArrayRef<KernelCall> calls)
-      : device(device), calls(calls) {}
+  WorkList(Device &device, llvm::ArrayRef<Work> work)
+      : device(device), work(work) {}
 
-  Error replay() override { return device.launchAll(calls); }
+  Error replay() override { return device.perform(work); }
 
 private:
   Device &device;
-  std::vector<KernelCall> calls;
+  std::vector<Work> work;
 };
 } // namespace
 
@@ -50,9 +51,45 @@ Error Device::launchAll(llvm::ArrayRef<KernelCall> calls) {
   return Error::success();
 }
 
-Expected<std::unique_ptr<Recording>>
-Device::record(llvm::ArrayRef<KernelCall> calls) {
-  return std::make_unique<CallList>(*this, calls);
+Error Device::readBack(void *to, Address from, uint64_t bytes) {
+  if (isCapturing())
+    return makeError("a CUDA graph cannot capture this model, since the host "
+                     "must read a condition or a size during its run");
+  HIDET_TRY(checkCancelled());
+  return download(to, from, bytes);
+}
+
+static Error performIf(Device &device, const Conditional &work) {
+  do {
+    uint8_t holds = 0;
+    HIDET_TRY(device.readBack(&holds, work.condition, 1));
+    if (!holds)
+      return device.perform(work.otherwise);
+    for (Address alarm : work.alarms) {
+      uint64_t report = 0;
+      HIDET_TRY(device.readBack(&report, alarm, sizeof(report)));
+      if (report)
+        return Error::success();
+    }
+    HIDET_TRY(device.perform(work.taken));
+  } while (work.repeats);
+  return Error::success();
+}
+
+Error Device::perform(llvm::ArrayRef<Work> work) {
+  for (const Work &each : work) {
+    if (const auto *call = std::get_if<KernelCall>(&each))
+      HIDET_TRY(launch(*call));
+    else if (const auto *bytes = std::get_if<CopyCall>(&each))
+      HIDET_TRY(copy(bytes->to, bytes->from, bytes->bytes));
+    else
+      HIDET_TRY(performIf(*this, std::get<Conditional>(each)));
+  }
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Recording>> Device::record(llvm::ArrayRef<Work> work) {
+  return std::make_unique<WorkList>(*this, work);
 }
 
 Expected<double> Device::time(llvm::function_ref<Error()> work) {

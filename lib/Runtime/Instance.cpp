@@ -3,8 +3,6 @@
 #include "Runtime/Instance.h"
 
 #include "HidetDialect/Runtime/Symbols.h"
-#include "Runtime/Arena.h"
-#include "Runtime/Residents.h"
 #include "Support/Errors.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -15,257 +13,296 @@ using llvm::ArrayRef;
 using llvm::Error;
 using llvm::Expected;
 
-static Expected<unsigned> chooseByDefault(const Task &task,
-                                          const DeviceInfo &device,
-                                          const Bindings &bindings) {
-  HIDET_TRY_ASSIGN(auto ranking, rankByCost(task, device, bindings));
-  if (task.choices.empty())
-    return ranking.front();
-  auto found = task.choices.find(describeSetting(task, device, bindings));
-  return found != task.choices.end() &&
-                 llvm::is_contained(ranking, found->second)
-             ? found->second
-             : ranking.front();
+//===----------------------------------------------------------------------===//
+// Sizes and candidates
+//===----------------------------------------------------------------------===//
+
+Error Instance::findTypes() {
+  for (auto [position, buffer] : llvm::enumerate(plan.buffers)) {
+    std::optional<StaticType> &type = types.emplace_back();
+    if (parts.isBufferLate[position] ||
+        (buffer.kind == Buffer::Kind::Alias && !types[buffer.aliasOf]))
+      continue;
+    Error error = StaticType::get(buffer.type, bindings).moveInto(type);
+    if (error && !parts.hasRegions)
+      return error;
+    llvm::consumeError(std::move(error));
+  }
+  // No branch spares these.
+  for (unsigned buffer :
+       llvm::concat<const unsigned>(plan.inputs, plan.outputs))
+    for (unsigned each : {getStorage(plan, buffer), buffer})
+      if (!types[each] && (!parts.isBufferLate[buffer] ||
+                           plan.buffers[buffer].kind == Buffer::Kind::Input))
+        HIDET_TRY(
+            StaticType::get(plan.buffers[each].type, bindings).takeError());
+  return Error::success();
 }
 
-Error Executor::chooseCandidates(Instance &instance) {
+Error Instance::chooseCandidates() {
+  steps.resize(plan.steps.size());
+  isStepLate.resize(plan.steps.size());
   llvm::SetVector<unsigned> tasks;
-  for (const Step *step : program.getPhases().everyRun) {
-    if (llvm::all_of(step->outputs, [&](unsigned buffer) {
-          return instance.types[buffer].getNumElements() == 0;
-        }))
-      continue;
-    instance.active.push_back(step);
-    tasks.insert(step->task);
-  }
-  if (options.choose) {
-    HIDET_TRY_ASSIGN(instance.choices,
-                     options.choose(tasks.getArrayRef(), instance.bindings));
-  } else {
-    for (unsigned task : tasks) {
-      HIDET_TRY_ASSIGN(instance.choices[task],
-                       chooseByDefault(plan.tasks[task], device.getInfo(),
-                                       instance.bindings));
+  std::vector<const Step *> active;
+  for (const Step *step : parts.program.getPhases().everyRun) {
+    auto hasType = [&](unsigned buffer) { return types[buffer].has_value(); };
+    if (parts.isTaskLate[step->task] || !llvm::all_of(step->inputs, hasType) ||
+        !llvm::all_of(step->outputs, hasType) ||
+        (parts.hasRegions && llvm::errorToBool(checkRequirements(
+                                 plan.tasks[step->task], bindings)))) {
+      isStepLate[step - plan.steps.data()] = true;
+    } else if (llvm::any_of(step->outputs, [&](unsigned buffer) {
+                 return types[buffer]->getNumElements() > 0;
+               })) {
+      active.push_back(step);
+      tasks.insert(step->task);
     }
   }
-  std::vector<const Candidate *> chosen;
-  for (auto [task, candidate] : instance.choices)
-    chosen.push_back(&plan.tasks[task].candidates[candidate]);
-  program.preload(chosen);
-  return Error::success();
-}
-
-Error Executor::placeResidents(Instance &instance) {
-  // Equal weights have one address.
-  std::set<Address> counted;
-  for (unsigned buffer : program.getPhases().residents) {
-    const DeviceTensor &weight = residents->get(buffer);
-    HIDET_TRY(checkParameter(plan.buffers[buffer], weight.type,
-                             instance.types[buffer]));
-    instance.addresses[buffer] = weight.address;
-    if (counted.insert(weight.address).second)
-      instance.memory.weights += weight.type.getNumBytes();
+  HIDET_TRY_ASSIGN(Choices choices,
+                   parts.choose(tasks.getArrayRef(), bindings));
+  for (const Step *step : active) {
+    const Task &task = plan.tasks[step->task];
+    steps[step - plan.steps.data()] = {
+        step, &task, &task.candidates[choices.at(step->task)]};
   }
   return Error::success();
 }
 
-/// When each buffer is in use, counted in `steps`. Those that are not in the
-/// arena take no bytes.
-static std::vector<Lifetime> findLifetimes(const Plan &plan,
-                                           ArrayRef<const Step *> steps,
-                                           ArrayRef<StaticType> types) {
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+/// In the order of `addresses`. Time is counted in commands, as they are
+/// written. What is not in the arena takes no bytes.
+Expected<std::vector<Lifetime>> Instance::findLifetimes() {
   std::vector<Lifetime> lifetimes(plan.buffers.size());
-  for (auto [position, step] : llvm::enumerate(steps)) {
-    auto now = unsigned(position);
-    for (unsigned buffer : step->outputs)
-      lifetimes[buffer] = {types[buffer].getNumBytes(), now, now};
-    for (unsigned buffer : step->inputs)
-      lifetimes[getStorage(plan, buffer)].last = now;
-  }
   for (unsigned buffer : plan.inputs)
-    lifetimes[buffer] = {types[buffer].getNumBytes(), 0, UINT_MAX};
-  for (unsigned buffer : plan.outputs)
-    lifetimes[getStorage(plan, buffer)].last = UINT_MAX;
-  for (const IndexCheck &check : plan.indexChecks)
-    lifetimes[getStorage(plan, check.buffer)].last = UINT_MAX;
+    lifetimes[buffer] = {types[buffer]->getNumBytes(), 0, UINT_MAX};
+  std::vector<std::pair<unsigned, unsigned>> dispatches;
+  unsigned now = 0;
+  forEachCommand(plan.commands, [&](const Command &command) {
+    ++now;
+    if (const auto *allocate = command.as<command::Allocate>();
+        allocate && types[allocate->buffer])
+      lifetimes[allocate->buffer] = {types[allocate->buffer]->getNumBytes(),
+                                     now, UINT_MAX};
+    if (const auto *free = command.as<command::Free>())
+      lifetimes[free->buffer].last = now;
+    if (const auto *dispatch = command.as<command::Dispatch>();
+        dispatch && steps[dispatch->step].candidate)
+      dispatches.emplace_back(dispatch->step, now);
+  });
+  for (auto [buffer, address] : loans)
+    lifetimes[buffer] = {};
+
+  firstScratch.resize(steps.size());
+  for (auto [step, time] : dispatches) {
+    firstScratch[step] = lifetimes.size();
+    size_t numReports = parts.countReports(plan.steps[step]);
+    lifetimes.resize(lifetimes.size() + numReports);
+    for (const TensorType &type :
+         llvm::drop_begin(steps[step].candidate->scratch, numReports)) {
+      HIDET_TRY_ASSIGN(StaticType scratch, StaticType::get(type, bindings));
+      lifetimes.push_back({scratch.getNumBytes(), time, time});
+    }
+  }
   return lifetimes;
 }
 
-/// Grows by at least an eighth, so that shapes that creep upwards, as those of
-/// a decoder do, seldom allocate.
-Error Executor::growArena(uint64_t bytes) {
-  uint64_t roomy = arena.getSize() + arena.getSize() / 8;
-  // The old arena goes first, so that the two need not fit side by side.
-  instances.clear();
-  arena = {};
-  if (roomy > bytes &&
-      !llvm::errorToBool(Allocation::create(device, roomy).moveInto(arena)))
-    return Error::success();
-  return Allocation::create(device, bytes).moveInto(arena);
+Expected<Address> Instance::findArena(uint64_t bytes) {
+  if (!bytes)
+    return 0;
+  if (capture)
+    return parts.capturedScratch.reserve(*capture, bytes);
+  auto isElsewhere = [&](unsigned buffer) {
+    unsigned storage = getStorage(plan, buffer);
+    return !types[storage] ||
+           parts.program.getPhases().residents.contains(storage) ||
+           llvm::is_contained(llvm::make_first_range(loans), storage);
+  };
+  // An outside function may run another model in the middle of this one.
+  bool isShared = !parts.callsOutside && plan.indexChecks.empty() &&
+                  llvm::all_of(plan.inputs, isElsewhere) &&
+                  llvm::all_of(plan.outputs, isElsewhere);
+  Scratch &scratch = isShared ? *parts.sharedScratch : parts.ownScratch;
+  HIDET_TRY_ASSIGN(arena, scratch.reserve(&parts, bytes));
+  return arena->lock()->getAddress();
 }
 
-Expected<Address> Executor::findCapturedArena(uint64_t capture,
-                                              uint64_t bytes) {
-  auto found = llvm::find_if(capturedArenas, [&](const CapturedArena &each) {
-    return (each.capture == capture || each.life.expired()) &&
-           each.memory.getSize() >= bytes;
-  });
-  if (found == capturedArenas.end()) {
-    HIDET_TRY_ASSIGN(Allocation memory, Allocation::create(device, bytes));
-    found = capturedArenas.insert(found, {std::move(memory)});
-  }
-  if (found->life.expired()) {
-    auto life = std::make_shared<char>();
-    HIDET_TRY(device.keepWithCapture(life));
-    found->capture = capture;
-    found->life = life;
-  }
-  return found->memory.getAddress();
-}
-
-Error Executor::placeTransients(Instance &instance) {
-  std::vector<Lifetime> lifetimes =
-      findLifetimes(plan, instance.active, instance.types);
-  for (auto [buffer, address] : instance.loans)
-    lifetimes[buffer] = {};
-  for (auto [now, step] : llvm::enumerate(instance.active)) {
-    // Reports that are heeded lie elsewhere.
-    size_t heeded =
-        options.heedsChecks ? plan.tasks[step->task].checks.size() : 0;
-    lifetimes.resize(lifetimes.size() + heeded);
-    for (const TensorType &type :
-         llvm::drop_begin(instance.getCandidate(plan, *step).scratch, heeded)) {
-      HIDET_TRY_ASSIGN(StaticType scratch,
-                       StaticType::get(type, instance.bindings));
-      lifetimes.push_back(
-          {scratch.getNumBytes(), unsigned(now), unsigned(now)});
-    }
-  }
-
+Error Instance::placeTransients() {
+  HIDET_TRY_ASSIGN(std::vector<Lifetime> lifetimes, findLifetimes());
   ArenaLayout layout = layOutArena(lifetimes);
-  instance.memory = {.arena = layout.bytes, .peakLive = layout.peakLive};
-  if (device.getInfo().checksBounds) {
+  memory = {.arena = layout.bytes, .peakLive = layout.peakLive};
+  if (parts.device.getInfo().checksBounds) {
     for (const Lifetime &lifetime : lifetimes) {
-      HIDET_TRY_ASSIGN(Allocation memory,
-                       Allocation::create(device, lifetime.bytes));
-      instance.addresses.push_back(memory.getAddress());
-      instance.allocations.push_back(std::move(memory));
+      HIDET_TRY_ASSIGN(allocations.emplace_back(),
+                       Allocation::create(parts.device, lifetime.bytes));
+      addresses.push_back(allocations.back().getAddress());
     }
     return Error::success();
   }
-
-  if (!instance.capture && layout.bytes > arena.getSize())
-    HIDET_TRY(growArena(layout.bytes));
-  Address base = arena.getAddress();
-  if (instance.capture && layout.bytes)
-    HIDET_TRY(
-        findCapturedArena(*instance.capture, layout.bytes).moveInto(base));
+  HIDET_TRY_ASSIGN(Address base, findArena(layout.bytes));
   for (uint64_t offset : layout.offsets)
-    instance.addresses.push_back(base + offset);
+    addresses.push_back(base + offset);
   return Error::success();
 }
 
-Expected<std::vector<BoundStep>>
-Executor::bindSteps(const Instance &instance, ArrayRef<Address> addresses) {
-  ArrayRef<Address> scratch =
-      ArrayRef(instance.addresses).drop_front(plan.buffers.size());
+Error Instance::placeResidents() {
+  // Equal weights have one address.
+  std::set<Address> counted;
+  for (unsigned buffer : parts.program.getPhases().residents) {
+    const DeviceTensor &weight = parts.residents->get(buffer);
+    HIDET_TRY_ASSIGN(StaticType type,
+                     StaticType::get(plan.buffers[buffer].type, bindings));
+    HIDET_TRY(checkParameter(plan.buffers[buffer], weight.type, type));
+    addresses[buffer] = weight.address;
+    if (counted.insert(weight.address).second)
+      memory.weights += weight.type.getNumBytes();
+  }
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Work
+//===----------------------------------------------------------------------===//
+
+/// Those that are late are left blank.
+Expected<std::vector<BoundStep>> Instance::bindSteps(ArrayRef<Address> places) {
   auto getTensors = [&](ArrayRef<unsigned> buffers) {
     std::vector<DeviceTensor> tensors;
     for (unsigned buffer : buffers)
-      tensors.push_back(
-          {instance.types[buffer], addresses[getStorage(plan, buffer)]});
+      tensors.push_back({*types[buffer], places[getStorage(plan, buffer)]});
     return tensors;
   };
-  std::vector<BoundStep> steps;
-  for (const Step *step : instance.active) {
-    const Candidate &candidate = instance.getCandidate(plan, *step);
-    steps.push_back({step, &plan.tasks[step->task], &candidate,
-                     getTensors(step->inputs), getTensors(step->outputs)});
-    llvm::SmallVector<Address> own(
-        scratch.take_front(candidate.scratch.size()));
-    if (options.heedsChecks)
-      reports->place(*step, own, instance.capture.has_value());
-    HIDET_TRY(program.bind(steps.back(), instance.bindings, own));
-    scratch = scratch.drop_front(candidate.scratch.size());
+  std::vector<BoundStep> bound(steps.size());
+  for (auto [position, each] : llvm::enumerate(steps)) {
+    if (!each.candidate || isStepLate[position])
+      continue;
+    bound[position] = {each.step, each.task, each.candidate,
+                       getTensors(each.step->inputs),
+                       getTensors(each.step->outputs)};
+    llvm::SmallVector<Address> scratch(ArrayRef(addresses).slice(
+        firstScratch[position], each.candidate->scratch.size()));
+    if (parts.options.heedsChecks)
+      parts.reports->place(*each.step, scratch, capture.has_value());
+    HIDET_TRY(parts.program.bind(bound[position], bindings, scratch));
   }
-  // Kernels of such a plan may read its inputs before they wait.
-  if (auto first = llvm::find_if(
-          steps, [](const BoundStep &step) { return !step.calls.empty(); });
-      first != steps.end() && plan.steps.size() > 1)
-    first->calls.front().startsEarly = false;
-  return steps;
-}
 
-Expected<Executor::Instance> Executor::instantiate(Bindings bindings,
-                                                   Loans loans) {
-  for (const Task &task : plan.tasks)
-    HIDET_TRY(checkRequirements(task, bindings));
-  Instance instance{std::move(bindings), std::move(loans), device.getCapture()};
-  for (const Buffer &buffer : plan.buffers) {
-    HIDET_TRY_ASSIGN(StaticType type,
-                     StaticType::get(buffer.type, instance.bindings));
-    instance.types.push_back(std::move(type));
-  }
-  HIDET_TRY(chooseCandidates(instance));
-  HIDET_TRY(placeTransients(instance));
-  HIDET_TRY(placeResidents(instance));
-  for (auto [buffer, address] : instance.loans)
-    instance.addresses[buffer] = address;
-  HIDET_TRY_ASSIGN(instance.steps, bindSteps(instance, instance.addresses));
-  for (auto [position, step] : llvm::enumerate(instance.steps))
-    if (options.heedsChecks && !step.task->checks.empty())
-      instance.numChecked = position + 1;
-  if (options.record && !options.recordsLazily)
-    HIDET_TRY(record(instance));
-  return instance;
-}
-
-Error Executor::record(Instance &instance) {
-  ArrayRef<BoundStep> steps = instance.steps;
-  if (instance.numChecked)
-    HIDET_TRY(device.record(joinCalls(steps.take_front(instance.numChecked)))
-                  .moveInto(instance.checkedRecording));
-  return device.record(joinCalls(steps.drop_front(instance.numChecked)))
-      .moveInto(instance.recording);
-}
-
-Expected<Executor::Instance *>
-Executor::findInstance(ArrayRef<const StaticType *> inputs,
-                       const Bindings &given, const Loans &loans) {
-  if (!residents)
-    HIDET_TRY(loadWeights([](const Buffer &parameter) -> Expected<HostTensor> {
-      return makeError("parameter '{0}' has no value", parameter.name);
-    }));
-  // The CPU's threads may have changed since an instance was made.
-  int64_t processors = device.getInfo().processors;
-  auto isPlacedAlike = [&](const Instance &instance) {
-    return instance.loans == loans && instance.capture == device.getCapture() &&
-           instance.bindings.processors == processors;
-  };
-  // A steady run does not even solve for the symbols.
-  auto found = llvm::find_if(instances, [&](const Instance &instance) {
-    return instance.given == given.symbols && isPlacedAlike(instance) &&
-           llvm::equal(plan.inputs, inputs,
-                       [&](unsigned buffer, const StaticType *input) {
-                         return instance.types[buffer] == *input;
-                       });
+  bool isAfterBarrier = false;
+  forEachCommand(plan.commands, [&](const Command &command) {
+    isAfterBarrier |= command.as<command::Barrier>() != nullptr;
+    if (const auto *dispatch = command.as<command::Dispatch>();
+        dispatch && !bound[dispatch->step].calls.empty() &&
+        std::exchange(isAfterBarrier, false))
+      bound[dispatch->step].calls.front().startsEarly = false;
   });
-  if (found == instances.end()) {
-    HIDET_TRY_ASSIGN(Bindings bindings, bindSymbols(plan, inputs, given));
-    bindings.processors = processors;
-    found = llvm::find_if(instances, [&](const Instance &instance) {
-      return instance.bindings.symbols == bindings.symbols &&
-             isPlacedAlike(instance);
-    });
-    if (found == instances.end()) {
-      HIDET_TRY_ASSIGN(Instance instance,
-                       instantiate(std::move(bindings), loans));
-      while (instances.size() >= std::max(options.maxShapes, 1U))
-        instances.pop_back();
-      found = instances.insert(instances.begin(), std::move(instance));
-    }
-    found->given = given.symbols;
+  return bound;
+}
+
+bool Instance::isLate(const Command &command) const {
+  if (const auto *allocate = command.as<command::Allocate>())
+    return !types[allocate->buffer];
+  if (const auto *free = command.as<command::Free>())
+    return !types[free->buffer];
+  if (const auto *dispatch = command.as<command::Dispatch>())
+    return isStepLate[dispatch->step];
+  if (const auto *requirement = command.as<Requirement>())
+    return llvm::errorToBool(check(*requirement, bindings));
+  BufferUses uses(plan, command);
+  return llvm::any_of(llvm::concat<unsigned>(uses.reads, uses.writes),
+                      [&](unsigned buffer) { return !types[buffer]; });
+}
+
+bool Instance::needsHost(ArrayRef<Command> commands) const {
+  bool found = false;
+  forEachCommand(commands, [&](const Command &command) {
+    found = found || command.as<command::Define>() ||
+            command.as<command::Assign>() || command.as<command::Call>() ||
+            isLate(command);
+  });
+  return found;
+}
+
+std::vector<Work> Instance::collectWork(ArrayRef<Command> commands,
+                                        ArrayRef<BoundStep> bound,
+                                        ArrayRef<Address> places) const {
+  auto locate = [&](unsigned buffer) {
+    return places[getStorage(plan, buffer)];
+  };
+  std::vector<Work> work;
+  for (const Command &command : commands) {
+    if (const auto *dispatch = command.as<command::Dispatch>())
+      llvm::append_range(work, bound[dispatch->step].calls);
+    if (const auto *copy = command.as<command::Copy>())
+      if (uint64_t bytes = types[copy->to]->getNumBytes())
+        work.emplace_back(
+            CopyCall{locate(copy->to), locate(copy->from), bytes});
+    if (const auto *branch = command.as<command::If>())
+      work.emplace_back(Conditional{
+          .condition = locate(branch->condition),
+          .repeats = false,
+          .taken = collectWork(branch->taken, bound, places),
+          .otherwise = collectWork(branch->otherwise, bound, places)});
+    if (const auto *loop = command.as<command::While>())
+      work.emplace_back(Conditional{
+          .condition = locate(loop->condition),
+          .repeats = true,
+          .taken = collectWork(loop->body, bound, places),
+          .alarms = parts.options.heedsChecks
+                        ? parts.reports->getAddresses(capture.has_value())
+                        : std::vector<Address>()});
   }
-  instances.splice(instances.begin(), instances, found);
-  return &*found;
+  return work;
+}
+
+/// One ends after `lastChecked`, so that the host can wait for no more.
+void Instance::findStretches(ArrayRef<Command> commands) {
+  while (!commands.empty()) {
+    size_t length = 0;
+    while (length < commands.size() && !needsHost(commands[length]))
+      if (&commands[length++] == lastChecked)
+        break;
+    if (length == 0)
+      for (const Commands *region : getRegions(commands.front()))
+        findStretches(*region);
+    else
+      stretches[commands.data()] = {
+          length, collectWork(commands.take_front(length), steps, addresses)};
+    commands = commands.drop_front(std::max<size_t>(length, 1));
+  }
+}
+
+Expected<std::vector<Work>> Instance::getWorkAt(ArrayRef<Address> places) {
+  if (needsHost(plan.commands))
+    return makeError("a run of this model needs the host, for a size that "
+                     "depends on data or for a call to the outside");
+  HIDET_TRY_ASSIGN(std::vector<BoundStep> bound, bindSteps(places));
+  return collectWork(plan.commands, bound, places);
+}
+
+Error Instance::prepare() {
+  HIDET_TRY(checkRequirements(plan, bindings));
+  HIDET_TRY(findTypes());
+  HIDET_TRY(chooseCandidates());
+  HIDET_TRY(placeTransients());
+  HIDET_TRY(placeResidents());
+  for (auto [buffer, address] : loans)
+    addresses[buffer] = address;
+  HIDET_TRY_ASSIGN(steps, bindSteps(addresses));
+  for (const Command &outer : plan.commands)
+    forEachCommand(outer, [&](const Command &command) {
+      if (const auto *dispatch = command.as<command::Dispatch>();
+          dispatch && parts.countReports(plan.steps[dispatch->step]) &&
+          (steps[dispatch->step].candidate || isStepLate[dispatch->step]))
+        lastChecked = &outer;
+    });
+  findStretches(plan.commands);
+  return Error::success();
+}
+
+Error Instance::record() {
+  for (Stretch &stretch : llvm::make_second_range(stretches))
+    HIDET_TRY(parts.device.record(stretch.work).moveInto(stretch.recording));
+  isRecorded = true;
+  return Error::success();
 }

@@ -78,7 +78,8 @@ void runtime::forgetPreparedWeights(Plan &plan,
   for (const Buffer &buffer : plan.buffers)
     isStale.push_back(buffer.kind == Buffer::Kind::Parameter &&
                       names.contains(buffer.name));
-  for (const Step &step : plan.steps) {
+  for (unsigned position : plan.loadSteps) {
+    const Step &step = plan.steps[position];
     if (llvm::none_of(step.inputs, [&](unsigned input) -> bool {
           return isStale[getStorage(plan, input)];
         }))

@@ -63,6 +63,15 @@ void Reports::place(const Step &step, llvm::MutableArrayRef<Address> scratch,
                          : reports.address + next++ * sizeof(Report);
 }
 
+std::vector<Address> Reports::getAddresses(bool isCaptured) const {
+  if (isCaptured && !checks.empty())
+    return {captured.getAddress()};
+  std::vector<Address> addresses(checks.size());
+  for (auto [position, address] : llvm::enumerate(addresses))
+    address = reports.address + position * sizeof(Report);
+  return addresses;
+}
+
 Error Reports::take(const Bindings &bindings) {
   Report *begin = static_cast<Report *>(reports.onHost.get()),
          *end = begin + checks.size();

@@ -25,6 +25,8 @@ public:
   /// Puts the reports of `step` in their places among its `scratch`.
   void place(const Step &step, llvm::MutableArrayRef<Address> scratch,
              bool isCaptured = false) const;
+  /// Where the kernels of a run report.
+  std::vector<Address> getAddresses(bool isCaptured) const;
   /// Follows the checks of a run that is being captured.
   llvm::Error assertInCapture() {
     return device.assertZero(captured.getAddress());

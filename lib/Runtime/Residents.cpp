@@ -103,9 +103,7 @@ Error Residents::prepare(const Step &step, const Candidate &candidate,
     HIDET_TRY(allocate(buffer, type).takeError());
     bound.outputs.push_back(get(buffer));
   }
-  if (llvm::all_of(bound.outputs, [](const DeviceTensor &output) {
-        return output.type.getNumElements() == 0;
-      }))
+  if (areAllEmpty(bound.outputs))
     return Error::success();
 
   for (auto [buffer, symbolic] : llvm::zip(step.inputs, bound.task->inputs)) {

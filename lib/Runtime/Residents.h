@@ -46,6 +46,13 @@ private:
   std::map<unsigned, Weight> weights;
 };
 
+/// A step with such outputs is skipped.
+inline bool areAllEmpty(llvm::ArrayRef<DeviceTensor> tensors) {
+  return llvm::all_of(tensors, [](const DeviceTensor &tensor) {
+    return tensor.type.getNumElements() == 0;
+  });
+}
+
 /// Launches the kernels of `step`, and calls the hooks around them.
 llvm::Error launchStep(Device &device, const BoundStep &step,
                        Instruments instruments);

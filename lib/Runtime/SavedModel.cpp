@@ -26,9 +26,10 @@ Error runtime::saveModel(StringRef path, const Plan &plan,
   // A plan that does nothing but give the chosen weights.
   Plan recipe = preparer->getPlan();
   recipe.outputs = chosen;
-  recipe.steps.clear();
+  recipe.commands.clear();
+  recipe.loadSteps.clear();
   for (const Step *step : preparer->getPhases().once)
-    recipe.steps.push_back(*step);
+    recipe.loadSteps.push_back(step - preparer->getPlan().steps.data());
   Program program(recipe, preparer->getDevice());
   Residents prepared(program);
   HIDET_TRY(prepared.load(source, {}, /*heedsChecks=*/false));

@@ -25,7 +25,20 @@ SymbolSet runtime::collectSymbols(const Plan &plan) {
     symbols.merge(collectSymbols(task));
   for (const Requirement &requirement : plan.requirements)
     collectSymbols(requirement.slacks, symbols);
+  forEachCommand(plan.commands, [&](const Command &command) {
+    if (const auto *requirement = command.as<Requirement>())
+      collectSymbols(requirement->slacks, symbols);
+  });
+  for (const std::string &name : findDataSymbols(plan))
+    symbols.erase(name);
   return symbols;
+}
+
+bool runtime::isSizedByData(const Plan &plan, unsigned buffer) {
+  SymbolSet symbols = findDataSymbols(plan);
+  return mentionsAny(plan.buffers[buffer].type.shape, symbols) ||
+         mentionsAny(plan.buffers[getStorage(plan, buffer)].type.shape,
+                     symbols);
 }
 
 //===----------------------------------------------------------------------===//
@@ -140,7 +153,7 @@ makeEquations(const Plan &plan, ArrayRef<const StaticType *> inputs) {
   return equations;
 }
 
-static Error check(const Requirement &requirement, const Bindings &bindings) {
+Error runtime::check(const Requirement &requirement, const Bindings &bindings) {
   for (const Expr &slack : requirement.slacks) {
     std::optional<int64_t> value = slack.evaluate(bindings);
     if (value >= 0)
@@ -150,8 +163,9 @@ static Error check(const Requirement &requirement, const Bindings &bindings) {
         slack.str(), value ? std::to_string(*value) : "beyond 64 bits");
     SymbolSet symbols;
     collectSymbols(slack, symbols);
-    for (const std::string &name : symbols)
-      message += llvm::formatv("; {0} is {1}", name, bindings.symbols.at(name));
+    for (const auto &[name, size] : bindings.symbols)
+      if (symbols.contains(name))
+        message += llvm::formatv("; {0} is {1}", name, size);
     return llvm::createStringError(message);
   }
   return Error::success();
@@ -209,5 +223,17 @@ Error runtime::checkRequirements(const Task &task, const Bindings &bindings) {
                      kRelations[unsigned(guard.kind)], guard.bound,
                      value ? std::to_string(*value) : "too large");
   }
+  return Error::success();
+}
+
+Error runtime::checkRequirements(const Plan &plan, const Bindings &bindings) {
+  SymbolSet late = findDataSymbols(plan);
+  std::set<unsigned> tasks;
+  for (const Command &command : plan.commands)
+    if (const auto *dispatch = command.as<command::Dispatch>())
+      tasks.insert(plan.steps[dispatch->step].task);
+  for (unsigned task : tasks)
+    if (!mentionsAny(plan.tasks[task], late))
+      HIDET_TRY(checkRequirements(plan.tasks[task], bindings));
   return Error::success();
 }

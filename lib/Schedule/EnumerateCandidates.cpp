@@ -8,6 +8,7 @@
 #include "Schedule/Variants.h"
 #include "Support/Cancellable.h"
 #include "Task/IR/ModuleLayout.h"
+#include "Task/Transforms/Callees.h"
 #include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -46,6 +47,7 @@ struct SameComputation : DenseMapInfo<TaskOp> {
       if (lhs == special || rhs == special)
         return false;
     return lhs.getNumInputs() == rhs.getNumInputs() &&
+           lhs.getStateAttr() == rhs.getStateAttr() &&
            lhs->getAttr(kWeightsAttr) == rhs->getAttr(kWeightsAttr) &&
            lhs->hasAttr(kEarlyCacheAttr) == rhs->hasAttr(kEarlyCacheAttr) &&
            OperationEquivalence::isRegionEquivalentTo(
@@ -220,17 +222,15 @@ void EnumerateCandidatesPass::runOnOperation() {
                         search.architecture);
   }
 
-  for (auto function : module.getOps<func::FuncOp>()) {
-    function.walk([&](task::CallOp call) {
-      SmallVector<Attribute> callees;
-      for (Attribute callee : call.getCallees())
-        if (auto known = byName.find(callee); known != byName.end())
-          llvm::append_range(callees, candidates[known->second]);
-        else
-          callees.push_back(callee);
-      call.setCalleesAttr(builder.getArrayAttr(callees));
-    });
-  }
+  forEachCaller(module, [&](Operation *caller, ArrayAttr before) {
+    SmallVector<Attribute> callees;
+    for (Attribute callee : before)
+      if (auto known = byName.find(callee); known != byName.end())
+        llvm::append_range(callees, candidates[known->second]);
+      else
+        callees.push_back(callee);
+    caller->setAttr(kCalleesAttr, builder.getArrayAttr(callees));
+  });
   for (TaskOp task : tasks)
     symbols.erase(task);
 }

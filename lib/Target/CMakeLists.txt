@@ -6,5 +6,5 @@ hidet_add_library(HidetTarget USES_MLIR
   Passes.cpp
   PlanBuilder.cpp
   Workarounds.cpp
-  LINK HidetGraphTransforms HidetTaskIR MLIRGPUDialect MLIRNVVMDialect
+  LINK HidetFormat HidetGraphTransforms HidetPlanIR MLIRGPUDialect MLIRNVVMDialect
        MLIRTargetLLVMIRExport ${back_ends})

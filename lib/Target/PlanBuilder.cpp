@@ -1,20 +1,24 @@
 //===- PlanBuilder.cpp - From lowered IR to the runtime's plan ------------===//
 
 #include "Target/PlanBuilder.h"
-#include "HidetDialect/Graph/IR/IndexingOps.h"
-#include "HidetDialect/Graph/IR/RequireOp.h"
-#include "HidetDialect/Graph/Transforms/Passes.h"
+#include "Graph/IR/KnownAttrs.h"
+#include "HidetDialect/Format/Commands.h"
+#include "HidetDialect/Graph/Transforms/Entries.h"
+#include "HidetDialect/Plan/IR/PlanOps.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "HidetDialect/Task/IR/CheckOps.h"
 #include "Task/IR/ModuleLayout.h"
 #include "Task/IR/OriginAttr.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace hidet;
 using namespace hidet::task;
 using namespace mlir;
+namespace command = runtime::command;
 using runtime::Buffer;
+using runtime::Commands;
 using runtime::DType;
 
 std::optional<StringRef> hidet::getCode(ModuleOp lowered) {
@@ -44,8 +48,8 @@ static DType getDType(Type type) {
 static runtime::TensorType getTensorType(Value value) {
   if (auto buffer = dyn_cast<BufferType>(value.getType()))
     return {getDType(buffer.getElementType()), Exprs(buffer.getShape())};
-  return {getDType(getElementTypeOrSelf(value)),
-          graph::getShape(value.getType())};
+  plan::BufferType type = plan::getType(value);
+  return {getDType(type.getElementType()), Exprs(type.getShape())};
 }
 
 /// The elements as the runtime lays them out: no splats and no packed bits.
@@ -147,39 +151,35 @@ public:
       return emitError(lowered.getLoc(), "the module has no compiled kernels");
     using Kind = runtime::Image::Kind;
     Kind kind = !lowered.lookupSymbol<ObjectOp>(kKernelsSymbol) ? Kind::Ptx
-                : plan.target == "cpu" ? Kind::HostObject
-                                       : Kind::SimulatorObject;
+                : result.target == "cpu" ? Kind::HostObject
+                                         : Kind::SimulatorObject;
     for (TaskOp task : lowered.getOps<TaskOp>())
-      candidates[task.getSymNameAttr()] = {task, plan.images.size()};
-    plan.images.push_back({kind, code->str()});
+      candidates[task.getSymNameAttr()] = {task, result.images.size()};
+    result.images.push_back({kind, code->str()});
     imageHashes.push_back(hashText({*code}));
     return success();
   }
 
-  LogicalResult addEntry(func::FuncOp entry) {
-    constexpr StringLiteral kName = graph::GraphDialect::kNameAttrName;
-    for (BlockArgument input : entry.getArguments()) {
-      if (auto fault = graph::findTypeFault(input.getType()))
-        return emitError(input.getLoc(), *fault);
-      auto name =
-          entry.getArgAttrOfType<StringAttr>(input.getArgNumber(), kName);
-      plan.inputs.push_back(plan.buffers.size());
-      addBuffer(input, Buffer::Kind::Input).name = name ? name.str() : "";
-    }
-    for (unsigned position = 0; position < entry.getNumResults(); ++position) {
-      auto name = entry.getResultAttrOfType<StringAttr>(position, kName);
-      plan.outputNames.push_back(name ? name.str() : "");
-    }
-    return success(llvm::all_of(
-        entry.front(), [&](Operation &op) { return succeeded(addOp(&op)); }));
+  LogicalResult addEntry(plan::EntryOp entry) {
+    result.commands = getCommands(*entry.getBody());
+    // The requirements that the inputs decide are checked before a run.
+    runtime::SymbolSet late = findDataSymbols(result);
+    std::erase_if(result.commands, [&](const runtime::Command &command) {
+      const auto *requirement = command.as<runtime::Requirement>();
+      if (!requirement || runtime::mentionsAny(requirement->slacks, late))
+        return false;
+      result.requirements.push_back(*requirement);
+      return true;
+    });
+    return success(isValid);
   }
 
-  runtime::Plan plan;
+  runtime::Plan result;
 
 private:
   Buffer &addBuffer(Value value, Buffer::Kind kind) {
-    buffers[value] = plan.buffers.size();
-    return plan.buffers.emplace_back(Buffer{kind, getTensorType(value)});
+    buffers[value] = result.buffers.size();
+    return result.buffers.emplace_back(Buffer{kind, getTensorType(value)});
   }
 
   std::vector<unsigned> getBuffers(ValueRange values) const {
@@ -189,49 +189,124 @@ private:
     return numbers;
   }
 
-  LogicalResult addOp(Operation *op) {
-    if (auto call = dyn_cast<task::CallOp>(op))
-      return addStep(call);
-    if (auto constant = dyn_cast<graph::ConstantOp>(op))
-      addBuffer(constant, Buffer::Kind::Constant).bytes =
-          getBytes(constant.getValue());
-    else if (auto parameter = dyn_cast<graph::ParameterOp>(op))
-      addBuffer(parameter, Buffer::Kind::Parameter).name = parameter.getName();
-    else if (auto reshape = dyn_cast<graph::ReshapeOp>(op))
-      addBuffer(reshape, Buffer::Kind::Alias).aliasOf =
-          buffers.lookup(reshape.getInput());
-    else if (auto check = dyn_cast<graph::CheckIndicesOp>(op))
-      plan.indexChecks.push_back({buffers.lookup(check.getIndices()),
-                                  Exprs(check.getDims().getExprs()),
-                                  check.getUser().str()});
-    else if (auto require = dyn_cast<graph::RequireOp>(op))
-      plan.requirements.push_back(
-          {Exprs(require.getSlacks().getExprs()), require.getReason().str()});
-    else if (isa<func::ReturnOp>(op))
-      plan.outputs = getBuffers(op->getOperands());
-    else
-      return op->emitOpError("is unsupported in a lowered graph");
-    return success();
+  static std::vector<std::string> getNames(ArrayAttr names) {
+    auto texts = names.getAsValueRange<StringAttr>();
+    return {texts.begin(), texts.end()};
   }
 
-  LogicalResult addStep(task::CallOp call) {
+  /// Adds what `op` says to the tables of the plan.
+  void declare(Operation *op) {
+    using Kind = Buffer::Kind;
+    if (auto input = dyn_cast<plan::InputOp>(op)) {
+      result.inputs.push_back(result.buffers.size());
+      Buffer &buffer = addBuffer(input, Kind::Input);
+      buffer.name = input.getName();
+      buffer.isState = plan::getType(input).getKind() == plan::Kind::State;
+    } else if (auto constant = dyn_cast<plan::ConstantOp>(op)) {
+      addBuffer(constant, Kind::Constant).bytes = getBytes(constant.getValue());
+    } else if (auto parameter = dyn_cast<plan::ParameterOp>(op)) {
+      addBuffer(parameter, Kind::Parameter).name = parameter.getName();
+    } else if (auto view = dyn_cast<plan::ViewOp>(op)) {
+      addBuffer(view, Kind::Alias).aliasOf = buffers.lookup(view.getSource());
+    } else if (isa<plan::AllocOp, plan::VariableOp>(op)) {
+      addBuffer(op->getResult(0), Kind::Computed);
+    } else if (auto dispatch = dyn_cast<plan::DispatchOp>(op)) {
+      addStep(dispatch);
+    } else if (auto check = dyn_cast<plan::CheckOnHostOp>(op)) {
+      result.indexChecks.push_back({buffers.lookup(check.getIndices()),
+                                    Exprs(check.getDims()),
+                                    check.getUser().str()});
+    } else if (auto end = dyn_cast<plan::ReturnOp>(op)) {
+      result.outputs = getBuffers(end.getOutputs());
+      result.outputNames = getNames(end.getNames());
+    }
+  }
+
+  /// What a run does for `op`, which has just been declared.
+  std::optional<runtime::Command> getCommand(Operation *op) {
+    using Result = std::optional<runtime::Command>;
+    auto number = [&](Value buffer) { return buffers.lookup(buffer); };
+    auto wrap = [](auto each) { return Result({std::move(each)}); };
+    return TypeSwitch<Operation *, Result>(op)
+        .Case([&](plan::AllocOp alloc) {
+          return plan::isWeight(alloc) ? Result()
+                                       : wrap(command::Allocate{number(alloc)});
+        })
+        .Case([&](plan::VariableOp variable) {
+          return wrap(command::Allocate{number(variable), /*isVariable=*/true});
+        })
+        .Case([&](plan::FreeOp free) {
+          return wrap(command::Free{number(free.getBuffer())});
+        })
+        .Case([&](plan::DispatchOp dispatch) {
+          auto step = unsigned(result.steps.size() - 1);
+          return dispatch.runsAtLoad() ? Result()
+                                       : wrap(command::Dispatch{step});
+        })
+        .Case([&](plan::BarrierOp) { return wrap(command::Barrier{}); })
+        .Case([&](plan::CopyOp copy) {
+          return wrap(
+              command::Copy{number(copy.getFrom()), number(copy.getTo())});
+        })
+        .Case([&](plan::IfOp branch) {
+          return wrap(command::If{number(branch.getCondition()),
+                                  getCommands(branch.getThenRegion().front()),
+                                  getCommands(branch.getElseRegion().front())});
+        })
+        .Case([&](plan::WhileOp loop) {
+          return wrap(command::While{number(loop.getCondition()),
+                                     getCommands(*loop.getBody())});
+        })
+        .Case([&](plan::DefineOp define) {
+          return wrap(command::Define{getNames(define.getSymbols()),
+                                      number(define.getSizes()),
+                                      define.getUser().str()});
+        })
+        .Case([&](plan::AssignOp assign) {
+          return wrap(command::Assign{
+              getNames(assign.getSymbols()), Exprs(assign.getValues()),
+              getBuffers(assign.getFrom()), getBuffers(assign.getTo())});
+        })
+        .Case([&](plan::CallOp call) {
+          return wrap(command::Call{call.getName().str(),
+                                    getBuffers(call.getInputs()),
+                                    getBuffers(call.getOutputs())});
+        })
+        .Case([&](plan::RequireOp require) {
+          return wrap(runtime::Requirement{Exprs(require.getSlacks()),
+                                           require.getReason().str()});
+        })
+        .Default(Result());
+  }
+
+  Commands getCommands(Block &block) {
+    Commands commands;
+    for (Operation &op : block) {
+      declare(&op);
+      if (std::optional<runtime::Command> command = getCommand(&op))
+        commands.push_back(std::move(*command));
+    }
+    return commands;
+  }
+
+  void addStep(plan::DispatchOp call) {
     auto [known, isNew] = tasks.try_emplace(call.getCallees(), tasks.size());
-    if (isNew && failed(addTask(call)))
-      return failure();
-    for (Value output : call.getOutputs())
-      addBuffer(output, Buffer::Kind::Computed);
-    plan.steps.push_back({known->second, getBuffers(call.getInputs()),
-                          getBuffers(call.getOutputs()),
-                          getOrigin(call, plan.target != "cpu")});
-    return success();
+    if (isNew)
+      isValid &= succeeded(addTask(call));
+    if (call.runsAtLoad())
+      result.loadSteps.push_back(result.steps.size());
+    result.steps.push_back({known->second, getBuffers(call.getInputs()),
+                            getBuffers(call.getOutputs()),
+                            getOrigin(call, result.target != "cpu")});
   }
 
-  LogicalResult addTask(task::CallOp call) {
-    runtime::Task &result = plan.tasks.emplace_back();
+  LogicalResult addTask(plan::DispatchOp call) {
+    runtime::Task &added = result.tasks.emplace_back();
+    llvm::append_range(added.updated, call.getUpdates());
     for (Value input : call.getInputs())
-      result.inputs.push_back(getTensorType(input));
+      added.inputs.push_back(getTensorType(input));
     for (Value output : call.getOutputs())
-      result.outputs.push_back(getTensorType(output));
+      added.outputs.push_back(getTensorType(output));
 
     // The launches and the code say all that a measurement depends on.
     std::string identity;
@@ -242,19 +317,19 @@ private:
       if (failed(candidate))
         return failure();
       if (task.getTrusted())
-        result.trusted = result.candidates.size();
+        added.trusted = added.candidates.size();
       std::vector<runtime::DataCheck> checks = getChecks(task);
-      if (!result.candidates.empty() && checks.size() != result.checks.size())
+      if (!added.candidates.empty() && checks.size() != added.checks.size())
         return task.emitOpError("has other checks than the first candidate");
-      result.checks = std::move(checks);
-      result.candidates.push_back(std::move(*candidate));
-      result.name = task.getSchedule() ? name.getValue().rsplit("_c").first
-                                       : name.getValue();
-      result.requirements = getConditions<RequireOp>(task);
+      added.checks = std::move(checks);
+      added.candidates.push_back(std::move(*candidate));
+      added.name = task.getSchedule() ? name.getValue().rsplit("_c").first
+                                      : name.getValue();
+      added.requirements = getConditions<RequireOp>(task);
       task->print(os, OpPrintingFlags().useLocalScope().assumeVerified());
       os << imageHashes[image];
     }
-    result.key = hashText({identity});
+    added.key = hashText({identity});
     return success();
   }
 
@@ -263,24 +338,38 @@ private:
   SmallVector<std::string> imageHashes;
   DenseMap<ArrayAttr, unsigned> tasks;
   DenseMap<Value, unsigned> buffers;
+  bool isValid = true;
 };
 
 } // namespace
 
+static FailureOr<plan::EntryOp> findEntry(ModuleOp module) {
+  if (auto named =
+          module.lookupSymbol<plan::EntryOp>(graph::getEntryName(module)))
+    return named;
+  auto entries = llvm::to_vector(module.getOps<plan::EntryOp>());
+  if (entries.size() == 1 && !module->hasAttr(graph::kEntryAttr))
+    return entries.front();
+  return graph::refuseEntries(
+      module, llvm::map_to_vector(entries, [](plan::EntryOp entry) {
+        return entry.getSymName();
+      }));
+}
+
 FailureOr<runtime::Plan> hidet::buildPlan(ModuleOp graph,
                                           ArrayRef<ModuleOp> lowered) {
   const Architecture *architecture = getArchitecture(graph);
-  FailureOr<func::FuncOp> entry = graph::findEntry(graph);
+  FailureOr<plan::EntryOp> entry = findEntry(graph);
   if (!architecture || failed(entry))
     return failure();
   PlanBuilder builder;
-  builder.plan.target = architecture->name;
+  builder.result.target = architecture->name;
   if (auto space = graph->getAttrOfType<IntegerAttr>(kSpaceAttr))
-    builder.plan.space = space.getValue().getZExtValue();
+    builder.result.space = space.getValue().getZExtValue();
   for (ModuleOp module : lowered)
     if (failed(builder.addCode(module)))
       return failure();
   if (failed(builder.addEntry(*entry)))
     return failure();
-  return std::move(builder.plan);
+  return std::move(builder.result);
 }

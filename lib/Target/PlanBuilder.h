@@ -9,8 +9,9 @@
 
 namespace hidet {
 
-/// The plan of the entry function of `graph`. The tasks that it calls are found
-/// in `lowered`: modules that each hold tasks and the code of their kernels.
+/// The `hplan.entry` of `graph`, as data. The tasks that it dispatches are
+/// found in `lowered`: modules that each hold tasks and the code of their
+/// kernels.
 mlir::FailureOr<runtime::Plan>
 buildPlan(mlir::ModuleOp graph, llvm::ArrayRef<mlir::ModuleOp> lowered);
 

@@ -36,7 +36,7 @@ struct Heat {
 
 struct Runner : Entrant {
   /// The calls, for each copy of the cold inputs.
-  std::vector<std::vector<KernelCall>> variants;
+  std::vector<std::vector<Work>> variants;
   std::optional<RunLoop> loop;
 };
 
@@ -118,9 +118,9 @@ Error Race::allocate(ArrayRef<Entrant> entrants) {
 }
 
 Error Race::runOnce(Runner &runner) {
-  ArrayRef<KernelCall> calls = runner.variants[turn++ % runner.variants.size()];
+  ArrayRef<Work> calls = runner.variants[turn++ % runner.variants.size()];
   HIDET_TRY_ASSIGN(double time,
-                   device.time([&] { return device.launchAll(calls); }));
+                   device.time([&] { return device.perform(calls); }));
   runner.microseconds = std::min(time, runner.microseconds.value_or(time));
   return Error::success();
 }
@@ -132,8 +132,8 @@ Error Race::enter(const Entrant &entrant) {
   for (std::vector<Address> tensors : copies.variants) {
     for (uint64_t offset : layout.offsets)
       tensors.push_back(scratch.getAddress() + offset);
-    HIDET_TRY_ASSIGN(runner.variants.emplace_back(),
-                     bench.bind(candidate, tensors));
+    HIDET_TRY_ASSIGN(auto calls, bench.bind(candidate, tensors));
+    runner.variants.emplace_back(calls.begin(), calls.end());
   }
   if (!runner.microseconds)
     HIDET_TRY(runOnce(runner));

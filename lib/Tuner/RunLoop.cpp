@@ -12,11 +12,11 @@ using llvm::Error;
 using llvm::Expected;
 
 Expected<RunLoop> RunLoop::create(Device &device,
-                                  ArrayRef<std::vector<KernelCall>> variants,
+                                  ArrayRef<std::vector<Work>> variants,
                                   unsigned runs, bool record) {
   RunLoop loop(device, runs);
   for (size_t next = 0; next < variants.size();) {
-    std::vector<KernelCall> calls;
+    std::vector<Work> calls;
     for (unsigned run = 0; run < runs; ++run)
       llvm::append_range(calls, variants[next++ % variants.size()]);
     HIDET_TRY_ASSIGN(auto recording, record ? device.record(calls)

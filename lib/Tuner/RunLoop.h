@@ -13,7 +13,7 @@ public:
   /// A batch has `runs` runs. They take turns among `variants`, which differ
   /// only in their addresses. Without `record`, each call is launched anew.
   static llvm::Expected<RunLoop>
-  create(Device &device, llvm::ArrayRef<std::vector<KernelCall>> variants,
+  create(Device &device, llvm::ArrayRef<std::vector<Work>> variants,
          unsigned runs, bool record = true);
 
   /// The microseconds per run of `batches` batches. `turn` counts the batches

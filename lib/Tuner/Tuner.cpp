@@ -5,7 +5,6 @@
 #include "HidetDialect/Runtime/Symbols.h"
 #include "HidetDialect/Support/Cancellation.h"
 #include "HidetDialect/Support/DiskCache.h"
-#include "Runtime/Sequences/Helpers.h"
 #include "Support/Errors.h"
 #include "Tuner/Race.h"
 #include "Tuner/Verifier.h"
@@ -225,21 +224,14 @@ Error Tuner::runJobs(StringRef activity, ArrayRef<Job> jobs,
   return Error::success();
 }
 
-/// Whether the task's work grows with the tokens in a key-value cache.
-static bool readsCacheLengths(const Plan &plan, unsigned task) {
-  return llvm::any_of(plan.steps, [&](const Step &step) {
-    return step.task == task && llvm::any_of(step.inputs, [&](unsigned input) {
-             return plan.buffers[getStorage(plan, input)].name ==
-                    helper::kLengthsName;
-           });
-  });
-}
+/// Random positions would repeat, and then any of their values may be stored.
+static bool isComparable(const Task &task) { return !task.updatesOutput(); }
 
 Expected<unsigned> Tuner::findFastest(const Job &job,
                                       const Bindings &bindings) {
   const Task &task = plan.tasks[job.task];
   std::optional<Verifier> verifier;
-  if (task.trusted) {
+  if (task.trusted && isComparable(task)) {
     HIDET_TRY_ASSIGN(Verifier made, Verifier::create(program, task, bindings));
     verifier.emplace(std::move(made));
   }
@@ -250,7 +242,7 @@ Expected<unsigned> Tuner::findFastest(const Job &job,
   };
   // A cache is empty on the bench. That favours the trusted candidate, which
   // has the fewest threads to start, and no guard to keep it out.
-  bool trustedMayWin = !readsCacheLengths(plan, job.task);
+  bool trustedMayWin = !task.updatesInput();
   auto isTrusted = [&](const Entrant &entrant) {
     return entrant.candidate == task.trusted;
   };
@@ -298,7 +290,7 @@ Expected<Choices> Tuner::choose(ArrayRef<unsigned> tasks,
   bool isTimeable = program.getDevice().getInfo().isTimeable;
   auto isSearched = [&](const Job &job) {
     return plan.space > 0 && plan.tasks[job.task].trusted &&
-           job.candidates.size() > 1;
+           isComparable(plan.tasks[job.task]) && job.candidates.size() > 1;
   };
 
   Choices choices;
@@ -334,7 +326,8 @@ Error Tuner::checkCandidates(ArrayRef<unsigned> tasks,
   std::vector<Job> jobs;
   for (unsigned task : tasks) {
     HIDET_TRY_ASSIGN(auto eligible, getEligible(task, bindings));
-    jobs.push_back({task, std::move(eligible)});
+    if (isComparable(plan.tasks[task]))
+      jobs.push_back({task, std::move(eligible)});
   }
   return runJobs("checking", jobs, [&](const Job &job) -> Error {
     const Task &task = plan.tasks[job.task];

@@ -55,8 +55,9 @@ Expected<Workbench::Outcome> Workbench::run(const Candidate &candidate,
   Device &device = getDevice();
   auto outputs = llvm::seq(task.inputs.size(), types.size());
   for (size_t output : outputs)
-    HIDET_TRY(
-        device.fill(addresses[output], poison, types[output].getNumBytes()));
+    if (!llvm::is_contained(task.updated, output))
+      HIDET_TRY(
+          device.fill(addresses[output], poison, types[output].getNumBytes()));
 
   std::vector<Address> tensors = addresses;
   std::vector<Allocation> scratch;

@@ -11,6 +11,6 @@
 // RUN: not hidet-run later.mlir 2>&1 | FileCheck %s --check-prefix=LOWERED
 // LOWERED: later.mlir{{.*}}unsupported format version 3; this release reads up to 2
 
-// RUN: env LC_ALL=C sed 's/"hidet_version":"1"/"hidet_version":"2"/' %S/Inputs/version1.hidet > later.hidet
+// RUN: env LC_ALL=C sed 's/"hidet_version":"1"/"hidet_version":"3"/' %S/Inputs/version1.hidet > later.hidet
 // RUN: not hidet-run later.hidet 2>&1 | FileCheck %s --check-prefix=SAVED
-// SAVED: later.hidet: unsupported format version 2; this release reads 1
+// SAVED: later.hidet: unsupported format version 3; this release reads up to 2

@@ -7,7 +7,7 @@
 // CHECK:      htask.task @gather
 // CHECK-NEXT: htask.check index %in0 [100] for "gather"
 // CHECK:      func.func @main
-// CHECK-COUNT-2: htask.call
+// CHECK-COUNT-2: hplan.dispatch
 // CHECK-NEXT: return
 // LOWERED:      %[[REPORT:.*]] = htask.report index [100] for "gather"
 // LOWERED-NEXT: htask.launch {{.*}}%[[REPORT]]

@@ -193,7 +193,7 @@ struct CheckedCallTest : CudaCallTest {
     task.candidates[0].launches[0].arguments = {TensorArgument{2}};
     plan.buffers.push_back(plan.buffers[1]);
     plan.steps = {{1, {0}, {2}}, {0, {2}, {1}}};
-    return plan;
+    return inOrder(plan);
   }
 };
 } // namespace

@@ -3,6 +3,7 @@
 add_library(MockCuda SHARED MockCuda.cpp)
 
 hidet_add_unittest(RuntimeTests
+  CommandsTest.cpp
   CudaDeviceTest.cpp
   ExecutorTest.cpp
   FilesTest.cpp

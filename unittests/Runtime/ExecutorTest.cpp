@@ -98,7 +98,7 @@ struct ExecutorTest : testing::Test, PlanBuilder {
 
   Executor &getExecutor() {
     if (!executor)
-      executor.emplace(program.emplace(plan, device));
+      executor.emplace(program.emplace(inOrder(plan), device));
     return *executor;
   }
   auto run(const Values &values) {
@@ -125,9 +125,9 @@ TEST_F(ExecutorTest, ARunOfSeveralStepsBeginsAfterEarlierWork) {
   plan.tasks[doubling].candidates[0].launches[0].startsEarly = true;
   plan.outputs = {addStep(doubling, {addStep(doubling, {x})})};
   take(run({1, 2}));
-  std::vector<KernelCall> calls = joinCalls(getExecutor().getSteps());
-  EXPECT_FALSE(calls[0].startsEarly);
-  EXPECT_TRUE(calls[1].startsEarly);
+  std::vector<BoundStep> steps = getExecutor().getSteps();
+  EXPECT_FALSE(steps[0].calls[0].startsEarly);
+  EXPECT_TRUE(steps[1].calls[0].startsEarly);
 }
 
 TEST_F(ExecutorTest, AnAliasKeepsItsBufferAlive) {
@@ -201,7 +201,7 @@ TEST_F(ExecutorTest, StaysReadyOnlyForTheShapesUsedLast) {
     fresh.push_back(double(bindings.symbols.at("n")));
     return Choices{{0, 0}};
   };
-  executor.emplace(program.emplace(plan, device),
+  executor.emplace(program.emplace(inOrder(plan), device),
                    ExecutorOptions{.choose = choose, .maxShapes = 2});
   for (size_t size : {1, 2, 1, 3, 1, 2})
     EXPECT_EQ(getValues(take(run(Values(size, 1)))[0]), Values(size, 2));
@@ -355,7 +355,7 @@ TEST_F(WeightsTest, AParameterOfAnotherTypeIsNeverRead) {
 TEST_F(WeightsTest, TheHostUsesAlignedWeightsInPlace) {
   plan.outputs = {addBuffer(Kind::Parameter), addBuffer(Kind::Parameter)};
   FakeDevice host({.target = "fake", .readsHostMemory = true});
-  Program program(plan, host);
+  Program program(inOrder(plan), host);
   Executor executor(program);
   alignas(kTensorAlignment) float data[] = {1, 2, 3};
   size_t offset = 0;
@@ -423,7 +423,7 @@ TEST_F(ExecutorTest, ADeviceThatChecksBoundsGetsExactAllocations) {
   plan.outputs = {addStep(doubling, {x})};
   FakeDevice strict({.target = "fake", .checksBounds = true});
   strict.define("twice", 1, twice);
-  Program program(plan, strict);
+  Program program(inOrder(plan), strict);
   EXPECT_EQ(getValues(take(Executor(program).run(makeVector({1, 2, 3})))[0]),
             (Values{2, 4, 6}));
   EXPECT_EQ(strict.allocations, (std::vector<uint64_t>{12, 12}));

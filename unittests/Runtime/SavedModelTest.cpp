@@ -48,6 +48,7 @@ struct SavedModelTest : testing::Test, PlanBuilder {
     plan.steps[1].origin = {{{"add", "here"}}, symbol, 2, 3, 4, 5, 6};
     plan.buffers.push_back({Kind::Constant, {DType::U8, {}}, "", "\1"});
     plan.indexChecks = {{unsigned(plan.buffers.size() - 1), {2}, "gather"}};
+    inOrder(plan);
   }
 
   std::string save() {
@@ -125,8 +126,9 @@ TEST_F(SavedModelTest, RefusesOtherVersionsAndOtherCpus) {
   plan.target = "cpu";
   std::string bytes = save();
   take(load(bytes));
-  EXPECT_TRUE(failsWith(load(edit(bytes, "version\":\"1", "version\":\"2")),
-                        "unsupported format version 2; this release reads 1"));
+  EXPECT_TRUE(
+      failsWith(load(edit(bytes, "version\":\"2", "version\":\"3")),
+                "unsupported format version 3; this release reads up to 2"));
   EXPECT_TRUE(failsWith(load(edit(bytes, "hidet_version", "other_version")),
                         "not a .hidet file"));
   EXPECT_TRUE(failsWith(load(edit(bytes, "features\":\"", "features\":\"zz ")),
@@ -207,10 +209,10 @@ TEST_F(SavedModelTest, NamesEachPositionThatIsOutOfRange) {
   EXPECT_TRUE(isRefused("buffer 2 is read before it is written"));
   plan.steps[1].outputs = {0};
   EXPECT_TRUE(isRefused("buffer 0 cannot be written here"));
-  plan.steps.pop_back();
+  plan.commands.clear();
   EXPECT_TRUE(isRefused("buffer 4 is never written"));
   plan.inputs = {9};
-  EXPECT_TRUE(isRefused("inputs: buffer 9 cannot be written here"));
+  EXPECT_TRUE(isRefused("inputs: there is no buffer 9"));
   plan.outputs = {9};
   EXPECT_TRUE(isRefused("outputs: there is no buffer 9"));
   plan.indexChecks[0].buffer = 9;

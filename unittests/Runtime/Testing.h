@@ -3,6 +3,7 @@
 #ifndef HIDET_UNITTESTS_RUNTIME_TESTING_H
 #define HIDET_UNITTESTS_RUNTIME_TESTING_H
 
+#include "Format/PlanFormat.h"
 #include "HidetDialect/Format/Tensor.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -56,6 +57,12 @@ inline Values getValues(const HostTensor &tensor) {
   return values;
 }
 
+/// Gives `plan` the commands that run its steps one after the other.
+inline Plan &inOrder(Plan &plan) {
+  migrateFromVersion1(plan);
+  return plan;
+}
+
 /// One launch, from an input to an output of the same type.
 inline Plan makeOneKernelPlan(const TensorType &type, const Launch &launch) {
   return {
@@ -67,7 +74,8 @@ inline Plan makeOneKernelPlan(const TensorType &type, const Launch &launch) {
                  .outputs = {type},
                  .candidates = {{.launches = {launch}}}}},
       .steps = {{0, {0}, {1}}},
-      .images = {{Image::Kind::Ptx, ".version 8.0"}}};
+      .images = {{Image::Kind::Ptx, ".version 8.0"}},
+      .commands = {{command::Allocate{1}}, {command::Dispatch{0}}}};
 }
 
 class TemporaryFolder {

@@ -31,7 +31,7 @@ struct TunerTest : testing::Test, PlanBuilder {
 
   /// Chooses as a new process would.
   std::string choose(int64_t size = 100) {
-    Program program(plan, device);
+    Program program(inOrder(plan), device);
     Choices choices = take(Tuner(program, options).choose(0, {{{"n", size}}}));
     return plan.tasks[0].candidates[choices[0]].schedule;
   }
@@ -108,14 +108,14 @@ TEST_F(TunerTest, AnEmptyCacheDoesNotMakeTheTrustedCandidateWin) {
   add("cheap", 9, twice, 10);
   add("split", 5, twice, 20);
   EXPECT_EQ(choose(), "plain");
-  plan.buffers[0].name = "cache.lengths";
+  plan.tasks[0].updated = {0};
   EXPECT_EQ(choose(), "split");
   options.measureAll = true;
   EXPECT_EQ(choose(), "split");
 }
 
 TEST_F(TunerTest, WithACacheTheTrustedCandidateIsStillTheLastResort) {
-  plan.buffers[0].name = "cache.lengths";
+  plan.tasks[0].updated = {0};
   add("ragged", 2, skipLast);
   EXPECT_EQ(choose(), "plain");
 }
@@ -141,7 +141,7 @@ TEST_F(TunerTest, ARecordServesOnlyItsTaskAndDevice) {
   FakeDevice other({"fake", "other model", "fake"});
   other.define("plain", 1, twice);
   other.define("tile", 5, twice);
-  Program program(plan, other);
+  Program program(inOrder(plan), other);
   EXPECT_EQ(take(Tuner(program, options).choose(0, {{{"n", 100}}}))[0], 0U);
 }
 
@@ -187,7 +187,7 @@ TEST_F(TunerTest, CheckingFindsSlowAndUnsteadyCandidatesToo) {
     twice(tensors, size);
     tensors[1][3] += 1e-6F * float(runs++);
   });
-  Program program(plan, device);
+  Program program(inOrder(plan), device);
   Tuner tuner(program, options);
   take(tuner.checkCandidates(0, {{{"n", 100}}}));
   llvm::ArrayRef<Trial> trials = tuner.getTrials(0);

@@ -81,6 +81,8 @@ public:
   std::vector<std::string> getInputNames() const;
   void printGraph(llvm::raw_ostream &os) const;
 
+  /// Makes the public function of this name the one that is compiled.
+  llvm::Error selectEntry(llvm::StringRef name);
   /// Turns a decoder that appends to its past keys and values into one with a
   /// cache, for `runtime::Decoder`. One that has a cache stays as it is.
   llvm::Error useCache();

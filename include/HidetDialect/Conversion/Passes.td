@@ -18,6 +18,15 @@ def ConvertGraphToTask : Pass<"hidet-convert-graph-to-task", "mlir::ModuleOp"> {
   ];
 }
 
+def ConvertTaskToPlan : Pass<"hidet-convert-task-to-plan", "mlir::ModuleOp"> {
+  let summary = "Turn each entry function into a plan on buffers";
+  let description = [{
+    Each result gets a buffer of its own, and whatever is to be overwritten is
+    copied first. The functions that an entry calls become a part of it.
+  }];
+  let dependentDialects = ["hidet::plan::PlanDialect"];
+}
+
 def ConvertTaskToGPU : Pass<"hidet-convert-task-to-gpu", "mlir::ModuleOp"> {
   let summary = "Move all kernels into one `gpu.module`";
   let description = [{

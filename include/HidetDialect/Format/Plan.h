@@ -1,8 +1,10 @@
 //===- Plan.h - A compiled model, as data -----------------------*- C++ -*-===//
 //
 // The host side of a model is not code but a plan: buffers, the steps that
-// fill them, and for each step the candidates that can carry it out. Sizes are
-// expressions over the model's symbols, so one plan serves every shape.
+// fill them, for each step the candidates that can carry it out, and the
+// commands that say when. Sizes are expressions over the model's symbols, so
+// one plan serves every shape. It is the dialect `hplan`, with positions for
+// values.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +12,8 @@
 #define HIDETDIALECT_FORMAT_PLAN_H
 
 #include "HidetDialect/Support/Expr.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <list>
 #include <optional>
@@ -57,6 +61,8 @@ struct Buffer {
   /// The earlier buffer whose bytes an alias shows in another shape. No step
   /// writes an alias.
   unsigned aliasOf = 0;
+  /// Of an input: a run updates it in place.
+  bool isState = false;
 };
 
 /// A kernel argument: the address of a tensor. The tensors of a candidate are
@@ -153,6 +159,17 @@ struct Task {
   /// two `I64` each. A kernel stores there the offset of an unfit integer plus
   /// 1, and its value.
   std::vector<DataCheck> checks;
+  /// The positions, among the inputs and then the outputs, of the tensors that
+  /// it updates in place. It writes only a part of such an output.
+  std::vector<unsigned> updated;
+
+  bool updatesInput() const {
+    return llvm::any_of(updated, [&](size_t at) { return at < inputs.size(); });
+  }
+  bool updatesOutput() const {
+    return llvm::any_of(updated,
+                        [&](size_t at) { return at >= inputs.size(); });
+  }
 };
 
 /// An op of the graph.
@@ -179,8 +196,8 @@ struct Origin {
   unsigned sumFractionBits = 0;
 };
 
-/// A task applied to buffers. Steps run in order; an output of a step is none
-/// of its inputs. A step whose outputs are all empty is skipped.
+/// A task applied to buffers. An output of a step is none of its inputs.
+/// A step whose outputs are all empty is skipped.
 struct Step {
   unsigned task;
   std::vector<unsigned> inputs, outputs;
@@ -200,6 +217,68 @@ struct Requirement {
   Exprs slacks;
   /// For people.
   std::string reason;
+};
+
+struct Command;
+using Commands = std::vector<Command>;
+
+/// The ops of `hplan` have the details. Numbers are positions of buffers,
+/// unless they say otherwise.
+namespace command {
+struct Allocate {
+  unsigned buffer;
+  /// It has no memory until an `Assign` gives it some.
+  bool isVariable = false;
+};
+struct Free {
+  unsigned buffer;
+};
+/// Each step has one, unless it runs at load.
+struct Dispatch {
+  unsigned step;
+};
+/// The next kernel does not start early.
+struct Barrier {};
+struct Copy {
+  unsigned from, to;
+};
+struct If {
+  unsigned condition;
+  Commands taken, otherwise;
+};
+struct While {
+  unsigned condition;
+  Commands body;
+};
+struct Define {
+  std::vector<std::string> symbols;
+  unsigned sizes;
+  /// For people.
+  std::string user;
+};
+/// Each of `to` gets new memory.
+struct Assign {
+  std::vector<std::string> symbols;
+  Exprs values;
+  std::vector<unsigned> from, to;
+};
+struct Call {
+  std::string name;
+  std::vector<unsigned> inputs, outputs;
+};
+} // namespace command
+
+struct Command {
+  std::variant<command::Allocate, command::Free, command::Dispatch,
+               command::Barrier, command::Copy, command::If, command::While,
+               command::Define, command::Assign, command::Call, Requirement>
+      value;
+
+  /// Null if it is of another kind.
+  template <typename Kind>
+  const Kind *as() const {
+    return std::get_if<Kind>(&value);
+  }
 };
 
 struct Image {
@@ -234,7 +313,12 @@ struct Plan {
   std::string name;
   /// One for each output, which may be empty or repeat; or none at all.
   std::vector<std::string> outputNames;
+  /// Those that the inputs alone decide. Any other is a command.
   std::vector<Requirement> requirements;
+  /// The positions of the steps that prepare weights, in order.
+  std::vector<unsigned> loadSteps;
+  /// What a run does.
+  Commands commands;
 
   /// Empty if the output has no name.
   llvm::StringRef getOutputName(size_t position) const {

@@ -30,9 +30,13 @@ void buildHostedGraphPipeline(mlir::OpPassManager &passes,
                               const CompileOptions &options,
                               bool remarks = false);
 
-/// Turns the graph into tasks, and clones them into candidates.
+/// Turns the graph into tasks and a plan, and clones the tasks into candidates.
 void buildTaskPipeline(mlir::OpPassManager &passes,
                        const CompileOptions &options, bool remarks = false);
+
+/// The part of that which makes the plan, from calls of tasks or from a plan at
+/// any stage. The tasks may be lowered. Without `inPlace`, all copies stay.
+void buildPlanPipeline(mlir::OpPassManager &passes, bool inPlace = true);
 
 /// Schedules and fuses the candidates, and lowers their kernels to the LLVM and
 /// NVVM dialects.

@@ -17,6 +17,7 @@
 
 namespace hidet::runtime {
 
+class Scratch;
 class WeightPool;
 
 /// A place in the memory of a device.
@@ -97,7 +98,40 @@ struct KernelCall {
   bool operator==(const KernelCall &) const = default;
 };
 
-/// Calls that can be repeated at little cost: on a GPU, a CUDA graph.
+/// Of at least one byte.
+struct CopyCall {
+  Address to, from;
+  uint64_t bytes;
+
+  bool operator==(const CopyCall &) const = default;
+};
+
+struct Work;
+
+/// Work that depends on the byte at `condition`.
+struct Conditional {
+  Address condition;
+  /// Whether `taken` is done again for as long as that byte is not 0.
+  bool repeats;
+  std::vector<Work> taken, otherwise;
+  /// The reports of checks. A loop also ends once the 64 bits at one of these
+  /// are not 0, since it might never end on what a failed check has let
+  /// through.
+  std::vector<Address> alarms;
+
+  bool operator==(const Conditional &) const;
+};
+
+/// What a device can do with no decision by its user.
+struct Work : std::variant<KernelCall, CopyCall, Conditional> {
+  using variant::variant;
+  const variant &get() const { return *this; }
+  bool operator==(const Work &other) const { return get() == other.get(); }
+};
+
+inline bool Conditional::operator==(const Conditional &) const = default;
+
+/// Work that can be repeated at little cost: on a GPU, a CUDA graph.
 class Recording {
 public:
   virtual ~Recording() = default;
@@ -140,14 +174,18 @@ public:
   /// reports its faults.
   virtual llvm::Error launch(const KernelCall &call) = 0;
   llvm::Error launchAll(llvm::ArrayRef<KernelCall> calls);
+  /// Starts each in turn. For a `Conditional` the host waits and reads.
+  llvm::Error perform(llvm::ArrayRef<Work> work);
+  /// Waits for the bytes at `from`, which decide what the host does next.
+  llvm::Error readBack(void *to, Address from, uint64_t bytes);
   virtual llvm::Error synchronize() { return llvm::Error::success(); }
   /// `awaitMark` waits only for the work before the last `mark`.
   virtual llvm::Error mark() { return llvm::Error::success(); }
   virtual llvm::Error awaitMark() { return synchronize(); }
 
-  /// Runs nothing. By default a replay launches the calls one by one.
+  /// Runs nothing. By default a replay performs the work.
   virtual llvm::Expected<std::unique_ptr<Recording>>
-  record(llvm::ArrayRef<KernelCall> calls);
+  record(llvm::ArrayRef<Work> work);
   /// The microseconds that the device spends on what `work` starts. By default
   /// they are read from the host's clock.
   virtual llvm::Expected<double> time(llvm::function_ref<llvm::Error()> work);
@@ -160,6 +198,8 @@ public:
     return llvm::Error::success();
   }
   virtual void detach() {}
+  /// The `CUstream` to which work goes now; null on other devices.
+  virtual void *getStreamHandle() const { return nullptr; }
   /// While the owner of that stream captures it into a graph, the number of the
   /// capture. Nothing may then be recorded, replayed or waited for.
   virtual std::optional<uint64_t> getCapture() const { return std::nullopt; }
@@ -179,9 +219,11 @@ protected:
   void setProcessors(int64_t processors) { info.processors = processors; }
 
 private:
+  friend Scratch;
   friend WeightPool;
 
   DeviceInfo info;
+  std::weak_ptr<Scratch> scratch;
   std::weak_ptr<WeightPool> weightPool;
 };
 

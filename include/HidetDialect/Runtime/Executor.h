@@ -3,7 +3,8 @@
 // Loading the weights also runs, once, the steps that depend on nothing else.
 // The first run at some values of the symbols chooses the candidates, lays out
 // the memory and records the launches. Later runs at those values allocate
-// nothing on the device and replay the recording.
+// nothing on the device and replay the recording. Only where a size depends on
+// data, or the plan calls the outside, does the host take part in a run.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,14 +15,22 @@
 
 #include <functional>
 #include <list>
+#include <memory>
 
 namespace hidet::runtime {
 
-class Reports;
-class Residents;
+struct ExecutorParts;
+class Instance;
+class Run;
 
 /// Positions of candidates, by the position of their task.
 using Choices = std::map<unsigned, unsigned>;
+
+/// Serves an `hgraph.call_outside`. The tensors are on the device, and `stream`
+/// is its `getStreamHandle`.
+using OutsideFunction = std::function<llvm::Error(
+    llvm::ArrayRef<DeviceTensor> inputs, llvm::ArrayRef<DeviceTensor> outputs,
+    void *stream)>;
 
 struct ExecutorOptions {
   /// Whether runs replay a recording: on a GPU, a CUDA graph.
@@ -50,8 +59,6 @@ struct MemoryUse {
   uint64_t peakLive = 0;
 };
 
-std::vector<KernelCall> joinCalls(llvm::ArrayRef<BoundStep> steps);
-
 class Executor {
 public:
   /// `program` must outlive the executor.
@@ -63,6 +70,9 @@ public:
   /// that no run reads is let go after its last use.
   llvm::Error loadWeights(ParameterSource source, Instruments instruments = {});
 
+  /// Provides the function of this name. A run that calls another is an error.
+  void setFunction(llvm::StringRef name, OutsideFunction function);
+
   /// The three calls below in one. The outputs belong to the caller.
   llvm::Expected<std::vector<HostTensor>> run(llvm::ArrayRef<HostTensor> inputs,
                                               const Bindings &given = {});
@@ -73,79 +83,65 @@ public:
                         const Bindings &given = {});
   /// The same for tensors on the device, which stay the caller's and are used
   /// where they are. So are the `outputs`, unless there are none. On a GPU all
-  /// start at multiples of `kTensorAlignment`. No output overlaps another
-  /// tensor.
+  /// start at multiples of `kTensorAlignment`. No output or state overlaps
+  /// another tensor. The entry of an output that `isSizedByData` is ignored.
   llvm::Error setTensors(llvm::ArrayRef<DeviceTensor> inputs,
                          llvm::ArrayRef<DeviceTensor> outputs = {},
                          const Bindings &given = {});
-  /// Starts a run. It can be repeated, with the same result.
+  /// Starts a run. It can be repeated, with the same result unless the model
+  /// has state.
   llvm::Error launch(Instruments instruments = {});
   /// Whether a launch without instruments replays a recording.
   bool isReplaying() const;
   llvm::Expected<std::vector<HostTensor>> getOutputs();
+  /// What the inputs of `findStates` hold after the run.
+  llvm::Expected<std::vector<HostTensor>> getStates();
   /// Waits for the last check of the run, if any, and fails if one has. In a
   /// capture it does neither: the caller's graph then fails as it runs.
   llvm::Error awaitChecks();
   /// The same, but waits for the whole run. `getOutputs` includes this.
   llvm::Error finish();
 
-  /// What a run consists of, since its tensors were set with success.
-  llvm::ArrayRef<BoundStep> getSteps() const;
+  /// The steps of a run that are not skipped, since its tensors were set with
+  /// success. One whose sizes depend on data is among them once it has run.
+  std::vector<BoundStep> getSteps() const;
   MemoryUse getMemoryUse() const;
-  /// Where a run leaves its outputs, until other tensors are set.
+  /// Where a run leaves its outputs, until other tensors are set or the next
+  /// run begins. One that `isSizedByData` is empty before the launch.
   std::vector<DeviceTensor> getDeviceOutputs() const;
-  Program &getProgram() const { return program; }
+  Program &getProgram() const;
   /// By position, the addresses of the buffers that a run uses and that are no
   /// aliases.
   llvm::ArrayRef<Address> getAddresses() const;
-  /// The calls of a run with buffers at other addresses.
-  llvm::Expected<std::vector<KernelCall>>
-  getCallsAt(llvm::ArrayRef<Address> addresses);
+  /// Whether a run is more than `Work`.
+  bool needsHost() const;
+  /// A whole run that does not, with its buffers at `addresses`.
+  llvm::Expected<std::vector<Work>>
+  getWorkAt(llvm::ArrayRef<Address> addresses);
 
 private:
-  struct Instance;
-
   /// Buffers, each with the caller's address.
   using Loans = llvm::SmallVector<std::pair<unsigned, Address>, 8>;
 
   llvm::Expected<Instance *>
   findInstance(llvm::ArrayRef<const StaticType *> inputs, const Bindings &given,
                const Loans &loans);
-  llvm::Expected<Instance> instantiate(Bindings bindings, Loans loans);
-  llvm::Error chooseCandidates(Instance &instance);
-  llvm::Error placeResidents(Instance &instance);
-  llvm::Error placeTransients(Instance &instance);
-  llvm::Error record(Instance &instance);
-  llvm::Error launchSteps(Instruments instruments);
+  llvm::Expected<Instance *> addInstance(Bindings bindings, const Loans &loans);
   llvm::Error forgetRun();
   llvm::Error takeReports();
-  llvm::Error growArena(uint64_t bytes);
-  llvm::Expected<Address> findCapturedArena(uint64_t capture, uint64_t bytes);
-  DeviceTensor locate(unsigned buffer) const;
-  llvm::Expected<std::vector<BoundStep>>
-  bindSteps(const Instance &instance, llvm::ArrayRef<Address> addresses);
+  llvm::Expected<std::vector<HostTensor>>
+  downloadAll(llvm::ArrayRef<unsigned> buffers);
 
-  Program &program;
+  std::unique_ptr<ExecutorParts> parts;
   const Plan &plan;
   Device &device;
-  ExecutorOptions options;
-  std::unique_ptr<Reports> reports;
-  /// Whether kernels may have written to those, or may yet.
+  /// Whether kernels may have written to the reports, or may yet.
   bool areReportsOpen = false;
-  std::unique_ptr<Residents> residents;
-  /// Holds inputs, outputs, intermediates and scratch, for every shape in turn.
-  Allocation arena;
-  /// Each graph of the caller's has its own, since it may run at any time.
-  struct CapturedArena {
-    Allocation memory;
-    uint64_t capture;
-    /// Expires with the graph.
-    std::weak_ptr<void> life;
-  };
-  std::list<CapturedArena> capturedArenas;
   /// The one that was used last comes first.
   std::list<Instance> instances;
   Instance *current = nullptr;
+  /// What the last launch has found out.
+  std::unique_ptr<Run> lastRun;
   /// The caller's outputs that no step writes, each with the buffer to copy.
   std::vector<std::pair<Address, unsigned>> copies;
 };

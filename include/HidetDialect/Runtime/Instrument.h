@@ -7,8 +7,10 @@
 //     beforeStep                    for each step that is not skipped
 //       beforeKernel, afterKernel   for each of its kernels
 //     afterStep
+//     afterDefinition               whenever symbols get values from data
 //   afterRun
 //
+// A step in a loop calls its hooks in each turn, and one in a branch may never.
 // The steps that prepare weights call only the hooks of steps and kernels.
 //
 //===----------------------------------------------------------------------===//
@@ -37,6 +39,7 @@ public:
     return proceed();
   }
   virtual llvm::Error afterStep(const BoundStep &) { return proceed(); }
+  virtual llvm::Error afterDefinition(const Bindings &) { return proceed(); }
   virtual llvm::Error afterRun() { return proceed(); }
 
 private:

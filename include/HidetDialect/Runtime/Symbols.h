@@ -7,12 +7,13 @@
 
 namespace hidet::runtime {
 
+/// Those that have their values before a run.
 SymbolSet collectSymbols(const Plan &plan);
 
 /// `input 'x'`, or `input 0` if it has no name.
 std::string describeInput(const Plan &plan, unsigned position);
 
-/// Gives every symbol of the plan a value: that in `given`, or the one that the
+/// Gives each of those symbols a value: that in `given`, or the one that the
 /// shapes of the inputs imply. `inputs` has an entry for each input, which is
 /// null if its type is not known. A dim such as `2 * past + seq` yields one of
 /// its symbols once the others are known.
@@ -23,6 +24,12 @@ llvm::Expected<Bindings> bindSymbols(const Plan &plan,
 bool holds(const Guard &guard, const Bindings &bindings);
 /// Names the first requirement of `task` that does not hold.
 llvm::Error checkRequirements(const Task &task, const Bindings &bindings);
+/// The same for the tasks that every run needs, unless data decide their sizes.
+llvm::Error checkRequirements(const Plan &plan, const Bindings &bindings);
+llvm::Error check(const Requirement &requirement, const Bindings &bindings);
+
+/// Whether only a run tells the size of `buffer`.
+bool isSizedByData(const Plan &plan, unsigned buffer);
 
 } // namespace hidet::runtime
 

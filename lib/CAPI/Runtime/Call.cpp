@@ -41,7 +41,7 @@ Error Loan::place(DeviceTensor &tensor, void *newData) {
 }
 
 Error Loan::copyIn() {
-  if (!isCopied())
+  if (!isCopied() || role == Role::Output)
     return Error::success();
   return isForeign ? device->upload(copy.getAddress(), data, copiedBytes)
                    : device->copy(copy.getAddress(),
@@ -49,7 +49,7 @@ Error Loan::copyIn() {
 }
 
 Error Loan::copyOut() {
-  if (!isCopied())
+  if (!isCopied() || role == Role::Input)
     return Error::success();
   return isForeign ? device->download(data, copy.getAddress(), copiedBytes)
                    : device->copy(reinterpret_cast<Address>(data),
@@ -62,8 +62,7 @@ Error HidetCall::lend(void *const *addresses) {
         position < inputOrder.size() ? inputOrder[position] : position;
     HIDET_TRY(loan.place(tensors[position], addresses[given]));
     statistics.copies += loan.isCopied();
-    if (position < numInputs)
-      HIDET_TRY(loan.copyIn());
+    HIDET_TRY(loan.copyIn());
   }
   uint64_t preparations = executable->numPreparations;
   HIDET_TRY(
@@ -84,7 +83,7 @@ Error HidetCall::run(void *const *addresses, void *stream,
     HIDET_TRY(lend(addresses));
     HIDET_TRY(launch());
     ++statistics.runs;
-    for (Loan &loan : llvm::drop_begin(loans, numInputs))
+    for (Loan &loan : loans)
       HIDET_TRY(loan.copyOut());
     return executable->executor.awaitChecks();
   });
@@ -110,8 +109,14 @@ HidetError *hidetCallCreate(HidetExecutable *handle, const HidetType *inputs,
     call->bindings = std::move(signature.bindings);
     for (const StaticType &type : signature.outputs)
       call->tensors.push_back({type});
+    const Plan &plan = call->executable->plan;
     for (auto [position, tensor] : llvm::enumerate(call->tensors)) {
-      call->loans.emplace_back(call->executable->device, isOnHost);
+      using Role = Loan::Role;
+      call->loans.emplace_back(call->executable->device, isOnHost,
+                               position >= numInputs ? Role::Output
+                               : plan.buffers[plan.inputs[position]].isState
+                                   ? Role::State
+                                   : Role::Input);
       if (position >= numInputs)
         call->outputTypes.push_back(toC(tensor.type));
     }

@@ -11,24 +11,30 @@ namespace hidet::capi {
 /// it where it is.
 class Loan {
 public:
-  Loan(runtime::Device &device, bool isOnHost)
-      : device(&device), isForeign(isOnHost ? !device.getInfo().readsHostMemory
-                                            : device.getInfo().checksBounds) {}
+  enum class Role : uint8_t { Input, State, Output };
+
+  Loan(runtime::Device &device, bool isOnHost, Role role = Role::State)
+      : device(&device), role(role),
+        isForeign(isOnHost ? !device.getInfo().readsHostMemory
+                           : device.getInfo().checksBounds) {}
 
   /// Gives `tensor` the address at which kernels will find `data`.
   Error place(runtime::DeviceTensor &tensor, void *data);
-  /// These do nothing unless the tensor has been given a copy.
+  /// These do nothing unless the tensor has been given a copy, and its role
+  /// needs them.
   Error copyIn();
   Error copyOut();
 
   bool isCopied() const { return copiedBytes != 0; }
   /// From now on, gives a copy to a tensor that has often changed its place.
-  void pinIfRestless() { isPinned |= moves > kMaxMoves; }
+  /// A state may be far larger than all that a run touches.
+  void pinIfRestless() { isPinned |= moves > kMaxMoves && role != Role::State; }
 
 private:
   static constexpr uint64_t kMaxMoves = 16;
 
   runtime::Device *device;
+  Role role;
   bool isForeign, isPinned = false;
   void *data = nullptr;
   uint64_t moves = 0, copiedBytes = 0;

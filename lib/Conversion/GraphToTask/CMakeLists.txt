@@ -6,4 +6,4 @@ hidet_add_library(HidetGraphToTask USES_MLIR
   Subgraph.cpp
   TaskBuilder.cpp
   Templates.cpp
-  LINK HidetGraphTransforms HidetTaskIR MLIRSCFDialect)
+  LINK HidetGraphTransforms HidetPlanIR MLIRSCFDialect)

@@ -7,6 +7,7 @@
 #include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
+#include "HidetDialect/Plan/IR/PlanOps.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -55,16 +56,18 @@ static std::string describe(const Subgraph &subgraph) {
 namespace {
 class GraphConverter {
 public:
-  explicit GraphConverter(func::FuncOp entry)
-      : entry(entry), symbols(entry->getParentOp()) {}
-  LogicalResult run();
+  explicit GraphConverter(ModuleOp module) : module(module), symbols(module) {}
+  /// Also converts the functions that it calls.
+  LogicalResult convertFunction(func::FuncOp function);
+  void eraseUnusedTemplates();
 
 private:
   std::string makeUnique(const std::string &base);
   LogicalResult convert(Operation *op);
 
-  func::FuncOp entry;
+  ModuleOp module;
   SymbolTable symbols;
+  DenseSet<func::FuncOp> converted;
   /// The last suffix of each name; `SymbolTable` would count from 0 each time.
   llvm::StringMap<unsigned> suffixes;
 };
@@ -81,7 +84,8 @@ LogicalResult GraphConverter::convert(Operation *op) {
   FailureOr<Subgraph> subgraph = Subgraph::analyze(op);
   if (failed(subgraph))
     return failure();
-  ImplicitLocOpBuilder builder(op->getLoc(), entry);
+  ImplicitLocOpBuilder builder(op->getLoc(),
+                               op->getParentOfType<func::FuncOp>());
   FailureOr<task::TaskOp> task =
       buildTask(builder, makeUnique(describe(*subgraph)), *subgraph);
   if (failed(task))
@@ -89,40 +93,74 @@ LogicalResult GraphConverter::convert(Operation *op) {
   Attribute callee = FlatSymbolRefAttr::get(symbols.insert(*task));
 
   builder.setInsertionPoint(op);
+  SmallVector<Value> operands(subgraph->inputs.getArrayRef());
+  if (subgraph->update)
+    operands.push_back(subgraph->update.getInput());
   auto call = task::CallOp::create(builder, op->getResultTypes(),
-                                   builder.getArrayAttr(callee),
-                                   subgraph->inputs.getArrayRef());
+                                   builder.getArrayAttr(callee), operands);
   recordOrigin(call, *subgraph);
   op->replaceAllUsesWith(call);
   op->erase();
   return success();
 }
 
-LogicalResult GraphConverter::run() {
+/// A splat that is needed in memory would fill the plan with its copies.
+static void broadcastIfLarge(graph::ConstantOp constant) {
+  constexpr int64_t kMaxElements = 4096;
+  DenseElementsAttr elements = constant.getValue();
+  if (!elements.isSplat() || elements.size() <= kMaxElements)
+    return;
+  ImplicitLocOpBuilder b(constant.getLoc(), constant);
+  Value one = graph::ConstantOp::create(
+      b, cast<DenseIntOrFPElementsAttr>(elements.resizeSplat(
+             elements.getType().clone(ArrayRef<int64_t>()))));
+  Value all = graph::BroadcastOp::create(b, elements.getType(), one);
+  constant.getResult().replaceUsesWithIf(all, [](OpOperand &use) {
+    return isa<graph::UpdateOp>(use.getOwner())
+               ? use.getOperandNumber() == 0
+               : !needsTask(*use.getOwner()) &&
+                     !isa<graph::ReshapeOp>(use.getOwner());
+  });
+  if (all.use_empty())
+    all.getDefiningOp()->erase();
+}
+
+LogicalResult GraphConverter::convertFunction(func::FuncOp function) {
+  if (!converted.insert(function).second || !function.getBody().hasOneBlock())
+    return success();
+  WalkResult callees = function.walk([&](func::CallOp call) {
+    return WalkResult(
+        convertFunction(symbols.lookup<func::FuncOp>(call.getCallee())));
+  });
+  if (callees.wasInterrupted())
+    return failure();
+  llvm::for_each(function.getOps<graph::ConstantOp>(), broadcastIfLarge);
   // From here on nothing is dropped for having no users.
   for (auto op :
-       llvm::make_early_inc_range(entry.getOps<graph::CheckIndicesOp>())) {
+       llvm::make_early_inc_range(function.getOps<graph::CheckIndicesOp>())) {
     OpBuilder builder(op);
     graph::CheckedOp::create(builder, op.getLoc(), graph::CheckKind::Index,
                              op.getIndices(), op.getDims(), op.getUser());
     op.erase();
   }
-  for (Operation &op : llvm::make_early_inc_range(entry.front()))
+  for (Operation &op : llvm::make_early_inc_range(function.front()))
     if (needsTask(op) && failed(convert(&op)))
       return failure();
   // Splats have become scalars in the tasks.
   for (auto constant :
-       llvm::make_early_inc_range(entry.getOps<graph::ConstantOp>()))
+       llvm::make_early_inc_range(function.getOps<graph::ConstantOp>()))
     if (constant->use_empty())
       constant.erase();
+  return success();
+}
+
+void GraphConverter::eraseUnusedTemplates() {
   DenseSet<Operation *> stillApplied;
-  entry->getParentOp()->walk(
-      [&](task::ApplyOp op) { stillApplied.insert(op.getTemplate()); });
-  for (auto unused : llvm::make_early_inc_range(
-           entry->getBlock()->getOps<task::TemplateOp>()))
+  module.walk([&](task::ApplyOp op) { stillApplied.insert(op.getTemplate()); });
+  for (auto unused :
+       llvm::make_early_inc_range(module.getOps<task::TemplateOp>()))
     if (!stillApplied.contains(unused))
       symbols.erase(unused);
-  return success();
 }
 
 namespace {
@@ -134,9 +172,17 @@ struct ConvertGraphToTaskPass
   }
 
   void runOnOperation() override {
-    FailureOr<func::FuncOp> entry = graph::findEntry(getOperation());
-    if (failed(entry) || failed(GraphConverter(*entry).run()))
-      signalPassFailure();
+    if (!getOperation().getOps<plan::EntryOp>().empty())
+      return markAllAnalysesPreserved();
+    FailureOr<SmallVector<func::FuncOp>> entries =
+        graph::findEntries(getOperation());
+    if (failed(entries))
+      return signalPassFailure();
+    GraphConverter converter(getOperation());
+    for (func::FuncOp entry : *entries)
+      if (failed(converter.convertFunction(entry)))
+        return signalPassFailure();
+    converter.eraseUnusedTemplates();
   }
 };
 } // namespace

@@ -52,7 +52,7 @@ static bool picksElements(Operation *op) {
 
 static bool onlyMovesElements(Operation *op) {
   auto compute = dyn_cast<ComputeOpInterface>(op);
-  return picksElements(op) || isa<ConcatOp, PadOp, UnfoldOp>(op) ||
+  return picksElements(op) || isa<ConcatOp, PadOp, UnfoldOp, UpdateOp>(op) ||
          (compute && compute.getCost() == Cost::Free);
 }
 
@@ -157,7 +157,9 @@ void hidet::recordOrigin(task::CallOp call, const Subgraph &subgraph) {
     origin.bytes =
         origin.bytes + countElementsRead(subgraph, input) * getWidth(input);
   for (Value output : subgraph.outputs)
-    origin.bytes = origin.bytes + countElements(output) * getWidth(output);
+    origin.bytes = origin.bytes + (subgraph.update ? product(subgraph.domain)
+                                                   : countElements(output)) *
+                                      getWidth(output);
 
   task::setOrigin(call, origin, llvm::any_of(subgraph.ops, allowsTf32));
 }

@@ -26,7 +26,8 @@ static void collectOps(Subgraph &subgraph, Operation *op) {
 static LogicalResult verifyTypes(Operation *root) {
   auto verify = [](Operation *op) {
     for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
-      if (std::optional<std::string> fault = findTypeFault(value.getType()))
+      if (std::optional<std::string> fault =
+              findTypeFault(getContentType(value.getType())))
         return WalkResult(emitError(op->getLoc(), *fault));
     return WalkResult::advance();
   };
@@ -122,10 +123,23 @@ FailureOr<Subgraph> Subgraph::analyze(Operation *op) {
   for (Operation *member : subgraph.ops) {
     if (auto anchor = dyn_cast<AnchorOpInterface>(member))
       subgraph.anchor = anchor;
-    for (Value operand : member->getOperands())
+    if (auto update = dyn_cast<UpdateOp>(member))
+      subgraph.update = update;
+    for (Value operand :
+         member->getOperands().drop_front(isa<UpdateOp>(member) ? 1 : 0))
       if (operand.getParentBlock() == op->getBlock() &&
           !getSplatElement(operand))
         subgraph.inputs.insert(operand);
+  }
+
+  if (UpdateOp update = subgraph.update) {
+    if (update.getInput().getParentBlock() != op->getBlock() ||
+        !llvm::equal(subgraph.outputs, update->getResults()) ||
+        (update != op && !update->hasOneUse()))
+      return update.emitOpError("must take its input from outside its group, "
+                                "and give the group's only result");
+    subgraph.domain = getShape(update.getValues().getType());
+    return subgraph;
   }
 
   if (subgraph.anchor) {

@@ -3,7 +3,7 @@
 #ifndef HIDET_LIB_CONVERSION_GRAPHTOTASK_SUBGRAPH_H
 #define HIDET_LIB_CONVERSION_GRAPHTOTASK_SUBGRAPH_H
 
-#include "HidetDialect/Graph/IR/GraphOps.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -25,6 +25,9 @@ struct Subgraph {
 
   /// May be null.
   graph::AnchorOpInterface anchor;
+  /// The anchor, if it is one. Its input is then not among `inputs`, but the
+  /// first value of the only output, and the loop is over its values.
+  graph::UpdateOp update;
   /// The ops that depend on the anchor's result, in order.
   llvm::SmallVector<graph::ComputeOpInterface> epilogue;
 

@@ -95,6 +95,7 @@ private:
   void buildRequirements();
   void buildChecks();
   void buildCompute();
+  void buildUpdate(graph::UpdateOp op);
   Value buildPrologue(Value operand, const graph::View &view);
   Value buildEpilogue();
   /// Stores the first `count` outputs.
@@ -198,6 +199,30 @@ void TaskBuilder::buildCompute() {
   region.yield(region.pull(last, subgraph.indices.at(last)));
 }
 
+/// Computes the values, into an epilogue that puts each in its place.
+void TaskBuilder::buildUpdate(graph::UpdateOp op) {
+  cast<task::TaskOp>(builder.getBlock()->getParentOp())
+      .setState(ArrayRef{int32_t(subgraph.inputs.size())});
+  auto epilogue = task::EpilogueOp::create(
+      builder, cast<BufferType>(getBufferType(op.getValues())));
+  Exprs index = graph::getIdentityIndex(subgraph.domain);
+  RegionBuilder placing(epilogue.getBody(), subgraph.domain, buffers);
+  graph::UpdateOp::Place place = op.buildPlace(placing, index);
+  ImplicitLocOpBuilder &b = placing.getBuilder();
+  if (place.isStored)
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, place.isStored, /*withElseRegion=*/false)
+            .thenBlock());
+  placing.store(epilogue.getBody()->getArguments().back(), outputs[0],
+                place.index);
+  b.setInsertionPointToEnd(epilogue.getBody());
+  placing.yield();
+
+  auto compute = task::ComputeOp::create(builder, epilogue);
+  RegionBuilder computing(compute.getBody(), subgraph.domain, buffers);
+  computing.yield(computing.pull(op.getValues(), index));
+}
+
 Value TaskBuilder::buildPrologue(Value operand, const graph::View &view) {
   auto type = BufferType::get(view.shape, getElementTypeOrSelf(operand));
   auto prologue = task::PrologueOp::create(builder, type);
@@ -240,6 +265,10 @@ LogicalResult TaskBuilder::build() {
   buildRequirements();
   buildChecks();
   graph::AnchorOpInterface anchor = subgraph.anchor;
+  if (subgraph.update) {
+    buildUpdate(subgraph.update);
+    return success();
+  }
   if (!anchor) {
     buildCompute();
     return success();

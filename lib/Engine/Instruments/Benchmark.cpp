@@ -19,12 +19,16 @@ static constexpr unsigned kMaxCopies = 4096;
 static constexpr uint64_t kMaxCallsPerRound = 1'000'000;
 
 /// The number of runs that take about two milliseconds.
+static unsigned countRunsOf(double microseconds) {
+  return unsigned(std::ceil(2000 / std::max(microseconds, 10.0)));
+}
+
 static Expected<unsigned> countRunsPerRound(Device &device,
-                                            ArrayRef<KernelCall> calls) {
+                                            ArrayRef<Work> calls) {
   HIDET_TRY_ASSIGN(auto recording, device.record(calls));
   HIDET_TRY_ASSIGN(double time,
                    device.time([&] { return recording->replay(); }));
-  return unsigned(std::ceil(2000 / std::max(time, 10.0)));
+  return countRunsOf(time);
 }
 
 static Expected<std::vector<double>> measureRounds(Round round,
@@ -90,10 +94,35 @@ Error engine::timeRounds(Round round, unsigned number,
   return Error::success();
 }
 
+/// The host takes part in such runs, so its time counts.
+static Error benchmarkLaunches(Device &device, Executor &executor,
+                               const TimingOptions &options, Report &report) {
+  if (options.coldWeights)
+    return makeError("--cold-weights is unsupported for a model whose sizes "
+                     "depend on data, or that calls the outside");
+  auto measure = [&](unsigned runs) {
+    return device.time([&]() -> Error {
+      for (unsigned run = 0; run < runs; ++run)
+        HIDET_TRY(executor.launch());
+      return Error::success();
+    });
+  };
+  HIDET_TRY(measure(options.warmup).takeError());
+  HIDET_TRY_ASSIGN(double once, measure(1));
+  unsigned number = options.number.value_or(countRunsOf(once));
+  auto round = [&]() -> Expected<double> {
+    HIDET_TRY_ASSIGN(double time, measure(number));
+    return time / number;
+  };
+  return timeRounds(round, number, options, report);
+}
+
 Error engine::benchmark(Executable &executable, const Bindings &bindings,
                         const TimingOptions &options, Report &report) {
   Device &device = executable.device;
   Executor &executor = executable.executor;
+  if (executor.needsHost())
+    return benchmarkLaunches(device, executor, options, report);
   HIDET_TRY_ASSIGN(ColdCopies copies,
                    copyParameters(executable.program, executor, bindings,
                                   options.coldWeights));
@@ -101,9 +130,9 @@ Error engine::benchmark(Executable &executable, const Bindings &bindings,
   if (options.coldWeights)
     report.note("copies of the weights that take turns: {0}",
                 copies.variants.size());
-  std::vector<std::vector<KernelCall>> variants;
+  std::vector<std::vector<Work>> variants;
   for (ArrayRef<Address> addresses : copies.variants) {
-    HIDET_TRY_ASSIGN(variants.emplace_back(), executor.getCallsAt(addresses));
+    HIDET_TRY_ASSIGN(variants.emplace_back(), executor.getWorkAt(addresses));
   }
 
   for (unsigned run = 0; run < options.warmup; ++run)
@@ -123,7 +152,7 @@ Error engine::benchmark(Executable &executable, const Bindings &bindings,
 }
 
 Expected<double> engine::measureCalls(Device &device,
-                                      const std::vector<KernelCall> &calls) {
+                                      const std::vector<Work> &calls) {
   HIDET_TRY_ASSIGN(unsigned number, countRunsPerRound(device, calls));
   HIDET_TRY_ASSIGN(RunLoop loop, RunLoop::create(device, calls, number));
   uint64_t turn = 0;

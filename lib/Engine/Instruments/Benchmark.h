@@ -21,9 +21,8 @@ llvm::Error benchmark(Executable &executable, const Bindings &bindings,
                       const TimingOptions &options, Report &report);
 
 /// The median microseconds that `calls` take, repeated back to back.
-llvm::Expected<double>
-measureCalls(runtime::Device &device,
-             const std::vector<runtime::KernelCall> &calls);
+llvm::Expected<double> measureCalls(runtime::Device &device,
+                                    const std::vector<runtime::Work> &calls);
 
 } // namespace hidet::engine
 

@@ -65,6 +65,17 @@ static std::string makeLabel(llvm::ArrayRef<std::string> lines) {
   return label + '"';
 }
 
+/// Of one that uses buffers and is no dispatch.
+static std::string describeCommand(const Command &command) {
+  if (const auto *call = command.as<command::Call>())
+    return "call " + call->name;
+  if (const auto *define = command.as<command::Define>())
+    return "define " + llvm::join(define->symbols, ", ");
+  return command.as<command::If>()      ? "if"
+         : command.as<command::While>() ? "while"
+                                        : "copy";
+}
+
 void engine::drawPlan(const Plan &plan, llvm::raw_ostream &os) {
   os << "digraph model {\n  node [shape=box, fontname=sans];\n"
         "  edge [fontname=sans, fontsize=10];\n";
@@ -84,21 +95,35 @@ void engine::drawPlan(const Plan &plan, llvm::raw_ostream &os) {
                         makeLabel(toString(plan.buffers[buffer].type)));
   };
 
-  Phases phases = splitPhases(plan);
-  for (auto [position, step] : llvm::enumerate(plan.steps)) {
-    std::string node = "step" + std::to_string(position);
-    std::vector<std::string> lines{"step " + std::to_string(position)};
-    for (const SourceOp &op : step.origin.ops)
-      lines.push_back(op.name + "  " + op.location);
-    os << llvm::formatv(
-        "  {0} [{1}{2}];\n", node,
-        llvm::binary_search(phases.once, &step) ? "style=dashed, " : "",
-        makeLabel(lines));
-    for (unsigned buffer : step.inputs)
+  auto drawNode = [&](const std::string &node, StringRef style,
+                      llvm::ArrayRef<std::string> lines,
+                      llvm::ArrayRef<unsigned> reads,
+                      llvm::ArrayRef<unsigned> writes) {
+    os << llvm::formatv("  {0} [{1}{2}];\n", node, style, makeLabel(lines));
+    for (unsigned buffer : reads)
       drawEdge(buffer, node);
-    for (unsigned buffer : step.outputs)
-      makers[buffer] = node;
-  }
+    for (unsigned buffer : writes)
+      makers[getStorage(plan, buffer)] = node;
+  };
+  auto drawStep = [&](unsigned position, StringRef style) {
+    std::vector<std::string> lines{"step " + std::to_string(position)};
+    for (const SourceOp &op : plan.steps[position].origin.ops)
+      lines.push_back(op.name + "  " + op.location);
+    BufferUses uses(plan, {command::Dispatch{position}});
+    drawNode("step" + std::to_string(position), style, lines, uses.reads,
+             uses.writes);
+  };
+  for (unsigned position : plan.loadSteps)
+    drawStep(position, "style=dashed, ");
+  unsigned numOthers = 0;
+  forEachCommand(plan.commands, [&](const Command &command) {
+    BufferUses uses(plan, command);
+    if (const auto *dispatch = command.as<command::Dispatch>())
+      drawStep(dispatch->step, "");
+    else if (!uses.reads.empty() || !uses.writes.empty())
+      drawNode("command" + std::to_string(numOthers++), "style=rounded, ",
+               describeCommand(command), uses.reads, uses.writes);
+  });
   for (auto [position, buffer] : llvm::enumerate(plan.outputs)) {
     std::string node = "output" + std::to_string(position);
     os << llvm::formatv("  {0} [shape=oval, label=\"output {1}\"];\n", node,

@@ -32,6 +32,9 @@ struct Profiler final : Instrument {
   explicit Profiler(Device &device) : device(device) {}
 
   Error beforeRun(const Bindings &current) override {
+    return afterDefinition(current);
+  }
+  Error afterDefinition(const Bindings &current) override {
     bindings = current;
     return Error::success();
   }
@@ -39,11 +42,14 @@ struct Profiler final : Instrument {
   /// A later kernel of a step may rely on the earlier ones having just run, so
   /// its time is what it adds to them.
   Error afterStep(const BoundStep &step) override {
+    // Of a loop, the first turn is timed.
+    if (!seen.insert(step.step).second)
+      return Error::success();
     size_t first = samples.size();
-    std::vector<KernelCall> calls;
+    std::vector<Work> calls;
     double time = 0;
     for (const KernelCall &call : step.calls) {
-      calls.push_back(call);
+      calls.emplace_back(call);
       HIDET_TRY_ASSIGN(double longer, measureCalls(device, calls));
       samples.push_back({&step, call.kernel, std::max(longer - time, 0.0)});
       time = std::max(longer, time);
@@ -61,6 +67,7 @@ struct Profiler final : Instrument {
 
   Device &device;
   Bindings bindings;
+  std::set<const Step *> seen;
   std::vector<Sample> samples;
   double total = 0;
 };

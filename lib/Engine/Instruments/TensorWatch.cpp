@@ -99,12 +99,17 @@ Error TensorWatch::watch(unsigned buffer, const DeviceTensor &tensor,
   if (report && seen.empty())
     report->printLine(kRow, "NaN", "infinite", "zero", "min", "max", "mean",
                       "deviation", "tensor");
-  if (!seen.insert(buffer).second || (!report && firstNaN))
+  // A loop or an update writes a buffer again, and may then bring the first
+  // NaN.
+  bool isNew = seen.insert(buffer).second;
+  if ((!isNew && (!maker || firstNaN)) || (!report && firstNaN))
     return Error::success();
   HIDET_TRY_ASSIGN(HostTensor values, download(program.getDevice(), tensor));
   Statistics found = summarize(values);
   if (found.nans && !firstNaN)
     firstNaN = {buffer, maker};
+  if (!isNew)
+    return Error::success();
   if (report)
     reportStatistics(program.getPlan(), buffer, tensor.type, maker, found,
                      *report);
@@ -118,6 +123,6 @@ Error TensorWatch::afterStep(const BoundStep &step) {
     HIDET_TRY(watch(getStorage(program.getPlan(), buffer), tensor, nullptr));
   for (auto [buffer, tensor] :
        llvm::zip_equal(step.step->outputs, step.outputs))
-    HIDET_TRY(watch(buffer, tensor, step.step));
+    HIDET_TRY(watch(getStorage(program.getPlan(), buffer), tensor, step.step));
   return Error::success();
 }

@@ -10,7 +10,13 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   Cache/UseCache.cpp
   CheckIndices.cpp
   ConstantFolder.cpp
+  Control/ForwardState.cpp
+  Control/HoistInvariants.cpp
+  Control/InlineCalls.cpp
+  Control/OutlineGraphs.cpp
+  Control/Runs.cpp
   ConvertToF16.cpp
+  Entries.cpp
   FoldScales.cpp
   Fuse.cpp
   FusionGroup.cpp

@@ -17,9 +17,9 @@
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
-#include "Runtime/Sequences/Helpers.h"
 
 namespace hidet::graph {
 #define GEN_PASS_DEF_CONVERTTOF16
@@ -82,21 +82,19 @@ static bool isProduct(Operation *op) {
   return isa<ConvOp, AttentionOp>(op);
 }
 
-/// The cache of a decoder is the runtime's, which allocates it in any type.
-static bool hasRuntimeCache(AttentionOp op) {
-  auto lengths = dyn_cast<BlockArgument>(op.getCache()[kCacheLengths]);
-  auto name =
-      lengths
-          ? op->getParentOfType<func::FuncOp>().getArgAttrOfType<StringAttr>(
-                lengths.getArgNumber(), GraphDialect::kNameAttrName)
-          : nullptr;
-  return name && name == runtime::helper::kLengthsName;
+/// The runtime allocates such a cache, in any type.
+static bool hasManagedCache(AttentionOp op) {
+  return llvm::all_of(op.getCache().take_front(kCacheLengths), [&](Value part) {
+    return op->getParentOfType<func::FuncOp>().getArgAttr(
+        cast<BlockArgument>(part).getArgNumber(),
+        GraphDialect::kManagedAttrName);
+  });
 }
 
 static void narrowCache(AttentionOp op) {
   for (Value cached : op.getCache().take_front(kCacheLengths))
-    cached.setType(
-        getTensorType(shapeOf(cached), Float16Type::get(op.getContext())));
+    cached.setType(cast<ShapedType>(cached.getType())
+                       .clone(Float16Type::get(op.getContext())));
   auto function = op->getParentOfType<func::FuncOp>();
   function.setType(FunctionType::get(op.getContext(),
                                      function.front().getArgumentTypes(),
@@ -189,7 +187,7 @@ Decision Converter::mayRound(Operation *op) const {
   if (outOfRange.contains(op))
     return Decision::no("a constant beyond the range of f16 goes into it");
   if (auto attention = dyn_cast<AttentionOp>(op))
-    return attention.getCache().empty() || hasRuntimeCache(attention)
+    return hasManagedCache(attention)
                ? Decision::yes()
                : Decision::no("its cache is an input of f32");
   if (llvm::any_of(op->getOperands(), isTiny))
@@ -232,8 +230,9 @@ void Converter::convert(GraphRewriter &b, Operation *op) {
   Value result = op->getResult(0);
   auto operands = llvm::filter_to_vector(op->getOperands(), isF32);
   auto isNarrow = [&](Value value) { return narrowed.contains(value); };
-  if (!isa<GraphDialect>(op->getDialect()) || operands.empty() ||
-      b.isWeight(result) ||
+  // To round the result of an update would take a pass over all of it.
+  if (!isa<GraphDialect>(op->getDialect()) || isa<UpdateOp>(op) ||
+      operands.empty() || b.isWeight(result) ||
       (!startsF16(b, op) && llvm::none_of(operands, isNarrow)))
     return;
 

@@ -56,6 +56,8 @@ protected:
   bool decide(Operation *op, const Group &group, StringRef role,
               Decision decision) const {
     if (decision)
+      decision = sparesUpdatedTensor(group, op);
+    if (decision)
       decision = paysAtRunTime(weights, group, op);
     StringRef name = group.getFirst()->getName().getStringRef();
     if (decision)
@@ -140,7 +142,8 @@ struct CopySplat : FusionPattern<OpRewritePattern<ConstantOp>> {
     if (users.empty() || !getSplatElement(op))
       return failure();
     for (Group *group : users)
-      copyInto(rewriter, *group, op);
+      if (sparesUpdatedTensor(*group, op))
+        copyInto(rewriter, *group, op);
     if (op->use_empty())
       rewriter.eraseOp(op);
     return success();
@@ -250,7 +253,8 @@ static void eraseDeadOps(RewriterBase &rewriter, Block &block) {
   SmallVector<Operation *> ops = listOps(block);
   for (Operation *op : llvm::reverse(ops)) {
     if (isOpTriviallyDead(op) ||
-        (isa<AnchorOpInterface, ComputeOpInterface>(op) && op->use_empty()))
+        (isa<AnchorOpInterface, ComputeOpInterface>(op) && op->use_empty() &&
+         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<StateType>)))
       rewriter.eraseOp(op);
   }
 }

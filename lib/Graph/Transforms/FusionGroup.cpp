@@ -115,7 +115,8 @@ void Group::release(RewriterBase &rewriter, Operation *member) {
 void Group::close(RewriterBase &rewriter) {
   SmallVector<Value> outputs;
   for (Operation &member : getBody())
-    if (isUsedOutside(member.getResult(0)))
+    // One with no users is there for what it does to a state.
+    if (member.use_empty() || isUsedOutside(member.getResult(0)))
       outputs.push_back(member.getResult(0));
   rewriter.setInsertionPointToEnd(&getBody());
   YieldOp::create(rewriter, op.getLoc(), outputs);

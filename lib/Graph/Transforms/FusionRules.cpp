@@ -4,6 +4,7 @@
 
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -45,6 +46,8 @@ static Decision isAcyclic(const Grouping &grouping, const Group &group,
 
 Decision graph::isLegalAsEpilogue(const Grouping &grouping, const Group &group,
                                   ComputeOpInterface op) {
+  if (isa<UpdateOp>(group.getFirst()))
+    return Decision::no("an update visits only a part of its result");
   std::optional<Exprs> first;
   for (OpOperand &operand : getOperandsFrom(group, op)) {
     std::optional<Exprs> index = group.followForward(operand);
@@ -69,6 +72,29 @@ Decision graph::isLegalAsProducer(const Group &group, ComputeOpInterface op) {
                           ? "it has other users, and a prologue cannot store it"
                           : "it has other users, and the group does not "
                             "compute each of its elements exactly once");
+}
+
+Decision graph::sparesUpdatedTensor(const Group &group, Operation *op) {
+  auto update = dyn_cast<UpdateOp>(group.getFirst());
+  if (!update)
+    return Decision::yes();
+  Value updated = update.getInput();
+  if (updated.getDefiningOp() == op)
+    return Decision::no("the tensor that is updated must be in memory");
+  while (auto reshape = updated.getDefiningOp<ReshapeOp>())
+    updated = reshape.getInput();
+  auto showsUpdated = [&](Value value) {
+    while (value != updated) {
+      auto view = value.getDefiningOp<ComputeOpInterface>();
+      if (!view || view.getCost() != Cost::Free || view->getNumOperands() == 0)
+        return false;
+      value = view->getOperand(0);
+    }
+    return true;
+  };
+  if (llvm::none_of(op->getOperands(), showsUpdated))
+    return Decision::yes();
+  return Decision::no("it reads the tensor that is updated in place");
 }
 
 /// Whether `reads` are all at `place`, which visits each element once.

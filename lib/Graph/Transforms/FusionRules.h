@@ -33,6 +33,9 @@ Exprs getEpilogueIndex(const Group &group, ComputeOpInterface op);
 Decision isLegalAsProducer(const Group &group, ComputeOpInterface op);
 /// For any `op` whose result `group` reads. A copy of a view is always legal.
 Decision paysAsProducer(const Group &group, ComputeOpInterface op);
+/// An update writes into the memory of its input, so its group neither computes
+/// that nor reads it.
+Decision sparesUpdatedTensor(const Group &group, mlir::Operation *op);
 
 /// For two groups without anchors, both of which read `shared`.
 Decision isLegalToMerge(const Grouping &grouping, const Group &group,

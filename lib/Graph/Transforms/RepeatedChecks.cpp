@@ -4,6 +4,7 @@
 
 #include "Graph/IR/Shapes.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -20,10 +21,12 @@ static bool areAlike(Value x, Value y) {
       nullptr, OperationEquivalence::IgnoreLocations);
 }
 
-/// A group whose outputs are empty is skipped.
+/// A group that has nothing to write is skipped.
 static bool runsWhenever(CheckedOp earlier, CheckedOp later) {
   auto countElements = [](CheckedOp op) {
-    return product(shapeOf(op->getParentOp()->getResult(0)));
+    auto updates = op->getBlock()->getOps<UpdateOp>();
+    return product(shapeOf(updates.empty() ? op->getParentOp()->getResult(0)
+                                           : (*updates.begin()).getValues()));
   };
   Expr count = countElements(earlier);
   return count != 0 &&

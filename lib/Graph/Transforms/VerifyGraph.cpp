@@ -1,13 +1,14 @@
 //===- VerifyGraph.cpp - The contract of a graph that can be compiled -----===//
 
-#include "HidetDialect/Graph/IR/IndexingOps.h"
-#include "HidetDialect/Graph/IR/RequireOp.h"
+#include "Graph/Transforms/Control/Runs.h"
+#include "HidetDialect/Graph/IR/ControlOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "Support/Limits.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace hidet::graph {
 #define GEN_PASS_DEF_VERIFYGRAPH
@@ -18,30 +19,12 @@ using namespace mlir;
 using namespace hidet;
 using namespace hidet::graph;
 
-FailureOr<func::FuncOp> graph::findEntry(ModuleOp module) {
-  auto entry = module.lookupSymbol<func::FuncOp>("main");
-  if (!entry) {
-    auto exported = llvm::filter_to_vector(
-        module.getOps<func::FuncOp>(),
-        [](func::FuncOp function) { return function.isPublic(); });
-    if (exported.size() != 1)
-      return emitError(module.getLoc())
-             << "cannot tell the entry: there is no @main, and there are "
-             << exported.size() << " public functions instead of one";
-    entry = exported.front();
-  }
-  if (!entry.getBody().hasOneBlock())
-    return emitError(entry.getLoc())
-           << "unsupported entry @" << entry.getName() << ": it has "
-           << entry.getBody().getBlocks().size() << " blocks instead of one";
-  return entry;
-}
-
 namespace {
 /// Finds all the faults of a graph, and reports each where it first occurs.
 class GraphChecker {
 public:
-  explicit GraphChecker(func::FuncOp entry) : entry(entry) {}
+  GraphChecker(func::FuncOp entry, const SymbolTable &functions)
+      : entry(entry), functions(functions) {}
   LogicalResult check();
 
 private:
@@ -52,10 +35,19 @@ private:
   void checkValue(Value value);
   void checkInputNames();
   void checkParameter(ParameterOp parameter);
-  WalkResult checkOp(Operation *op);
+  void checkCall(func::CallOp call);
+  void define(Operation *op);
+  void checkOp(Operation *op);
+  void checkBlock(Block &block);
 
   func::FuncOp entry;
-  llvm::StringSet<> solved, reported;
+  const SymbolTable &functions;
+  /// The symbols that have a value at this point, and those that ever had one.
+  llvm::StringSet<> solved, taken;
+  /// The part of `solved` that ops have defined, in order.
+  SmallVector<StringRef> defined;
+  llvm::StringSet<> reported;
+  unsigned depth = 0;
   llvm::StringMap<Type> parameterTypes;
 };
 } // namespace
@@ -90,7 +82,7 @@ bool GraphChecker::trySolving(const Expr &dim) {
 void GraphChecker::solveSymbols() {
   Exprs dims;
   for (Type type : entry.getArgumentTypes())
-    if (!findShapeFault(type))
+    if (!findShapeFault(getContentType(type)))
       dims.append(getShape(type));
   for (bool progress = true; progress;) {
     progress = false;
@@ -102,7 +94,12 @@ void GraphChecker::solveSymbols() {
 void GraphChecker::checkSymbols(Location loc, ArrayRef<Expr> exprs) {
   for (const Expr &expr : exprs)
     expr.forEachLeaf([&](const Expr::Atom &leaf) {
-      if (!solved.contains(leaf.name))
+      if (solved.contains(leaf.name))
+        return;
+      if (taken.contains(leaf.name))
+        report(loc, "the symbol `" + leaf.name +
+                        "` is used outside the region that defines it");
+      else
         report(loc, "the symbol `" + leaf.name +
                         "` does not follow from the shapes of the inputs; one "
                         "of their dims must have the form `a * " +
@@ -112,7 +109,10 @@ void GraphChecker::checkSymbols(Location loc, ArrayRef<Expr> exprs) {
 
 void GraphChecker::checkValue(Value value) {
   Location loc = value.getLoc();
-  if (std::optional<std::string> fault = findTypeFault(value.getType()))
+  Type type = value.getType();
+  if (value.getParentBlock() == &entry.front() && isa<BlockArgument>(value))
+    type = getContentType(type);
+  if (std::optional<std::string> fault = findTypeFault(type))
     return report(loc, *fault);
   Exprs shape = getShape(value.getType());
   if (shape.size() > limits::kRank)
@@ -144,20 +144,70 @@ void GraphChecker::checkParameter(ParameterOp parameter) {
                          parameter.getName(), type, first));
 }
 
-WalkResult GraphChecker::checkOp(Operation *op) {
+void GraphChecker::checkCall(func::CallOp call) {
+  auto callee = functions.lookup<func::FuncOp>(call.getCallee());
+  if (!callee.getBody().hasOneBlock())
+    return report(call.getLoc(), "unsupported call of @" + callee.getName() +
+                                     ": its body is not one block");
+  for (Value operand : call.getOperands())
+    if (isa<StateType>(operand.getType()) &&
+        llvm::count(call.getOperands(), operand) > 1)
+      report(call.getLoc(), "unsupported call of @" + callee.getName() +
+                                ": it gets one state twice");
+  // After a fault, this may be a recursion.
+  if (reported.empty())
+    checkBlock(callee.front());
+}
+
+void GraphChecker::define(Operation *op) {
+  for (StringRef symbol : getDefinedSymbols(op)) {
+    solved.insert(symbol);
+    defined.push_back(symbol);
+    if (!taken.insert(symbol).second)
+      report(op->getLoc(), "the symbol `" + symbol +
+                               "` is defined here, but has a value already");
+  }
+}
+
+void GraphChecker::checkOp(Operation *op) {
+  bool isSupported =
+      isStraight(op) || isa<IfOp, WhileOp, DefineOp, CallOutsideOp, YieldOp,
+                            func::CallOp, func::ReturnOp>(op);
+  // A loop's symbols have values in its body, but a branch's only after it.
+  if (!isa<IfOp>(op))
+    define(op);
+  if (auto call = dyn_cast<func::CallOp>(op))
+    checkCall(call);
+  else if (isSupported)
+    for (Region &region : op->getRegions())
+      checkBlock(region.front());
+  if (isa<IfOp>(op))
+    define(op);
+
   for (Value result : op->getResults())
     checkValue(result);
-  if (!isa<ComputeOpInterface, AnchorOpInterface, ConstantOp, ParameterOp,
-           CheckIndicesOp, RequireOp, FusionOp, YieldOp, func::ReturnOp>(op)) {
-    report(op->getLoc(),
-           "unsupported op '" + op->getName().getStringRef() + "'");
-    return WalkResult::skip();
-  }
+  if (!isSupported)
+    return report(op->getLoc(),
+                  "unsupported op '" + op->getName().getStringRef() + "'");
   if (auto parameter = dyn_cast<ParameterOp>(op))
     checkParameter(parameter);
   op->getAttrDictionary().walk(
       [&](ExprsAttr exprs) { checkSymbols(op->getLoc(), exprs.getExprs()); });
-  return WalkResult::advance();
+}
+
+void GraphChecker::checkBlock(Block &block) {
+  llvm::SaveAndRestore nesting(depth, depth + 1);
+  if (depth > limits::kNesting)
+    return report(block.getParentOp()->getLoc(),
+                  "unsupported depth: calls and regions nest over " +
+                      Twine(limits::kNesting) + " deep");
+  size_t outside = defined.size();
+  for (Operation &op : block)
+    checkOp(&op);
+  // Those of a function stay, as the types of its results may use them.
+  if (!isa<func::FuncOp>(block.getParentOp()))
+    while (defined.size() > outside)
+      solved.erase(defined.pop_back_val());
 }
 
 LogicalResult GraphChecker::check() {
@@ -168,8 +218,11 @@ LogicalResult GraphChecker::check() {
   checkInputNames();
   for (Value input : entry.getArguments())
     checkValue(input);
-  entry.getBody().walk<WalkOrder::PreOrder>(
-      [&](Operation *op) { return checkOp(op); });
+  if (llvm::any_of(entry.getResultTypes(), llvm::IsaPred<StateType>))
+    report(entry.getLoc(),
+           "unsupported result: a state; return its hgraph.read");
+  taken = solved;
+  checkBlock(entry.front());
   return success(reported.empty());
 }
 
@@ -184,7 +237,7 @@ static LogicalResult checkOwnOps(ModuleOp module) {
     if (!op->isRegistered())
       fault = ("unsupported op '" + op->getName().getStringRef() + "'").str();
     for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
-      fault = fault ? fault : findTypeFault(value.getType());
+      fault = fault ? fault : findTypeFault(getContentType(value.getType()));
     if (fault)
       emitError(op->getLoc(), *fault);
     isValid &= !fault;
@@ -192,9 +245,14 @@ static LogicalResult checkOwnOps(ModuleOp module) {
   return success(isValid);
 }
 
-static LogicalResult checkEntry(ModuleOp module) {
-  FailureOr<func::FuncOp> entry = findEntry(module);
-  return failure(failed(entry) || failed(GraphChecker(*entry).check()));
+static LogicalResult checkEntries(ModuleOp module) {
+  FailureOr<SmallVector<func::FuncOp>> entries = findEntries(module);
+  if (failed(entries))
+    return failure();
+  SymbolTable functions(module);
+  return failure(llvm::count_if(*entries, [&](func::FuncOp entry) {
+                   return failed(GraphChecker(entry, functions).check());
+                 }) > 0);
 }
 
 namespace {
@@ -202,7 +260,7 @@ struct VerifyGraphPass : graph::impl::VerifyGraphBase<VerifyGraphPass> {
   using Base::Base;
   void runOnOperation() override {
     if (failed(keepForeign ? checkOwnOps(getOperation())
-                           : checkEntry(getOperation())))
+                           : checkEntries(getOperation())))
       return signalPassFailure();
     markAllAnalysesPreserved();
   }

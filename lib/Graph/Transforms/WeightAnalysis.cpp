@@ -4,6 +4,7 @@
 
 #include "Graph/IR/Shapes.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -43,7 +44,7 @@ WeightAnalysis::WeightAnalysis(Block &block) {
 void WeightAnalysis::add(Operation *op) {
   if (!isa<ConstantOp, ParameterOp, AnchorOpInterface, ComputeOpInterface>(
           op) ||
-      usesSymbols(op))
+      isa<UpdateOp>(op) || usesSymbols(op))
     return;
   int64_t size = getSize(op), sources = 0;
   for (Value operand : op->getOperands()) {

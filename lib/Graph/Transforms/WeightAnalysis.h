@@ -18,6 +18,7 @@ namespace hidet::graph {
 
 class WeightAnalysis {
 public:
+  WeightAnalysis() = default;
   /// Also moves the weights to the top of `block`, so that any op can use them.
   explicit WeightAnalysis(mlir::Block &block);
 

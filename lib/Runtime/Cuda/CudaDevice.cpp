@@ -157,11 +157,13 @@ public:
   }
 
   Expected<std::unique_ptr<Recording>>
-  record(llvm::ArrayRef<KernelCall> calls) override {
-    if (calls.empty())
-      return Device::record(calls);
+  record(llvm::ArrayRef<Work> work) override {
+    if (work.empty() || llvm::any_of(work, [](const Work &each) {
+          return std::holds_alternative<Conditional>(each);
+        }))
+      return Device::record(work);
     std::unique_ptr<Recording> recording;
-    HIDET_TRY(context.run([&] { return capture(calls).moveInto(recording); }));
+    HIDET_TRY(context.run([&] { return capture(work).moveInto(recording); }));
     return recording;
   }
 
@@ -199,6 +201,8 @@ public:
     }));
   }
 
+  void *getStreamHandle() const override { return getStream(); }
+
   std::optional<uint64_t> getCapture() const override {
     return streams.getCapture();
   }
@@ -233,14 +237,18 @@ private:
     });
   }
 
-  Expected<std::unique_ptr<Recording>>
-  capture(llvm::ArrayRef<KernelCall> calls) {
+  Expected<std::unique_ptr<Recording>> capture(llvm::ArrayRef<Work> work) {
     // A caller's stream may be the default one, which cannot be captured.
     Stream own = streams.getOwn();
     HIDET_TRY(driver.cuStreamBeginCapture(own, kCaptureThreadLocal));
     Error launched = [&]() -> Error {
-      for (const KernelCall &call : calls)
-        HIDET_TRY(launchOn(own, call));
+      for (const Work &each : work) {
+        if (const auto *copy = std::get_if<CopyCall>(&each))
+          HIDET_TRY(
+              driver.cuMemcpyDtoDAsync(copy->to, copy->from, copy->bytes, own));
+        else
+          HIDET_TRY(launchOn(own, std::get<KernelCall>(each)));
+      }
       return Error::success();
     }();
     // The capture must end even so, or the stream stays unusable.

@@ -53,7 +53,7 @@ Error DecodeLoop::recordStep(ArrayRef<DeviceTensor> inputs,
   HIDET_TRY_ASSIGN(auto sampling,
                    helper::bind(*sampler, method, sizes, tensors, scratch));
 
-  std::vector<KernelCall> step = joinCalls(model.getSteps());
+  HIDET_TRY_ASSIGN(auto step, model.getWorkAt(model.getAddresses()));
   llvm::append_range(step, sampling);
   if (step == calls)
     return Error::success();

@@ -30,7 +30,7 @@ private:
   /// Its operands. They seldom move, so the recording stays valid.
   Allocation counters, temperature, stopTokens, counts, left, history;
   std::array<Allocation, 2> scratch;
-  std::vector<KernelCall> calls;
+  std::vector<Work> calls;
   std::unique_ptr<Recording> recording;
 };
 

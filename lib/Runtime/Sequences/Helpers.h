@@ -20,13 +20,12 @@ enum DecoderInput : uint8_t {
   /// The last two operands of the cache of `hgraph.attention`.
   kSelection,
   kLengths,
-  /// Keys or values, `[slots, groups, capacity, depth]`, from here on.
+  /// States of keys or values, `[slots, groups, capacity, depth]`, from here
+  /// on.
   kFirstCached,
 };
-inline constexpr llvm::StringLiteral kSelectionName = "cache.selection",
-                                     kLengthsName = "cache.lengths";
 
-/// The symbols of decoders and helpers.
+/// The symbols of helpers.
 inline constexpr llvm::StringLiteral kBatch = "batch", kSlots = "slots",
                                      kCapacity = "capacity", kStops = "stops",
                                      kRows = "rows", kWords = "words",

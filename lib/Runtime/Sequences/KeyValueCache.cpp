@@ -11,6 +11,11 @@ using llvm::ArrayRef;
 using llvm::Error;
 using llvm::Expected;
 
+/// Empty if `dim` is not just a symbol.
+static std::string getSymbol(const Expr &dim) {
+  return dim.getAtom() ? dim.getAtom()->name : "";
+}
+
 static bool isDecoder(const Plan &plan) {
   if (plan.inputs.size() <= helper::kFirstCached || plan.outputs.size() != 1)
     return false;
@@ -18,17 +23,22 @@ static bool isDecoder(const Plan &plan) {
     return plan.buffers[plan.inputs[position]];
   };
   const TensorType &logits = plan.buffers[plan.outputs.front()].type;
-  return getInput(helper::kSelection).name == helper::kSelectionName &&
-         getInput(helper::kLengths).name == helper::kLengthsName &&
+  const Exprs &first = getInput(helper::kFirstCached).type.shape;
+  auto isTable = [&](unsigned position) {
+    const TensorType &type = getInput(position).type;
+    return type.dtype == DType::I32 && type.shape.size() == 1;
+  };
+  auto isCached = [&](unsigned buffer) {
+    const Exprs &shape = plan.buffers[buffer].type.shape;
+    return plan.buffers[buffer].isState && shape.size() == 4 &&
+           shape[0] == first[0] && shape[2] == first[2];
+  };
+  return isTable(helper::kSelection) && isTable(helper::kLengths) &&
          isFloat(logits.dtype) && logits.shape.size() == 2 &&
          logits.shape[1].getConstant() > 0 &&
          llvm::all_of(llvm::drop_begin(plan.inputs, helper::kFirstCached),
-                      [&](unsigned buffer) {
-                        const Exprs &shape = plan.buffers[buffer].type.shape;
-                        return shape.size() == 4 &&
-                               shape[0] == Expr::symbol(helper::kSlots) &&
-                               shape[2] == Expr::symbol(helper::kCapacity);
-                      });
+                      isCached) &&
+         !getSymbol(first[0]).empty() && !getSymbol(first[2]).empty();
 }
 
 Error runtime::checkDecoder(const Plan &plan) {
@@ -50,8 +60,10 @@ KeyValueCache::create(const Plan &decoder, Device &device, int64_t capacity,
                      capacity, maxLength, kLimit);
   std::unique_ptr<KeyValueCache> cache(
       new KeyValueCache(device, capacity, maxLength));
+  const Exprs &shape =
+      decoder.buffers[decoder.inputs[helper::kFirstCached]].type.shape;
   Bindings sizes{
-      {{helper::kSlots.str(), capacity}, {helper::kCapacity.str(), maxLength}}};
+      {{getSymbol(shape[0]), capacity}, {getSymbol(shape[2]), maxLength}}};
   for (unsigned buffer :
        llvm::drop_begin(decoder.inputs, helper::kFirstCached)) {
     HIDET_TRY_ASSIGN(StaticType type,

@@ -5,7 +5,6 @@ hidet_add_library(HidetTaskTransforms USES_MLIR
   FewRows.cpp
   HoistLoads.cpp
   InlineVirtualBuffers.cpp
-  MarkWeights.cpp
   PrefetchWeights.cpp
   StreamWeights.cpp
   UnrollMappings.cpp

@@ -58,6 +58,10 @@ bool task::canWiden(Block &body, ArrayRef<Expr> index, int64_t lanes) {
                                llvm::none_of(loop.getResultTypes(),
                                              llvm::IsaPred<IndexType>);
                       })
+                      .Case([&](scf::IfOp branch) {
+                        return !varying.contains(branch.getCondition()) &&
+                               !branch.elseBlock();
+                      })
                       .Case<YieldOp, scf::YieldOp>([](auto) { return true; })
                       .Default([](Operation *other) {
                         return isConstant(other) ||
@@ -86,7 +90,7 @@ public:
   SmallVector<Value> copy(Block &body) {
     for (Operation &op : body.without_terminator())
       TypeSwitch<Operation *>(&op)
-          .Case<IndexOp, LoadOp, StoreOp, scf::ForOp>(
+          .Case<IndexOp, LoadOp, StoreOp, scf::ForOp, scf::IfOp>(
               [&](auto known) { copy(known); })
           .Default([&](Operation *other) { copyElementwise(other); });
     return getWide(body.getTerminator()->getOperands());
@@ -169,6 +173,14 @@ private:
     auto copied = scf::ForOp::create(builder, loop.getLoc(), begin, end, step,
                                      initial, copyBody);
     values.map(loop.getResults(), copied.getResults());
+  }
+
+  void copy(scf::IfOp branch) {
+    scf::IfOp::create(builder, branch.getLoc(), get(branch.getCondition()),
+                      [&](OpBuilder &, Location loc) {
+                        copy(*branch.thenBlock());
+                        scf::YieldOp::create(builder, loc);
+                      });
   }
 
   void copyElementwise(Operation *op) {

@@ -16,8 +16,8 @@
 // CHECK-SAME: %[[TOKENS:[^:]*]]: tensor<?x?xi64, #hgraph.dims<b, s>> {hgraph.name = "tokens"},
 // CHECK-SAME: %[[SELECTION:[^:]*]]: tensor<?xi32, #hgraph.dims<b>> {hgraph.name = "cache.selection"},
 // CHECK-SAME: %[[LENGTHS:[^:]*]]: tensor<?xi32, #hgraph.dims<slots>> {hgraph.name = "cache.lengths"},
-// CHECK-SAME: %[[KEYS:[^:]*]]: tensor<?x1x?x32xf32, #hgraph.dims<slots, capacity>> {hgraph.name = "cache.keys.0"},
-// CHECK-SAME: %[[VALUES:[^:]*]]: {{.*}} {hgraph.name = "cache.values.0"}) -> tensor<?x50xf32, #hgraph.dims<b>>
+// CHECK-SAME: %[[KEYS:[^:]*]]: !hgraph.state<tensor<?x1x?x32xf32, #hgraph.dims<slots, capacity>>> {hgraph.managed, hgraph.name = "cache.keys.0"},
+// CHECK-SAME: %[[VALUES:[^:]*]]: {{.*}} {hgraph.managed, hgraph.name = "cache.values.0"}) -> tensor<?x50xf32, #hgraph.dims<b>>
 // CHECK: hgraph.gather %[[LENGTHS]], %[[SELECTION]]
 // CHECK: hgraph.add {{.*}} tensor<?x1xi32, #hgraph.dims<b>>) -> tensor<?x?xi32, #hgraph.dims<b, s>>
 // CHECK: hgraph.require [-s - max(0, capacity - s) + 50] else "too long"

@@ -11,10 +11,25 @@ module {
 
 // -----
 
-// expected-error @below {{there is no @main, and there are 2 public functions instead of one}}
+// Without @main, each public function is an entry.
 module {
   func.func @first() { return }
-  func.func @second() { return }
+  // expected-error @below {{unsupported type 'f32'}}
+  func.func @second(%x: f32) { return }
+}
+
+// -----
+
+module attributes {hgraph.entry = @first} {
+  func.func @first() { return }
+  func.func @main(%x: f32) { return }
+}
+
+// -----
+
+// expected-error @below {{there is no @main, and there are 0 public functions instead of one}}
+module {
+  func.func private @helper() { return }
 }
 
 // -----

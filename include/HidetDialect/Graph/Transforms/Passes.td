@@ -12,13 +12,51 @@ class RewritePass<string name> : Pass<name, "mlir::func::FuncOp"> {
   let dependentDialects = ["hidet::graph::GraphDialect"];
 }
 
-def VerifyGraph : Pass<"hidet-verify-graph", "mlir::ModuleOp"> {
-  let summary = "Check that the entry function is a graph that can be compiled";
+def InlineCalls : Pass<"hidet-inline-calls", "mlir::ModuleOp"> {
+  let summary = "Put the bodies of called functions in the place of their calls";
   let description = [{
-    The entry is `@main`, or else the only public function, and has one block.
-    All its unsupported ops and types are reported at once. Each symbol must
-    follow from the shapes of the inputs: some dim is `a * symbol + b`, where
-    `a` is a constant and `b` holds only symbols that follow in turn.
+    Their ops then fuse with the caller's. A function with `no_inline` stays, and
+    is compiled by itself. A function may not call itself.
+  }];
+}
+
+def HoistInvariants : Pass<"hidet-hoist-invariants", "mlir::func::FuncOp"> {
+  let summary = "Move the work that no turn of a loop changes out of it";
+  let description = [{
+    An op that could make the run an error moves only if the loop is sure to take
+    a turn. Branches and loops that lead to nothing are removed.
+  }];
+}
+
+def ForwardState : Pass<"hidet-forward-state", "mlir::func::FuncOp"> {
+  let summary = "Read and write each state at most once in a straight run of ops";
+  let description = [{
+    A read of a value that is known gives that value, and only the last write
+    stays, at the end of the run. Later passes can then reorder all else.
+  }];
+  let dependentDialects = ["hidet::graph::GraphDialect"];
+}
+
+def OutlineGraphs : Pass<"hidet-outline-graphs", "mlir::ModuleOp"> {
+  let summary = "Make a function of each straight run of ops";
+  let description = [{
+    Only branches, loops, calls and definitions of symbols stay, so the passes
+    that follow see nothing but straight graphs. Each new function gets its own
+    copy of the weights and the views that it uses. A function that is one
+    straight run stays as it is. `hidet-forward-state` must come first.
+  }];
+}
+
+def VerifyGraph : Pass<"hidet-verify-graph", "mlir::ModuleOp"> {
+  let summary = "Check that each entry is a graph that can be compiled";
+  let description = [{
+    The entry is the function that the module's `hgraph.entry` names, or else
+    `@main`. Without either, each public function is one. All unsupported ops and
+    types are reported at once.
+
+    A symbol is defined by one earlier op, or follows from the shapes of the
+    inputs: some dim is `a * symbol + b`, where `a` is a constant and `b` holds
+    only symbols that follow in turn.
   }];
   let options = [
     Option<"keepForeign", "keep-foreign", "bool", "false",

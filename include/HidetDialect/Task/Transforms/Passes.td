@@ -17,15 +17,6 @@ def FuseNorms : Pass<"hidet-fuse-norms", "mlir::ModuleOp"> {
   ];
 }
 
-def MarkWeights : Pass<"hidet-mark-weights", "mlir::ModuleOp"> {
-  let summary = "Tell tasks which inputs they may read early";
-  let description = [{
-    `htask.weights` lists the inputs that no kernel of a run writes.
-    `htask.early_cache` marks attention whose cache is an argument of the graph.
-    `htask.cold_weights` says that the model's weights outgrow the L2 cache.
-  }];
-}
-
 def HoistLoads : Pass<"hidet-hoist-loads", "hidet::task::TaskOp"> {
   let summary = "Move loads of weights above `htask.await_earlier_kernels`";
   let description = [{

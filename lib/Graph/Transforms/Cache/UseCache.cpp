@@ -8,7 +8,6 @@
 #include "HidetDialect/Graph/IR/GraphOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
-#include "Runtime/Sequences/Helpers.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -20,7 +19,6 @@ namespace hidet::graph {
 using namespace mlir;
 using namespace hidet;
 using namespace hidet::graph;
-namespace helper = runtime::helper;
 
 namespace {
 class CacheBuilder {
@@ -43,7 +41,7 @@ private:
   unsigned oldInputs;
   ImplicitLocOpBuilder b;
   DecoderDims dims;
-  Expr slots = Expr::symbol(helper::kSlots);
+  Expr slots = Expr::symbol("slots");
   Value tokens, selection, lengths;
   DenseSet<Value> presents;
 };
@@ -56,7 +54,7 @@ static bool isSymbol(const Expr &expr) {
 LogicalResult CacheBuilder::findDims(AttentionOp attention) {
   Exprs shape = shapeOf(attention.getQuery());
   dims = {shape[0], shape[2], shapeOf(attention.getKey())[2] - shape[2],
-          Expr::symbol(helper::kCapacity)};
+          Expr::symbol("capacity")};
   Exprs all{dims.batch, dims.seq, dims.past, dims.capacity, slots};
   if ((dims.batch == 1 || isSymbol(dims.batch)) &&
       (dims.seq == 1 || isSymbol(dims.seq)) && isSymbol(dims.past) &&
@@ -112,9 +110,13 @@ LogicalResult CacheBuilder::useCache(AttentionOp attention, size_t layer) {
     if (shape[0] != dims.batch || shape[2] != dims.past ||
         shapeOf(present->getOperand(1))[2] != dims.seq)
       return refuseCache(present) << "has other lengths than the first layer";
-    cache.push_back(addInput("cache." + Twine(name) + "." + Twine(layer),
-                             {slots, shape[1], dims.capacity, shape[3]},
-                             getElementTypeOrSelf(present.getResult())));
+    Value cached = addInput("cache." + Twine(name) + "." + Twine(layer),
+                            {slots, shape[1], dims.capacity, shape[3]},
+                            getElementTypeOrSelf(present.getResult()));
+    cached.setType(StateType::get(cast<RankedTensorType>(cached.getType())));
+    entry.setArgAttr(body.getNumArguments() - 1, GraphDialect::kManagedAttrName,
+                     b.getUnitAttr());
+    cache.push_back(cached);
     operand->set(present->getOperand(1));
   }
   cache.append({lengths, selection});
@@ -198,8 +200,8 @@ LogicalResult CacheBuilder::run() {
   if (failed(findDims(attentions.front())))
     return failure();
   tokens = addInput("tokens", {dims.batch, dims.seq}, b.getI64Type());
-  selection = addInput(helper::kSelectionName, dims.batch, b.getI32Type());
-  lengths = addInput(helper::kLengthsName, slots, b.getI32Type());
+  selection = addInput("cache.selection", dims.batch, b.getI32Type());
+  lengths = addInput("cache.lengths", slots, b.getI32Type());
   for (auto [layer, attention] : llvm::enumerate(attentions))
     if (failed(useCache(attention, layer)))
       return failure();

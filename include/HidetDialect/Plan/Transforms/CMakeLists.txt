@@ -1,0 +1,1 @@
+hidet_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name Plan")

@@ -1,0 +1,4 @@
+hidet_add_library(HidetPlanIR USES_MLIR
+  Entry.cpp
+  PlanOps.cpp
+  LINK HidetTaskIR)
