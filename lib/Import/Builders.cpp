@@ -22,6 +22,8 @@ Tensor import::apply(StringRef name, ArrayRef<Operand> operands,
                                      : scalarLike(last, operand.number));
     shape = builder.broadcastShapes(shape, tensors.back().getShape());
   }
+  for (Tensor &tensor : tensors)
+    tensor = stretch(tensor, shape);
   return builder.build(name, tensors, attributes);
 }
 
@@ -81,7 +83,10 @@ Tensor import::reshape(Tensor x, ArrayRef<Expr> shape) {
   if (ArrayRef<Expr>(x.getShape()) == shape)
     return x;
   GraphBuilder &builder = x.getBuilder();
-  builder.equate(product(x.getShape()), product(shape), "element counts");
+  if (Expr count = product(x.getShape()); count != product(shape)) {
+    builder.equate(count, product(shape), "element counts");
+    x = slice(reshape(x, count), 0, 0, product(shape));
+  }
   return builder.build("reshape", x, {}, shape, x.getElementType());
 }
 
@@ -122,7 +127,29 @@ Tensor import::broadcast(Tensor x, ArrayRef<Expr> shape) {
   if (ArrayRef<Expr>(x.getShape()) == shape)
     return x;
   x.getBuilder().broadcastShapes(x.getShape(), shape);
-  return x.getBuilder().build("broadcast", x, {}, shape, x.getElementType());
+  return x.getBuilder().build("broadcast", stretch(x, shape), {}, shape,
+                              x.getElementType());
+}
+
+Tensor import::stretch(Tensor x, ArrayRef<Expr> shape) {
+  GraphBuilder &builder = x.getBuilder();
+  int64_t rank = x.getRank();
+  Ints axes = getAxes(0, rank);
+  for (auto [axis, size] :
+       llvm::zip(llvm::reverse(axes), llvm::reverse(shape))) {
+    Expr dim = x.getDim(axis);
+    if (dim == 1 || dim == size || builder.hasFailed())
+      continue;
+    if (size == 1 || !builder.getDims().mayBroadcast(dim, size)) {
+      x = requireDim(x, axis, size, "broadcast dims");
+      continue;
+    }
+    builder.getDims().requireBroadcast(dim, size);
+    Exprs before(rank), after(rank);
+    after[axis] = size - dim;
+    x = pad(x, before, after, PadMode::Edge, builder);
+  }
+  return x;
 }
 
 Tensor import::repeat(Tensor x, int64_t axis, const Expr &count) {
@@ -134,13 +161,21 @@ Tensor import::repeat(Tensor x, int64_t axis, const Expr &count) {
                      {shape[axis] * count});
 }
 
+Tensor import::requireDim(Tensor x, int64_t axis, const Expr &dim,
+                          StringRef what) {
+  if (x.getDim(axis) == dim)
+    return x;
+  x.getBuilder().equate(x.getDim(axis), dim, what);
+  return slice(x, axis, 0, dim);
+}
+
 Tensor import::requireShape(Tensor x, ArrayRef<Expr> shape) {
   if (x.getRank() != std::ssize(shape))
     return x.getBuilder().fail("a tensor of the shape {0} must have {1}",
                                graph::formatShape(x.getShape()),
                                graph::formatShape(shape));
-  for (auto [dim, required] : llvm::zip(x.getShape(), shape))
-    x.getBuilder().equate(dim, required);
+  for (auto [axis, dim] : llvm::enumerate(shape))
+    x = requireDim(x, int64_t(axis), dim);
   return x;
 }
 
@@ -231,11 +266,12 @@ Tensor import::concat(ArrayRef<Tensor> parts, int64_t axis) {
   if (!hasAxis(parts.front(), axis) || parts.size() == 1)
     return parts.front();
   Exprs shape = parts.front().getShape();
+  SmallVector<Tensor> fitted;
   for (Tensor part : parts) {
     shape[axis] = part.getDim(axis);
-    requireShape(part, shape);
+    fitted.push_back(requireShape(part, shape));
   }
-  return applyAlong("concat", parts, axis);
+  return applyAlong("concat", fitted, axis);
 }
 
 Tensor import::pad(Tensor x, ArrayRef<Expr> before, ArrayRef<Expr> after,
@@ -276,6 +312,25 @@ Tensor import::gatherElements(Tensor x, Tensor indices, int64_t axis) {
   return applyAlong("gather_elements", {x, indices}, axis);
 }
 
+Tensor import::findTrue(Tensor mask, StringRef user) {
+  GraphBuilder &builder = mask.getBuilder();
+  Type i64 = builder.getI64Type();
+  Tensor ones = cast(mask, i64);
+  Exprs count = builder.defineSizes(reduce(ReduceKind::Sum, ones, 0), user);
+  return update(broadcast(builder.scalar(Expr(0), i64), count),
+                iota(builder, mask.getDim(0), i64),
+                where(mask, applyAlong("cumsum", ones, 0) - 1, -1), 0);
+}
+
+Tensor import::update(Tensor x, Tensor values, Tensor positions, int64_t axis) {
+  GraphBuilder &builder = x.getBuilder();
+  return builder.build(
+      "update", {x, values, alignTo(positions, axis, x.getRank())},
+      {{"axes", builder.getDenseI64ArrayAttr(axis)},
+       {"starts", builder.getExprsAttr(Exprs(x.getRank()))},
+       {"steps", builder.getDenseI64ArrayAttr(Ints(x.getRank(), 1))}});
+}
+
 //===----------------------------------------------------------------------===//
 // Reductions and products
 //===----------------------------------------------------------------------===//
@@ -308,12 +363,20 @@ mlir::NamedAttribute import::getWideAttr(Tensor x, Sums sums) {
 Tensor import::matmul(Tensor a, Tensor b, bool transposeA, bool transposeB,
                       Sums sums) {
   GraphBuilder &builder = a.getBuilder();
-  builder.equate(a.getDim(transposeA ? -2 : -1),
-                 b.getDim(transposeB || b.getRank() == 1 ? -1 : -2),
-                 "summed dims");
-  if (a.getRank() > 2 && b.getRank() > 2)
-    builder.broadcastShapes(ArrayRef<Expr>(a.getShape()).drop_back(2),
-                            ArrayRef<Expr>(b.getShape()).drop_back(2));
+  int64_t left = std::max<int64_t>(a.getRank() - (transposeA ? 2 : 1), 0);
+  int64_t right = std::max<int64_t>(b.getRank() - (transposeB ? 1 : 2), 0);
+  if (builder.equate(a.getDim(left), b.getDim(right), "summed dims")) {
+    Expr depth = choose(a.getDim(left), b.getDim(right));
+    a = depth == a.getDim(left) ? a : slice(a, left, 0, depth);
+    b = depth == b.getDim(right) ? b : slice(b, right, 0, depth);
+  }
+  if (a.getRank() > 2 && b.getRank() > 2) {
+    Exprs batch =
+        builder.broadcastShapes(ArrayRef<Expr>(a.getShape()).drop_back(2),
+                                ArrayRef<Expr>(b.getShape()).drop_back(2));
+    a = stretch(a, join(batch, {a.getDim(-2), a.getDim(-1)}));
+    b = stretch(b, join(batch, {b.getDim(-2), b.getDim(-1)}));
+  }
   return builder.build("matmul", {a, b},
                        {{"transpose_a", builder.getBoolAttr(transposeA)},
                         {"transpose_b", builder.getBoolAttr(transposeB)},

@@ -94,6 +94,9 @@ Tensor alignTo(Tensor x, int64_t axis, int64_t rank);
 Tensor transpose(Tensor x, ArrayRef<int64_t> permutation);
 Tensor moveAxis(Tensor x, int64_t from, int64_t to);
 Tensor broadcast(Tensor x, ArrayRef<Expr> shape);
+/// Gives `x` the dims of `shape` to which broadcasting aligns its own, but
+/// leaves those that are the constant 1. An op can then broadcast it.
+Tensor stretch(Tensor x, ArrayRef<Expr> shape);
 /// Each element along `axis`, `count` times in a row.
 Tensor repeat(Tensor x, int64_t axis, const Expr &count);
 Tensor slice(Tensor x, int64_t axis, const Expr &start, const Expr &size,
@@ -112,8 +115,17 @@ Tensor iota(GraphBuilder &builder, const Expr &size, Type element);
 Tensor getPositions(Tensor x, int64_t axis);
 Tensor gather(Tensor x, Tensor indices, int64_t axis);
 Tensor gatherElements(Tensor x, Tensor indices, int64_t axis);
-/// Makes the builder check that `x` has `shape`.
+/// `x` with this dim or shape, which the builder checks that it has.
+Tensor requireDim(Tensor x, int64_t axis, const Expr &dim,
+                  StringRef what = "dims");
 Tensor requireShape(Tensor x, ArrayRef<Expr> shape);
+
+/// The positions in a list of booleans that are true. Their number is a new
+/// symbol, whose errors name `user`.
+Tensor findTrue(Tensor mask, StringRef user);
+/// Writes the slices that `values` has along `axis` into `x`, each where the
+/// list `positions` says. One that is out of range is left out.
+Tensor update(Tensor x, Tensor values, Tensor positions, int64_t axis);
 
 //===----------------------------------------------------------------------===//
 // Reductions and products

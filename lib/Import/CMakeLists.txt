@@ -5,6 +5,8 @@ hidet_add_library(HidetImport USES_MLIR
   Evaluator.cpp
   GraphBuilder.cpp
   InputFiles.cpp
+  KnownValues.cpp
+  Regions.cpp
   Replacements.cpp
   Triangle.cpp
   Onnx/Elementwise.cpp

@@ -59,25 +59,74 @@ static Expr substitute(const Expr &expr, const Fact &fact) {
   });
 }
 
+Expr import::choose(const Expr &lhs, const Expr &rhs) {
+  auto countAtoms = [](const Expr &expr) {
+    size_t count = 0;
+    findAtom(expr, [&](const Expr &) { return ++count == 0; });
+    return count;
+  };
+  return countAtoms(rhs) < countAtoms(lhs) ? rhs : lhs;
+}
+
 //===----------------------------------------------------------------------===//
 // Applying facts
 //===----------------------------------------------------------------------===//
+
+Dims::Dims(llvm::ArrayRef<Fact> learned) {
+  for (const Fact &fact : learned) {
+    if (fact.kind == Fact::Kind::Value) {
+      facts.push_back(fact);
+    } else if (fact.kind == Fact::Kind::Varying) {
+      loops[fact.place] = fact.groups;
+    } else {
+      // Later facts may rest on these, and are found again if they are needed.
+      facts.erase(std::ranges::find(facts, fact.place, &Fact::place),
+                  facts.end());
+      withoutGuesses.insert(fact.place);
+    }
+  }
+}
 
 Expr Dims::declare(Expr dim) {
   for (const Fact &fact : facts)
     dim = substitute(dim, fact);
   dim.forEachLeaf([&](const Expr::Atom &leaf) {
-    if (!llvm::is_contained(symbols, Expr::symbol(leaf.name)))
+    if (!defined.contains(leaf.name) &&
+        !llvm::is_contained(symbols, Expr::symbol(leaf.name)))
       symbols.push_back(Expr::symbol(leaf.name));
   });
   return dim;
+}
+
+Expr Dims::define(llvm::StringRef stem) {
+  auto isAnInputs = [&](const Expr &symbol) {
+    return llvm::is_contained(symbols, symbol) ||
+           std::ranges::find(facts, symbol, &Fact::atom) != facts.end();
+  };
+  std::string name = stem.str();
+  for (unsigned number = 1;
+       isAnInputs(Expr::symbol(name)) || !defined.insert(name).second; ++number)
+    name = (stem + llvm::Twine(number)).str();
+  return Expr::symbol(name);
+}
+
+bool Dims::dependsOnData(const Expr &expr) const {
+  bool depends = false;
+  expr.forEachLeaf(
+      [&](const Expr::Atom &leaf) { depends |= defined.contains(leaf.name); });
+  return depends;
+}
+
+llvm::ArrayRef<unsigned> Dims::getGroups(llvm::StringRef loop) const {
+  auto found = loops.find(loop);
+  return found == loops.end() ? llvm::ArrayRef<unsigned>() : found->second;
 }
 
 std::optional<Expr> Dims::findValue(const Expr &atom) const {
   for (auto [position, fact] : llvm::enumerate(facts))
     // A value is out of date once a later fact has replaced a part of it.
     if (fact.atom == atom &&
-        !findGuess(facts.drop_front(position + 1), fact.value))
+        !findGuess(llvm::ArrayRef(facts).drop_front(position + 1), fact.value))
       return fact.value;
   return std::nullopt;
 }
@@ -160,6 +209,58 @@ void Dims::require(const Expr &slack, const llvm::Twine &reason) {
   if (!isNonNegative(slack) && !slack.contains(Expr::Kind::Overflow))
     requirements.push_back(
         {slack, (place.empty() ? "" : "'" + place + "': ") + reason.str()});
+}
+
+std::vector<Requirement> Dims::takeRequirements(size_t first) {
+  std::vector<Requirement> taken(requirements.begin() + ptrdiff_t(first),
+                                 requirements.end());
+  requirements.resize(first);
+  return taken;
+}
+
+//===----------------------------------------------------------------------===//
+// Broadcasting at run time
+//===----------------------------------------------------------------------===//
+
+bool Dims::mayBroadcast(const Expr &dim, const Expr &other) const {
+  // `min(n, 512)` is 1 just where `n` is.
+  auto isCappedAt = [&](const Expr &capped, const Expr &full) {
+    return isAtMost(capped, full) && isAtMost(min(full, 2), capped);
+  };
+  return dim.getKnownFactor() == 1 && !isAtMost(2, dim) &&
+         !isCappedAt(dim, other) && !isCappedAt(other, dim);
+}
+
+static Expr getDistance(const Expr &lhs, const Expr &rhs) {
+  return max(lhs - rhs, rhs - lhs);
+}
+
+void Dims::requireBroadcast(const Expr &dim, const Expr &other) {
+  require(0 - min(getDistance(dim, other), getDistance(dim, 1)),
+          "the dim `" + dim.str() + "` must be 1 or `" + other.str() + "`");
+}
+
+Expr Dims::broadcast(const Expr &lhs, const Expr &rhs) {
+  require(0 - min(getDistance(lhs, rhs),
+                  min(getDistance(lhs, 1), getDistance(rhs, 1))),
+          "the broadcast dims `" + lhs.str() + "` and `" + rhs.str() +
+              "` must be equal, or one must be 1");
+  // One expression for each set of dims keeps a chain of these short.
+  Exprs parts;
+  for (const Expr &dim : {lhs, rhs}) {
+    auto *earlier = llvm::find_if(
+        broadcasts, [&](const auto &each) { return each.first == dim; });
+    llvm::append_range(parts, earlier == broadcasts.end() ? Exprs{dim}
+                                                          : earlier->second);
+  }
+  std::ranges::sort(parts, {}, &Expr::str);
+  parts.erase(llvm::unique(parts), parts.end());
+  Expr greatest = parts.front(), hasElements = 1;
+  for (const Expr &part : parts) {
+    greatest = max(greatest, part);
+    hasElements = min(hasElements, part);
+  }
+  return broadcasts.emplace_back(greatest * hasElements, parts).first;
 }
 
 //===----------------------------------------------------------------------===//
@@ -271,6 +372,12 @@ std::optional<Fact> Dims::guessSign(const Expr &expr) const {
 
 std::optional<Fact> Dims::guessClamp(const Expr &expr) const {
   return facts.size() < kMaxFacts ? findGuess(kept, expr) : std::nullopt;
+}
+
+std::optional<Fact> Dims::retract() const {
+  if (std::ranges::find(facts, place, &Fact::place) == facts.end())
+    return std::nullopt;
+  return Fact{.kind = Fact::Kind::NoGuesses};
 }
 
 //===----------------------------------------------------------------------===//

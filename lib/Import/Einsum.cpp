@@ -63,6 +63,7 @@ static void takeDiagonals(Term &term) {
       continue;
     Tensor x = term.tensor;
     x.getBuilder().equate(x.getDim(first), x.getDim(axis));
+    x = slice(x, axis, 0, x.getDim(first));
     Tensor isOn =
         apply("equal", {getPositions(x, first), getPositions(x, axis)});
     term.tensor = reduce(ReduceKind::Sum, where(isOn, x, 0), axis);

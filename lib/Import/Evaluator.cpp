@@ -311,9 +311,12 @@ std::optional<Element> Evaluator::read(Value value,
   const Elements *elements = lookup(value);
   std::optional<int64_t> offset =
       linearize(index, shapeOf(value)).getConstant();
-  if (!elements || !offset || *offset < 0 || *offset >= std::ssize(*elements))
+  if (!offset || *offset < 0)
     return std::nullopt;
-  return (*elements)[*offset];
+  if (elements && *offset < std::ssize(*elements))
+    return (*elements)[*offset];
+  auto found = notes.find({value, *offset});
+  return found == notes.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<Element> Evaluator::readGathered(Operation *op,
@@ -332,15 +335,25 @@ std::optional<Element> Evaluator::readGathered(Operation *op,
   return read(gather.getInput(), source);
 }
 
-std::optional<Element> Evaluator::readConcatenated(Operation *op,
-                                                   ArrayRef<Expr> index) const {
-  size_t axis = cast<ConcatOp>(op).getAxis();
+/// The operand and the index from which a view or a concat copies an element.
+static std::optional<std::pair<Value, Exprs>> findSource(Operation *op,
+                                                         ArrayRef<Expr> index) {
+  if (isa<ReshapeOp, TransposeOp, BroadcastOp, SliceOp>(op))
+    return {{op->getOperand(0),
+             *cast<ComputeOpInterface>(op).getOperandIndex(0, index)}};
+  auto concat = dyn_cast<ConcatOp>(op);
+  if (!concat)
+    return std::nullopt;
+  size_t axis = concat.getAxis();
   Exprs source(index);
   for (Value input : op->getOperands()) {
-    Expr beyond = source[axis] - shapeOf(input)[axis];
-    if (!beyond.isNonNegative())
-      return read(input, source);
-    source[axis] = beyond;
+    std::optional<int64_t> beyond =
+        (source[axis] - shapeOf(input)[axis]).getConstant();
+    if (!beyond)
+      break;
+    if (*beyond < 0)
+      return {{input, source}};
+    source[axis] = *beyond;
   }
   return std::nullopt;
 }
@@ -411,12 +424,11 @@ std::optional<Element> Evaluator::evaluateElement(Operation *op,
     return convert(index[iota.getAxis()], type);
   if (isa<GatherOp>(op))
     return readGathered(op, index);
-  if (isa<ConcatOp>(op))
-    return readConcatenated(op, index);
+  if (auto source = findSource(op, index))
+    return read(source->first, source->second);
   if (isa<ReduceOp>(op))
     return reduce(op);
-  bool isView = isa<ReshapeOp, TransposeOp, BroadcastOp, SliceOp>(op);
-  if (!isView && !op->hasTrait<Pointwise>())
+  if (!op->hasTrait<Pointwise>())
     return std::nullopt;
 
   Elements operands;
@@ -425,11 +437,9 @@ std::optional<Element> Evaluator::evaluateElement(Operation *op,
         read(operand,
              *cast<ComputeOpInterface>(op).getOperandIndex(position, index));
     if (!element)
-      return isView ? std::nullopt : roundRatio(op, index);
+      return roundRatio(op, index);
     operands.push_back(*element);
   }
-  if (isView)
-    return operands.front();
   std::optional<Element> result =
       compute(op->getName().stripDialect(), operands, type);
   Type source = getElementTypeOrSelf(op->getOperands().back());
@@ -440,22 +450,83 @@ std::optional<Element> Evaluator::evaluateElement(Operation *op,
   return result;
 }
 
-std::optional<Elements> Evaluator::evaluate(Operation *op) const {
-  auto type = cast<ShapedType>(op->getResult(0).getType());
-  if (!isSmall(type))
+std::optional<Element> Evaluator::evaluateAt(Operation *op,
+                                             int64_t offset) const {
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  std::optional<Element> element =
+      evaluateElement(op, delinearize(offset, shapeOf(op->getResult(0))));
+  if (!element)
     return std::nullopt;
-  Exprs shape = getShape(type);
+  if (!getReal(*element) && type.isInteger(32))
+    requireWithin(*getExpr(*element), INT32_MAX, type);
+  // Symbols may have cancelled out, and left a float as an integer.
+  return getReal(*element) && type.isFloat() ? Element(*getReal(*element))
+                                             : *element;
+}
+
+static auto getOffsets(Value value) {
+  return llvm::seq(cast<ShapedType>(value.getType()).getNumElements());
+}
+
+std::optional<Elements> Evaluator::evaluate(Operation *op) const {
+  if (!isSmall(op->getResult(0).getType()))
+    return std::nullopt;
   Elements elements;
-  for (int64_t offset = 0; offset < type.getNumElements(); ++offset) {
-    std::optional<Element> element =
-        evaluateElement(op, delinearize(offset, shape));
+  for (int64_t offset : getOffsets(op->getResult(0))) {
+    std::optional<Element> element = evaluateAt(op, offset);
     if (!element)
       return std::nullopt;
-    if (!getReal(*element) && type.getElementType().isInteger(32))
-      requireWithin(*getExpr(*element), INT32_MAX, type.getElementType());
-    // Symbols may have cancelled out, and left a float as an integer.
-    bool isReal = getReal(*element) && type.getElementType().isFloat();
-    elements.push_back(isReal ? Element(*getReal(*element)) : *element);
+    elements.push_back(*element);
   }
   return elements;
+}
+
+//===----------------------------------------------------------------------===//
+// Single elements
+//===----------------------------------------------------------------------===//
+
+SomeElements Evaluator::lookupSome(Value value) const {
+  return llvm::map_to_vector<4>(getOffsets(value), [&](int64_t offset) {
+    return read(value, delinearize(offset, shapeOf(value)));
+  });
+}
+
+void Evaluator::evaluateSome(Operation *op) {
+  for (int64_t offset : getOffsets(op->getResult(0))) {
+    Slot slot(op->getResult(0), offset);
+    if (notes.contains(slot))
+      continue;
+    if (std::optional<Element> element = evaluateAt(op, offset)) {
+      notes.try_emplace(slot, *element);
+      tentative.push_back(slot);
+    }
+  }
+}
+
+void Evaluator::note(Value value, int64_t offset, const Element &element) {
+  while (isSmall(value.getType()) &&
+         notes.try_emplace({value, offset}, element).second) {
+    tentative.emplace_back(value, offset);
+    Operation *op = value.getDefiningOp();
+    auto source =
+        op ? findSource(op, delinearize(offset, shapeOf(value))) : std::nullopt;
+    if (!source)
+      return;
+    value = source->first;
+    std::optional<int64_t> next =
+        linearize(source->second, shapeOf(value)).getConstant();
+    if (!next)
+      return;
+    offset = *next;
+  }
+}
+
+void Evaluator::forgetTentative(size_t first) {
+  for (const Slot &slot : llvm::drop_begin(tentative, first)) {
+    if (slot.second == kAll)
+      known.erase(slot.first);
+    else
+      notes.erase(slot);
+  }
+  tentative.resize(first);
 }

@@ -27,6 +27,8 @@ namespace hidet::import {
 /// int64_t, which `Expr` cannot hold.
 using Element = std::variant<Expr, double>;
 using Elements = llvm::SmallVector<Element, 4>;
+/// Those that only a run knows are absent.
+using SomeElements = llvm::SmallVector<std::optional<Element>, 4>;
 
 std::optional<int64_t> getInteger(const Element &element);
 /// Also gives the value of an integer.
@@ -51,15 +53,31 @@ public:
   /// The elements of the result, if they follow from those of the operands.
   std::optional<Elements> evaluate(mlir::Operation *op) const;
 
+  /// `value` is small.
+  SomeElements lookupSome(mlir::Value value) const;
+  /// Notes those elements of the result that follow from what is known.
+  void evaluateSome(mlir::Operation *op);
+  /// Notes one element of `value`, and of the tensor that it was copied from.
+  void note(mlir::Value value, int64_t offset, const Element &element);
+
+  /// What is learned about a value long after it was built may rest on checks
+  /// that only the current region makes. Such knowledge can be taken back: that
+  /// of the two functions above, and of a value that is given here.
+  void markTentative(mlir::Value value) { tentative.emplace_back(value, kAll); }
+  size_t getNumTentative() const { return tentative.size(); }
+  void forgetTentative(size_t first);
+
 private:
+  using Slot = std::pair<mlir::Value, int64_t>;
+  static constexpr int64_t kAll = -1;
+
+  std::optional<Element> evaluateAt(mlir::Operation *op, int64_t offset) const;
   std::optional<Element> evaluateElement(mlir::Operation *op,
                                          llvm::ArrayRef<Expr> index) const;
   std::optional<Element> read(mlir::Value value,
                               llvm::ArrayRef<Expr> index) const;
   std::optional<Element> readGathered(mlir::Operation *op,
                                       llvm::ArrayRef<Expr> index) const;
-  std::optional<Element> readConcatenated(mlir::Operation *op,
-                                          llvm::ArrayRef<Expr> index) const;
   std::optional<Element> reduce(mlir::Operation *op) const;
   std::optional<Element> roundRatio(mlir::Operation *op,
                                     llvm::ArrayRef<Expr> index) const;
@@ -80,6 +98,9 @@ private:
 
   Dims &dims;
   llvm::DenseMap<mlir::Value, Elements> known;
+  /// Single elements, by their offsets.
+  llvm::DenseMap<Slot, Element> notes;
+  std::vector<Slot> tentative;
 };
 
 } // namespace hidet::import

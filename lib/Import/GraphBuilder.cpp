@@ -2,7 +2,7 @@
 
 #include "Import/GraphBuilder.h"
 
-#include "Format/Elements.h"
+#include "HidetDialect/Graph/IR/ControlOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/RequireOp.h"
 #include "Import/Triangle.h"
@@ -10,7 +10,6 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -81,7 +80,7 @@ bool GraphBuilder::checkShape(ArrayRef<Expr> shape) {
       fail("the shape {0} has a negative dim", formatShape(shape));
     bytes = dim == 0 ? bytes : bytes * dim;
     if (!missing && dims.isTooLong(dim)) {
-      missing = dims.guessSign(dim);
+      learn(dims.guessSign(dim));
       if (missing)
         fail("unsupported dim: its expression is too long");
     }
@@ -93,49 +92,94 @@ bool GraphBuilder::checkShape(ArrayRef<Expr> shape) {
   return !hasFailed();
 }
 
+void GraphBuilder::learn(std::optional<Fact> fact) {
+  if (missing || !fact)
+    return;
+  missing = std::move(fact);
+  if (missing->kind != Fact::Kind::Varying)
+    missing->place = dims.getPlace();
+}
+
+bool GraphBuilder::startsAgain(function_ref<std::optional<Fact>()> guess) {
+  // A fact holds in all runs, but a region is not a part of all.
+  if (!hasFailed() && regions.empty() && dims.mayGuess()) {
+    learn(guess());
+    learn(dims.retract());
+    if (missing)
+      fail("the dims need a fact");
+  }
+  return hasFailed();
+}
+
+/// Whether two dims are left to the next attempt.
+bool GraphBuilder::assumesEqual(const Expr &lhs, const Expr &rhs) {
+  return !dims.dependsOnData(lhs - rhs) &&
+         startsAgain([&] { return dims.explain(lhs, rhs); });
+}
+
 bool GraphBuilder::equate(const Expr &lhs, const Expr &rhs, StringRef what) {
   if (lhs == rhs || hasFailed())
     return !hasFailed();
-  if (!missing)
-    missing = dims.explain(lhs, rhs);
+  Expr gap = lhs - rhs;
   if (lhs.getConstant() && rhs.getConstant())
     fail("the {0} {1} and {2} must be equal", what, lhs, rhs);
-  else
+  else if (gap.getConstant() || gap.contains(Expr::Kind::Overflow))
     fail("unsupported {0} `{1}` and `{2}`, which must be equal, but are not "
          "for all values of the symbols",
          what, lhs, rhs);
-  return false;
+  else if (!assumesEqual(lhs, rhs))
+    dims.require(
+        min(gap, 0 - gap),
+        llvm::formatv("the {0} `{1}` and `{2}` must be equal", what, lhs, rhs));
+  return !hasFailed();
+}
+
+Expr GraphBuilder::broadcastDims(const Expr &lhs, const Expr &rhs) {
+  if (lhs == 1 || rhs == 1 || lhs == rhs)
+    return lhs == 1 ? rhs : lhs;
+  // The length of `x[:1]` is `min(n, 1)`, and is meant to be 1.
+  auto isClampedOne = [&](const Expr &each) {
+    return !each.getConstant() && dims.isAtMost(each, 1);
+  };
+  if (isClampedOne(lhs) || isClampedOne(rhs)
+          ? assumesEqual(isClampedOne(lhs) ? lhs : rhs, 1)
+          : !(lhs - rhs).getConstant() && assumesEqual(lhs, rhs))
+    return lhs;
+
+  bool leftMay = dims.mayBroadcast(lhs, rhs);
+  bool rightMay = dims.mayBroadcast(rhs, lhs);
+  if (!leftMay && !rightMay) {
+    equate(lhs, rhs, "broadcast dims");
+    return choose(lhs, rhs);
+  }
+  if (leftMay && rightMay)
+    return dims.broadcast(lhs, rhs);
+  dims.requireBroadcast(leftMay ? lhs : rhs, leftMay ? rhs : lhs);
+  return leftMay ? rhs : lhs;
 }
 
 Exprs GraphBuilder::broadcastShapes(ArrayRef<Expr> lhs, ArrayRef<Expr> rhs) {
   if (lhs.size() < rhs.size())
     std::swap(lhs, rhs);
   Exprs shape(lhs);
-  for (auto [dim, other] :
-       llvm::zip(llvm::reverse(shape), llvm::reverse(rhs))) {
-    // The length of `x[:1]` is `min(n, 1)`, and is meant to be 1.
-    auto isClampedOne = [&](const Expr &each) {
-      return !each.getConstant() && dims.isAtMost(each, 1);
-    };
-    if (dim == 1)
-      dim = other;
-    else if (other == 1 || other == dim)
-      continue;
-    else if (isClampedOne(dim) || isClampedOne(other))
-      equate(isClampedOne(dim) ? dim : other, 1, "broadcast dims");
-    else
-      equate(dim, other, "broadcast dims");
-  }
+  for (auto [dim, other] : llvm::zip(llvm::reverse(shape), llvm::reverse(rhs)))
+    dim = broadcastDims(dim, other);
   return shape;
 }
 
 int64_t GraphBuilder::requireConstant(const Expr &dim, StringRef role) {
   if (std::optional<int64_t> number = dim.getConstant())
     return *number;
-  if (!missing && !hasFailed())
-    missing = dims.guessClamp(dim);
+  if (!hasFailed())
+    learn(dims.guessClamp(dim));
   fail("unsupported symbolic value `{0}` in {1}", dim.str(), role);
   return 1;
+}
+
+std::optional<int64_t> GraphBuilder::tryConstant(const Expr &dim) {
+  if (!dim.getConstant() && !dims.dependsOnData(dim))
+    startsAgain([&] { return dims.guessClamp(dim); });
+  return dim.getConstant();
 }
 
 //===----------------------------------------------------------------------===//
@@ -158,15 +202,13 @@ Tensor GraphBuilder::addInput(StringRef name, Exprs shape, Type element) {
   return {*this, function.getArgument(position)};
 }
 
-static RankedTensorType getType(GraphBuilder &builder,
-                                const HostTensor &value) {
-  return RankedTensorType::get(
-      value.getType().getShape(),
-      builder.getElementType(value.getType().getDType()));
+RankedTensorType GraphBuilder::getTypeOf(const HostTensor &value) {
+  return RankedTensorType::get(value.getType().getShape(),
+                               getElementType(value.getType().getDType()));
 }
 
 DenseElementsAttr GraphBuilder::getElementsAttr(const HostTensor &value) {
-  RankedTensorType type = ::getType(*this, value);
+  RankedTensorType type = getTypeOf(value);
   ArrayRef<char> bytes(value.getBytes().begin(), value.getBytes().end());
   if (!type.getElementType().isInteger(1))
     return DenseElementsAttr::getFromRawBuffer(type, bytes);
@@ -184,15 +226,17 @@ Tensor GraphBuilder::addParameter(StringRef name, const HostTensor &value) {
   while (unique.empty() || !weights.try_emplace(unique, value).second)
     unique = llvm::formatv("{0}#{1}", unique, weights.size());
   return buildUnfolded("parameter", {}, {{"name", getStringAttr(unique)}},
-                       ::getType(*this, value));
+                       getTypeOf(value));
 }
 
 Tensor GraphBuilder::addConstant(StringRef name, const HostTensor &value) {
   if (value.getType().getNumElements() > Evaluator::kMaxElements)
-    return addParameter(name, value);
+    return buildOutside(0, [&] { return addParameter(name, value); });
   DenseElementsAttr elements = getElementsAttr(value);
-  Tensor result =
-      buildUnfolded("constant", {}, {{"value", elements}}, elements.getType());
+  Tensor result = buildOutside(0, [&] {
+    return buildUnfolded("constant", {}, {{"value", elements}},
+                         elements.getType());
+  });
   if (result)
     evaluator.define(result.getValue(), elements);
   return result;
@@ -201,7 +245,7 @@ Tensor GraphBuilder::addConstant(StringRef name, const HostTensor &value) {
 Tensor GraphBuilder::addWeight(StringRef name, const HostTensor &value) {
   const runtime::StaticType &type = value.getType();
   return isFloat(type.getDType()) && type.getNumElements() > 1
-             ? addParameter(name, value)
+             ? buildOutside(0, [&] { return addParameter(name, value); })
              : addConstant(name, value);
 }
 
@@ -280,6 +324,8 @@ Tensor GraphBuilder::buildUnfolded(StringRef name, ArrayRef<Tensor> operands,
   for (Tensor operand : operands) {
     if (!operand)
       return fail("an input is missing");
+    if (!isVisible(operand))
+      return fail("an input is used outside the region that gives it");
     state.addOperands(operand.getValue());
   }
   if (hasFailed())
@@ -344,135 +390,6 @@ Tensor GraphBuilder::check(Tensor integers, CheckKind kind, ArrayRef<Expr> dims,
 }
 
 //===----------------------------------------------------------------------===//
-// Values that are needed at compile time
-//===----------------------------------------------------------------------===//
-
-void GraphBuilder::refuseRunIf(Tensor condition, const Twine &rule) {
-  // The index 1 is out of range.
-  Tensor index =
-      build("cast", condition, {}, condition.getShape(), getI32Type());
-  if (index)
-    CheckIndicesOp::create(*this, loc, index.getValue(),
-                           ExprsAttr::get(getContext(), Exprs{1}),
-                           (rule + ", but its check").str());
-}
-
-void GraphBuilder::fixInput(BlockArgument input, const Twine &role) {
-  unsigned position = input.getArgNumber();
-  StringRef name = function.getArgAttrOfType<StringAttr>(
-      position, GraphDialect::kNameAttrName);
-  llvm::Expected<std::optional<HostTensor>> value = std::nullopt;
-  if (inputSource)
-    value = inputSource(name, position);
-  if (!value) {
-    fail("{0} depends on the input '{1}': {2}", role, name,
-         toString(value.takeError()));
-    return;
-  }
-  if (!*value) {
-    fail("{0} depends on the input '{1}', which is unsupported unless --input "
-         "gives its value at compile time",
-         role, name);
-    return;
-  }
-  HostTensor tensor = **value;
-  for (unsigned code = 0; code <= unsigned(DType::F64); ++code) {
-    auto dtype = DType(code);
-    if (getElementType(dtype) != getElementTypeOrSelf(input) ||
-        !canStandIn(tensor.getType().getDType(), dtype))
-      continue;
-    if (llvm::Error error =
-            convertWithinRange(tensor, dtype).moveInto(tensor)) {
-      fail("the input '{0}': {1}", name, toString(std::move(error)));
-      return;
-    }
-  }
-  if (::getType(*this, tensor) != input.getType()) {
-    fail("the input '{0}' is {1}, but is given {2}", name, input.getType(),
-         tensor.getType().str());
-    return;
-  }
-
-  // A saved model must not take another value without a word.
-  Tensor differs = buildUnfolded(
-      "not_equal", {{*this, input}, addConstant(name, tensor)}, {}, {});
-  refuseRunIf(differs, "the input '" + name +
-                           "' must keep the value that it was compiled with");
-  evaluator.define(input, getElementsAttr(tensor));
-}
-
-/// A fact about the operands of an op that could not be evaluated, as its
-/// result may have been too long.
-std::optional<Fact>
-GraphBuilder::shortenOperands(ArrayRef<Operation *> ops) const {
-  Exprs exprs;
-  for (Operation *op : ops)
-    for (Value operand : op->getOperands())
-      if (const Elements *elements = evaluator.lookup(operand))
-        for (const Element &element : *elements)
-          exprs.push_back(getExpr(element).value_or(0));
-  for (auto guess : {&Dims::guessSign, &Dims::guessClamp})
-    for (const Expr &expr : exprs)
-      if (std::optional<Fact> fact = (dims.*guess)(expr))
-        return fact;
-  return std::nullopt;
-}
-
-Elements GraphBuilder::evaluate(Tensor tensor, const Twine &role) {
-  if (!tensor || hasFailed())
-    return {};
-  // All that is still unknown on the way to the tensor.
-  llvm::SetVector<Value> unknown;
-  auto require = [&](Value value) {
-    if (!evaluator.lookup(value))
-      unknown.insert(value);
-  };
-  require(tensor.getValue());
-  SmallVector<Operation *> ops;
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
-  for (size_t next = 0; next < unknown.size(); ++next) {
-    if (!Evaluator::isSmall(unknown[next].getType())) {
-      fail("unsupported {0}: it must be known at compile time, but depends on "
-           "a tensor that is symbolic or has over {1} elements",
-           role, Evaluator::kMaxElements);
-      return {};
-    }
-    if (Operation *op = unknown[next].getDefiningOp()) {
-      ops.push_back(op);
-      llvm::for_each(op->getOperands(), require);
-    }
-  }
-
-  for (Value value : unknown)
-    if (auto input = dyn_cast<BlockArgument>(value))
-      fixInput(input, role);
-  llvm::sort(ops, std::mem_fn(&Operation::isBeforeInBlock));
-  for (Operation *op : ops) {
-    if (auto parameter = dyn_cast<ParameterOp>(op))
-      evaluator.define(
-          parameter,
-          getElementsAttr(weights.find(parameter.getName())->second));
-    else if (std::optional<Elements> elements = evaluator.evaluate(op))
-      evaluator.define(op->getResult(0), *elements);
-  }
-  if (const Elements *elements = evaluator.lookup(tensor.getValue()))
-    return *elements;
-  if (!missing && !hasFailed())
-    missing = shortenOperands(ops);
-  fail("unsupported {0}: it must be known at compile time, but cannot be "
-       "computed then",
-       role);
-  return {};
-}
-
-std::optional<int64_t> GraphBuilder::getKnownInteger(Tensor tensor) const {
-  const Elements *elements = evaluator.lookup(tensor.getValue());
-  if (!elements || elements->size() != 1)
-    return std::nullopt;
-  return getInteger(elements->front());
-}
-
-//===----------------------------------------------------------------------===//
 // The end
 //===----------------------------------------------------------------------===//
 
@@ -490,18 +407,62 @@ static Exprs getCheckedSlacks(ComputeOpInterface op) {
   return slacks;
 }
 
-/// Those that an op checks anyway, such as the bounds of a slice, are left out.
-void GraphBuilder::buildRequirements() {
-  std::vector<Requirement> open = dims.getRequirements();
-  for (auto op : function.getOps<ComputeOpInterface>())
+/// Leaves out those that an op checks anyway, such as the bounds of a slice. It
+/// does so before any other op runs only if the graph is straight.
+static void dropChecked(Block &block, std::vector<Requirement> &open) {
+  if (llvm::any_of(block, llvm::IsaPred<IfOp, WhileOp, DefineOp>))
+    return;
+  for (auto op : block.getOps<ComputeOpInterface>())
     for (const Expr &checked : open.empty() ? Exprs() : getCheckedSlacks(op))
       llvm::erase_if(open, [&](const Requirement &requirement) {
         return (requirement.slack - checked).isNonNegative();
       });
-  setInsertionPointToStart(&function.front());
-  for (const auto &[slack, reason] : open)
+}
+
+/// Each stands as early as its symbols allow, as proofs have relied on it.
+void GraphBuilder::placeRequirements(Block &block, ArrayRef<Requirement> open) {
+  llvm::StringMap<Operation *> definers;
+  for (Operation &op : block)
+    for (StringRef symbol : getDefinedSymbols(&op))
+      definers[symbol] = &op;
+  InsertionGuard guard(*this);
+  for (const Requirement &requirement : llvm::reverse(open)) {
+    Operation *last = nullptr;
+    requirement.slack.forEachLeaf([&](const Expr::Atom &leaf) {
+      Operation *definer = definers.lookup(leaf.name);
+      if (definer && (!last || last->isBeforeInBlock(definer)))
+        last = definer;
+    });
+    if (last)
+      setInsertionPointAfter(last);
+    else
+      setInsertionPointToStart(&block);
     RequireOp::create(*this, function.getLoc(),
-                      ExprsAttr::get(getContext(), Exprs{slack}), reason);
+                      ExprsAttr::get(getContext(), Exprs{requirement.slack}),
+                      requirement.reason);
+  }
+}
+
+/// Branches and loops stay, as their symbols may be in use.
+void GraphBuilder::eraseUnused(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    for (Region &region : op.getRegions())
+      eraseUnused(region.front());
+    auto parameter = dyn_cast<ParameterOp>(op);
+    // A value that has shaped the graph must not be replaced in its other uses.
+    if (parameter && !op.use_empty() && builtIn.contains(parameter)) {
+      OpBuilder before(&op);
+      auto value = cast<DenseIntOrFPElementsAttr>(
+          getElementsAttr(weights.find(parameter.getName())->second));
+      op.getResult(0).replaceAllUsesWith(
+          ConstantOp::create(before, op.getLoc(), value.getType(), value));
+    }
+    if (op.getNumResults() == 0 || op.getNumRegions() != 0 || !op.use_empty())
+      continue;
+    if (parameter)
+      weights.erase(parameter.getName().str());
+    op.erase();
+  }
 }
 
 OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs,
@@ -514,23 +475,9 @@ OwningOpRef<ModuleOp> GraphBuilder::finish(ArrayRef<Tensor> outputs,
     if (!name.empty())
       function.setResultAttr(position, GraphDialect::kNameAttrName,
                              getStringAttr(name));
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(function.front()))) {
-    auto parameter = dyn_cast<ParameterOp>(op);
-    // A value that has shaped the graph must not be replaced in its other uses.
-    if (parameter && !op.use_empty() && evaluator.lookup(parameter)) {
-      OpBuilder before(&op);
-      auto value = cast<DenseIntOrFPElementsAttr>(
-          getElementsAttr(weights.find(parameter.getName())->second));
-      op.getResult(0).replaceAllUsesWith(
-          ConstantOp::create(before, op.getLoc(), value.getType(), value));
-    }
-    if (op.getNumResults() == 0 || !op.use_empty())
-      continue;
-    if (parameter)
-      weights.erase(parameter.getName().str());
-    op.erase();
-  }
-  buildRequirements();
+  eraseUnused(function.front());
+  std::vector<Requirement> open = dims.takeRequirements(0);
+  dropChecked(function.front(), open);
+  placeRequirements(function.front(), open);
   return std::move(module);
 }

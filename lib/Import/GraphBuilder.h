@@ -9,6 +9,9 @@
 // and ask once, at its end, whether all went well. Ops on small tensors whose
 // elements are known are evaluated instead of built.
 //
+// A fault may come with a fact (Dims.h). The importer then starts again with a
+// new builder, and repeats its calls.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef HIDET_IMPORT_GRAPHBUILDER_H
@@ -73,6 +76,7 @@ public:
 
   Tensor addInput(StringRef name, Exprs shape, Type element);
   /// A parameter, unless `value` is one number or a small tensor of integers.
+  /// This and the next stand outside all regions, so that all can use them.
   Tensor addWeight(StringRef name, const runtime::HostTensor &value);
   /// A constant if `value` is small, and otherwise a parameter.
   Tensor addConstant(StringRef name, const runtime::HostTensor &value);
@@ -101,17 +105,48 @@ public:
   /// that they depend on take their values from the input source, and a run
   /// with other values is an error.
   Elements evaluate(Tensor tensor, const llvm::Twine &role);
+  /// The same for a tensor that a run may also give. Inputs are fixed only if
+  /// the source has them all and the whole tensor follows from them.
+  SomeElements tryEvaluate(Tensor tensor, const llvm::Twine &role);
+  /// The elements of a small tensor that follow from constants and symbols.
+  SomeElements getKnownElements(Tensor tensor, const llvm::Twine &role);
+  /// The integers of a small tensor, as dims. Each that is not known becomes a
+  /// new symbol, which lasts to the end of the region. The host then waits for
+  /// the tensor, and a negative one is an error that names `user`.
+  Exprs defineSizes(Tensor sizes, StringRef user);
   /// The only element of `tensor`, if that is known without any input.
   std::optional<int64_t> getKnownInteger(Tensor tensor) const;
 
-  /// Fails unless two dims are equal. If a fact would make them so, it is kept,
-  /// and the import is worth trying again with it.
+  /// Starts the region that runs if the one boolean of `condition` is true.
+  void beginIf(Tensor condition);
+  void beginElse(ArrayRef<Tensor> thenResults);
+  /// Gives the results. A dim on which the regions differ is a new symbol.
+  SmallVector<Tensor> endIf(ArrayRef<Tensor> elseResults);
+
+  /// Starts the body of a loop, which takes a first turn if `condition` holds.
+  void beginLoop(Tensor condition);
+  /// What the innermost region, a body, gets in each turn. That is `initial`,
+  /// from outside, in the first. A dim that the turns change is a new symbol.
+  Tensor carry(Tensor initial);
+  /// The same for zeros, whose dims must not be negative even with no turn.
+  Tensor carryZeros(ArrayRef<Expr> shape, Type element);
+  /// `next` has a tensor for each that is carried. Gives their last values.
+  SmallVector<Tensor> endLoop(Tensor condition, ArrayRef<Tensor> next);
+  /// Whether `dim` may be another in each turn of the innermost region.
+  bool changesInRegion(const Expr &dim) const;
+
+  /// Requires that two dims are equal. If a fact would make them so, this fails
+  /// and keeps the fact. If none does, each run checks them. Ops still tell
+  /// them apart then; `requireShape` gives a tensor the other dim.
   bool equate(const Expr &lhs, const Expr &rhs, StringRef what = "dims");
   /// The same, for each pair of dims that broadcasting aligns. Gives the shape
-  /// of the result.
+  /// of the result. Without a fact, a dim that is 1 in a run broadcasts, and
+  /// `stretch` makes the operands fit.
   Exprs broadcastShapes(ArrayRef<Expr> lhs, ArrayRef<Expr> rhs);
   /// Fails unless `dim` is a number, and keeps a fact that may make it one.
   int64_t requireConstant(const Expr &dim, StringRef role);
+  /// The same, but without such a fact it gives nothing, and does not fail.
+  std::optional<int64_t> tryConstant(const Expr &dim);
   const std::optional<Fact> &getMissingFact() const { return missing; }
   Dims &getDims() { return dims; }
 
@@ -136,17 +171,71 @@ public:
   Weights takeWeights() { return std::move(weights); }
 
 private:
+  /// A branch or a loop that is being built.
+  struct OpenRegion {
+    /// Holds the regions until the types of the results are known.
+    mlir::Operation *holder;
+    mlir::Location loc;
+    Tensor condition;
+    /// What was known when the region began.
+    size_t numRequirements, numTentative;
+    /// The results of the first branch, or the first values that a loop
+    /// carries.
+    SmallVector<Tensor> passed;
+    /// Of a loop, by which facts know it.
+    std::string name;
+    /// Its symbols, and the group of dims and the first size that each is for.
+    Exprs symbols;
+    SmallVector<std::pair<unsigned, Expr>> origins;
+  };
+  /// The values that are not known on the way to a tensor.
+  struct Unknowns {
+    SmallVector<mlir::BlockArgument> inputs;
+    /// Each comes after those that it uses.
+    SmallVector<mlir::Operation *> ops;
+    /// Whether there is also a tensor that is not small, or that a branch or a
+    /// loop gives.
+    bool hasLarge = false, hasControl = false;
+  };
+
+  void learn(std::optional<Fact> fact);
+  /// Whether this attempt ends here, as `guess` has a fact for the next, or as
+  /// the facts that it gave before have led nowhere.
+  bool startsAgain(llvm::function_ref<std::optional<Fact>()> guess);
+  bool assumesEqual(const Expr &lhs, const Expr &rhs);
+  Expr broadcastDims(const Expr &lhs, const Expr &rhs);
   bool checkShape(ArrayRef<Expr> shape);
   bool inferAndVerify(mlir::Operation *op);
   Tensor buildUnfolded(StringRef name, ArrayRef<Tensor> operands,
                        Attributes attributes, Type type);
   Tensor addParameter(StringRef name, const runtime::HostTensor &value);
+  mlir::RankedTensorType getTypeOf(const runtime::HostTensor &value);
   mlir::DenseElementsAttr getElementsAttr(const runtime::HostTensor &value);
   /// Makes it an error of a run if an element of `condition` is not 0.
   void refuseRunIf(Tensor condition, const llvm::Twine &rule);
-  void buildRequirements();
+  Unknowns findUnknowns(mlir::Value value) const;
   std::optional<Fact> shortenOperands(ArrayRef<mlir::Operation *> ops) const;
-  void fixInput(mlir::BlockArgument input, const llvm::Twine &role);
+  StringRef getInputName(mlir::BlockArgument input);
+  std::optional<runtime::HostTensor> readInput(mlir::BlockArgument input,
+                                               const llvm::Twine &role,
+                                               bool isRequired);
+  /// Gives the first input that has no value, and fixes none then.
+  mlir::BlockArgument evaluateWithInputs(mlir::Value value,
+                                         const Unknowns &unknowns,
+                                         const llvm::Twine &role,
+                                         bool isRequired);
+
+  bool isVisible(Tensor tensor) const;
+  /// Builds before the open region at `depth`, if there is one.
+  Tensor buildOutside(size_t depth, llvm::function_ref<Tensor()> formula);
+  Tensor toCondition(Tensor condition);
+  void beginRegion(Tensor condition, std::string name);
+  bool isIn(bool loop, unsigned position);
+  void endRegion(ArrayRef<Tensor> results);
+  SmallVector<Tensor> closeRegions(mlir::Operation *op);
+  void findVarying(ArrayRef<Tensor> next);
+  void placeRequirements(mlir::Block &block, ArrayRef<Requirement> open);
+  void eraseUnused(mlir::Block &block);
 
   mlir::Location loc;
   const InputSource &inputSource;
@@ -155,6 +244,11 @@ private:
   Weights weights;
   Dims dims;
   Evaluator evaluator{dims};
+  /// The parameters whose values have shaped the graph.
+  llvm::DenseSet<mlir::Value> builtIn;
+  /// The outermost comes first.
+  SmallVector<OpenRegion, 0> regions;
+  llvm::StringMap<unsigned> numLoops;
   std::optional<Fact> missing;
   std::optional<std::string> fault;
 };

@@ -86,8 +86,8 @@ InputFiles::match(ArrayRef<std::string> names) const {
 }
 
 InputSource InputFiles::getSource() {
-  return [this](StringRef name,
-                unsigned position) -> Expected<std::optional<HostTensor>> {
+  return [this](StringRef name, unsigned position,
+                bool) -> Expected<std::optional<HostTensor>> {
     auto found = std::ranges::find(entries, name, &Entry::key);
     if (found == entries.end())
       found = std::ranges::find(entries, position, getPosition);

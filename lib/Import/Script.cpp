@@ -15,8 +15,10 @@ using llvm::Expected;
 using runtime::DType;
 namespace json = llvm::json;
 
-static Expected<std::optional<runtime::HostTensor>> refuseInput(StringRef,
-                                                                unsigned) {
+static Expected<std::optional<runtime::HostTensor>>
+refuseInput(StringRef, unsigned, bool isRequired) {
+  if (!isRequired)
+    return std::nullopt;
   return makeError(
       "its value must be known at compile time, so make it a constant");
 }

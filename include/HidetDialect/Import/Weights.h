@@ -17,10 +17,11 @@ using Weights = std::map<std::string, runtime::HostTensor, std::less<>>;
 llvm::Error writeWeights(llvm::StringRef path, const Weights &weights);
 
 /// Gives the value of an input, if it has one. An importer asks only for the
-/// inputs that decide a shape, an axis or a branch.
+/// inputs that decide a shape, an axis or a branch. Unless the value
+/// `isRequired`, a run can give it instead, so its absence is no error.
 using InputSource =
     std::function<llvm::Expected<std::optional<runtime::HostTensor>>(
-        llvm::StringRef name, unsigned position)>;
+        llvm::StringRef name, unsigned position, bool isRequired)>;
 
 } // namespace hidet
 

@@ -48,11 +48,13 @@ HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
   return guard([&]() -> Error {
     ArrayRef given(names, numInputs);
     Weights fixed;
-    auto source = [&](StringRef name,
-                      unsigned) -> Expected<std::optional<HostTensor>> {
+    auto source = [&](StringRef name, unsigned,
+                      bool isRequired) -> Expected<std::optional<HostTensor>> {
       size_t position =
           llvm::find_if(given, [&](StringRef each) { return each == name; }) -
           given.begin();
+      if (position == numInputs && !isRequired)
+        return std::nullopt;
       if (position == numInputs)
         return makeError("its value must be known at compile time; give it to "
                          "hidetModelLoadWithInputs");

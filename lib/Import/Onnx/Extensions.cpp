@@ -59,8 +59,8 @@ static Tensor buildScaledDotProductAttention(Node &node) {
     node.checkRank(position, 4, 4);
   if (mask && isCausal)
     node.fail("unsupported mask together with is_causal");
-  requireShape(k, {q.getDim(0), k.getDim(1), k.getDim(2), q.getDim(3)});
-  requireShape(v, {q.getDim(0), k.getDim(1), k.getDim(2), v.getDim(3)});
+  k = requireShape(k, {q.getDim(0), k.getDim(1), k.getDim(2), q.getDim(3)});
+  v = requireShape(v, {q.getDim(0), k.getDim(1), k.getDim(2), v.getDim(3)});
   if (isCausal && q.getDim(2) != k.getDim(2)) {
     mask = getPositions(k, 2);
     mask = reshape(mask, k.getDim(2)) <= getPositions(q, 2);
@@ -68,8 +68,9 @@ static Tensor buildScaledDotProductAttention(Node &node) {
   }
   SmallVector<Tensor> operands = {q, k, v};
   if (mask) {
-    builder.broadcastShapes(
-        mask.getShape(), {q.getDim(0), q.getDim(1), q.getDim(2), k.getDim(2)});
+    Exprs scores = {q.getDim(0), q.getDim(1), q.getDim(2), k.getDim(2)};
+    builder.broadcastShapes(mask.getShape(), scores);
+    mask = stretch(mask, scores);
     operands.push_back(mask);
   }
   double scale =

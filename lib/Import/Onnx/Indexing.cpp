@@ -20,7 +20,7 @@ static Tensor buildGatherNd(Node &node) {
   int64_t shared = node.getInt("batch_dims", 0);
   node.requireConstant(indices.getDim(-1), "a tuple's length");
   for (int64_t axis : getAxes(0, std::min(shared, x.getRank())))
-    node.builder.equate(x.getDim(axis), indices.getDim(axis));
+    x = requireDim(x, axis, indices.getDim(axis));
   return node.builder.build(
       "gather_nd", {x, indices},
       {{"batch_dims", node.builder.getI64IntegerAttr(shared)}});

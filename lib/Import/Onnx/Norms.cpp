@@ -18,8 +18,11 @@ static Tensor normalize(Node &node, StringRef name, Tensor x, Tensor scale,
   SmallVector<Tensor> operands = {x, scale};
   if (bias)
     operands.push_back(bias);
+  Exprs shape = x.getShape();
   for (Tensor operand : operands)
-    builder.broadcastShapes(x.getShape(), operand.getShape());
+    shape = builder.broadcastShapes(shape, operand.getShape());
+  for (Tensor &operand : operands)
+    operand = stretch(operand, shape);
   return builder.build(
       name, operands,
       {{"axis", builder.getI64IntegerAttr(axis)},

@@ -120,7 +120,7 @@ static Tensor buildLoss(Node &node, Tensor logProbabilities) {
   if (!node.checkRank(0, 2))
     return node.builder;
   shape.erase(shape.begin() + 1);
-  requireShape(targets, shape);
+  targets = requireShape(targets, shape);
   Tensor counts =
       broadcast(node.builder.scalar(Expr(1), node.builder.getI1Type()), shape);
   if (node.has("ignore_index"))

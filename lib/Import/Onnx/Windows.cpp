@@ -136,7 +136,7 @@ Tensor import::convolve(Node &node, Tensor x, Tensor weight, Sums sums) {
   } else {
     window.padToSame();
   }
-  builder.equate(x.getDim(1), weight.getDim(1) * groups, "numbers of channels");
+  x = requireDim(x, 1, weight.getDim(1) * groups, "numbers of channels");
   return window.build("conv", {x, weight},
                       {{"groups", builder.getI64IntegerAttr(groups)},
                        {"transposed", builder.getBoolAttr(isTransposed)},
