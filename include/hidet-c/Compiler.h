@@ -29,8 +29,10 @@ typedef struct HidetConstant HidetConstant;
 HidetError *hidetModelLoad(const char *path, const char *weights,
                            HidetModel **result);
 /// The same, with the values of some inputs, which are on the host. An ONNX
-/// model needs those that decide a shape, an axis or a branch, and ignores the
-/// others. They stay inputs, and a run with other values of them is an error.
+/// model is built for those that decide a shape, an axis or a branch. They stay
+/// inputs, and a run with other values of them is an error. Of the others only
+/// the shapes count: a symbolic dim of 1 that broadcasts in them may do so in
+/// any run.
 HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
                                      const char *const *names,
                                      const HidetTensor *inputs,

@@ -312,6 +312,19 @@ Tensor import::gatherElements(Tensor x, Tensor indices, int64_t axis) {
   return applyAlong("gather_elements", {x, indices}, axis);
 }
 
+Exprs import::defineSizes(ArrayRef<Tensor> scalars, StringRef user) {
+  if (scalars.empty())
+    return {};
+  GraphBuilder &builder = scalars.front().getBuilder();
+  auto lists = llvm::map_to_vector(scalars, [&](Tensor scalar) {
+    return reshape(cast(scalar, builder.getI64Type()), Expr(1));
+  });
+  Exprs sizes = builder.defineSizes(concat(lists, 0), user);
+  // A fault leaves none.
+  sizes.resize(scalars.size(), 1);
+  return sizes;
+}
+
 Tensor import::findTrue(Tensor mask, StringRef user) {
   GraphBuilder &builder = mask.getBuilder();
   Type i64 = builder.getI64Type();

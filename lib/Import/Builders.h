@@ -120,6 +120,8 @@ Tensor requireDim(Tensor x, int64_t axis, const Expr &dim,
                   StringRef what = "dims");
 Tensor requireShape(Tensor x, ArrayRef<Expr> shape);
 
+/// `GraphBuilder::defineSizes` for scalars, of which there may be none.
+Exprs defineSizes(ArrayRef<Tensor> scalars, StringRef user);
 /// The positions in a list of booleans that are true. Their number is a new
 /// symbol, whose errors name `user`.
 Tensor findTrue(Tensor mask, StringRef user);

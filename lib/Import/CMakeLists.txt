@@ -9,6 +9,7 @@ hidet_add_library(HidetImport USES_MLIR
   Regions.cpp
   Replacements.cpp
   Triangle.cpp
+  Onnx/Control.cpp
   Onnx/Elementwise.cpp
   Onnx/Extensions.cpp
   Onnx/Importer.cpp

@@ -134,6 +134,12 @@ bool GraphBuilder::equate(const Expr &lhs, const Expr &rhs, StringRef what) {
   return !hasFailed();
 }
 
+bool GraphBuilder::broadcastsInExample(const Expr &lhs, const Expr &rhs) const {
+  std::optional<int64_t> left = lhs.evaluate(example);
+  std::optional<int64_t> right = rhs.evaluate(example);
+  return left && right && (left == 1) != (right == 1);
+}
+
 Expr GraphBuilder::broadcastDims(const Expr &lhs, const Expr &rhs) {
   if (lhs == 1 || rhs == 1 || lhs == rhs)
     return lhs == 1 ? rhs : lhs;
@@ -143,7 +149,8 @@ Expr GraphBuilder::broadcastDims(const Expr &lhs, const Expr &rhs) {
   };
   if (isClampedOne(lhs) || isClampedOne(rhs)
           ? assumesEqual(isClampedOne(lhs) ? lhs : rhs, 1)
-          : !(lhs - rhs).getConstant() && assumesEqual(lhs, rhs))
+          : !(lhs - rhs).getConstant() && !broadcastsInExample(lhs, rhs) &&
+                assumesEqual(lhs, rhs))
     return lhs;
 
   bool leftMay = dims.mayBroadcast(lhs, rhs);
@@ -187,11 +194,16 @@ std::optional<int64_t> GraphBuilder::tryConstant(const Expr &dim) {
 //===----------------------------------------------------------------------===//
 
 Tensor GraphBuilder::addInput(StringRef name, Exprs shape, Type element) {
+  unsigned position = function.getNumArguments();
+  if (inputSource.getExample)
+    for (auto [dim, size] :
+         llvm::zip(shape, inputSource.getExample(name, position)))
+      if (dim.getAtom() && dim.getAtom()->kind == Expr::Kind::Symbol)
+        example.symbols[dim.getAtom()->name] = size;
   for (Expr &dim : shape)
     dim = dims.declare(dim);
   if (!checkShape(shape))
     return *this;
-  unsigned position = function.getNumArguments();
   (void)function.insertArgument(
       position, getTensorType(shape, element),
       getDictionaryAttr(

@@ -203,6 +203,7 @@ private:
   /// the facts that it gave before have led nowhere.
   bool startsAgain(llvm::function_ref<std::optional<Fact>()> guess);
   bool assumesEqual(const Expr &lhs, const Expr &rhs);
+  bool broadcastsInExample(const Expr &lhs, const Expr &rhs) const;
   Expr broadcastDims(const Expr &lhs, const Expr &rhs);
   bool checkShape(ArrayRef<Expr> shape);
   bool inferAndVerify(mlir::Operation *op);
@@ -244,6 +245,8 @@ private:
   Weights weights;
   Dims dims;
   Evaluator evaluator{dims};
+  /// The values of the inputs' symbols in the caller's example.
+  Bindings example;
   /// The parameters whose values have shaped the graph.
   llvm::DenseSet<mlir::Value> builtIn;
   /// The outermost comes first.

@@ -85,15 +85,25 @@ InputFiles::match(ArrayRef<std::string> names) const {
   return matches;
 }
 
+InputFiles::Entry *InputFiles::find(StringRef name, unsigned position) {
+  auto found = std::ranges::find(entries, name, &Entry::key);
+  if (found == entries.end())
+    found = std::ranges::find(entries, position, getPosition);
+  return found == entries.end() ? nullptr : &*found;
+}
+
 InputSource InputFiles::getSource() {
-  return [this](StringRef name, unsigned position,
-                bool) -> Expected<std::optional<HostTensor>> {
-    auto found = std::ranges::find(entries, name, &Entry::key);
-    if (found == entries.end())
-      found = std::ranges::find(entries, position, getPosition);
-    if (found == entries.end())
+  auto getValue = [this](StringRef name, unsigned position,
+                         bool) -> Expected<std::optional<HostTensor>> {
+    Entry *entry = find(name, position);
+    if (!entry)
       return std::nullopt;
-    found->isFixed = true;
-    return found->value;
+    entry->isFixed = true;
+    return entry->value;
   };
+  auto getExample = [this](StringRef name, unsigned position) {
+    Entry *entry = find(name, position);
+    return entry ? entry->value.getType().getShape() : ArrayRef<int64_t>();
+  };
+  return {getValue, getExample};
 }

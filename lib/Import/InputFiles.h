@@ -34,6 +34,8 @@ public:
   InputSource getSource();
 
 private:
+  Entry *find(llvm::StringRef name, unsigned position);
+
   std::vector<Entry> entries;
 };
 

@@ -38,8 +38,8 @@ std::optional<HostTensor> GraphBuilder::readInput(BlockArgument input,
                                                   bool isRequired) {
   StringRef name = getInputName(input);
   llvm::Expected<std::optional<HostTensor>> value = std::nullopt;
-  if (inputSource)
-    value = inputSource(name, input.getArgNumber(), isRequired);
+  if (inputSource.getValue)
+    value = inputSource.getValue(name, input.getArgNumber(), isRequired);
   if (!value) {
     fail("{0} depends on the input '{1}': {2}", role, name,
          toString(value.takeError()));

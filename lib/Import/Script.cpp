@@ -24,7 +24,7 @@ refuseInput(StringRef, unsigned, bool isRequired) {
 }
 
 Script::Run::Run(mlir::MLIRContext &context, ArrayRef<Fact> facts)
-    : facts(facts), noInputs(refuseInput),
+    : facts(facts), noInputs{refuseInput},
       builder(mlir::UnknownLoc::get(&context), noInputs, this->facts) {}
 
 Script::Script() : current(replay(context, {})) {}

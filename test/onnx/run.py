@@ -25,8 +25,8 @@ from onnx.backend.test.loader import load_model_tests
 ROOT = Path(__file__).resolve().parent.parent.parent
 # 1,100 of the 1,765 cases of onnx 1.22.
 LEAST_PASSING_SHARE = 1100 / 1765
-# Some operators need a dim, such as the size of a kernel, as a number.
-LEAST_SYMBOLIC_SHARE = 1 / 2
+# Some operators need a dim or a value, such as the size of a kernel or an axis, as a number.
+LEAST_HIDDEN_SHARE = 1 / 2
 # What ONNX's own runner allows for this type, whose precision is coarser than any case's tolerance.
 BF16_RTOL = 2**-6
 
@@ -43,6 +43,7 @@ def parse_arguments():
     add("--sample", type=int, help="run only so many cases, picked at random")
     add("--seed", type=int, default=0, help="of the sample")
     add("--symbolic", action="store_true", help="hide the inputs' dims from the compiler")
+    add("--late", action="store_true", help="hide the inputs' values from the compiler")
     add("--batch", type=int, default=96, help="the most cases that share a model and a process")
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=float, default=300, help="seconds for one run of a tool")
@@ -140,10 +141,21 @@ class Runner:
     def call(self, tool, cases, *flags):
         model = self.folder / f"{cases[0].name}.onnx"
         onnx.save(merge(cases) if len(cases) > 1 else cases[0].model, model)
-        command = [self.settings.bin / tool, model, *flags]
+        inputs = []
         for case in cases:
             prefix = f"{case.name}/" if len(cases) > 1 else ""
-            command += [f"--input={prefix}{name}={file}" for name, file in case.files.items()]
+            inputs += [f"--input={prefix}{name}={file}" for name, file in case.files.items()]
+        if not self.settings.late:
+            return self.start(tool, model, *flags, *inputs)
+        graph, weights = model.with_suffix(".mlir"), model.with_suffix(".safetensors")
+        files = ("-o", graph, f"--save-weights={weights}")
+        fault = self.start("hidet-translate", model, "--import-onnx", *files)
+        if fault or tool == "hidet-translate":
+            return fault
+        return self.start(tool, graph, f"--weights={weights}", *flags, *inputs)
+
+    def start(self, tool, model, *flags):
+        command = [self.settings.bin / tool, model, *flags]
         try:
             result = subprocess.run(
                 command, capture_output=True, text=True, timeout=self.settings.timeout, check=False
@@ -224,7 +236,7 @@ def main():
     counts = collections.Counter(kind for kind, _ in outcomes.values())
     summary = ", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "refused", "failed"))
     print(f"onnx {onnx.__version__} on {settings.device}: {summary}")
-    share = LEAST_SYMBOLIC_SHARE if settings.symbolic else LEAST_PASSING_SHARE
+    share = LEAST_HIDDEN_SHARE if settings.symbolic or settings.late else LEAST_PASSING_SHARE
     if not settings.filter and counts["passed"] < share * len(cases):
         sys.exit(f"error: fewer than {share:.0%} passed")
     return 1 if counts["failed"] else 0

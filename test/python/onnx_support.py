@@ -24,6 +24,10 @@ def ramp(*shape):
     return np.random.default_rng(shape).integers(-8, 9, shape).astype(np.float32)
 
 
+def ints(*values):
+    return np.array(values, np.int64)
+
+
 def start_session(model):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

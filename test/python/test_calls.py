@@ -94,14 +94,15 @@ class CompileTimeInputs(OnnxCase):
                 model(np.array([3, 2]), a)
 
     def test_errors_say_what_to_do(self):
-        with self.refuses(r"input 'shape'.*give it to from_onnx\(path, inputs="):
-            hm.from_onnx(self.path)
         with self.refuses("no input 'z'; it has 'shape', 'x'"):
             hm.from_onnx(self.path, {"shape": [2, 3], "z": 1})
         with self.refuses(r"'shape' is tensor<2xi64>, but is given i64\[1\]"):
             hm.from_onnx(self.path, {"shape": [6]})
         with self.refuses("known at compile time, so make it a constant"):
-            ops.apply("Reshape", self.x, hm.symbol([1], "int64"))
+            ops.apply("CumSum", self.x, hm.symbol([], "int64"))
+        path = self.write("g (int64 axis, float[6] x) => (float[6] y) { y = CumSum(x, axis) }")
+        with self.refuses(r"input 'axis'.*give it to from_onnx\(path, inputs="):
+            hm.from_onnx(path)
 
 
 class Arrays(GraphCase):

@@ -16,12 +16,20 @@ using Weights = std::map<std::string, runtime::HostTensor, std::less<>>;
 /// Writes a safetensors file, whole or not at all.
 llvm::Error writeWeights(llvm::StringRef path, const Weights &weights);
 
-/// Gives the value of an input, if it has one. An importer asks only for the
-/// inputs that decide a shape, an axis or a branch. Unless the value
-/// `isRequired`, a run can give it instead, so its absence is no error.
-using InputSource =
-    std::function<llvm::Expected<std::optional<runtime::HostTensor>>(
-        llvm::StringRef name, unsigned position, bool isRequired)>;
+/// What the caller tells an importer of the inputs. Either may be absent.
+struct InputSource {
+  /// Gives the value of an input, if it has one. An importer asks only for the
+  /// inputs that decide a shape, an axis or a branch. Unless the value
+  /// `isRequired`, a run can give it instead, so its absence is no error.
+  std::function<llvm::Expected<std::optional<runtime::HostTensor>>(
+      llvm::StringRef name, unsigned position, bool isRequired)>
+      getValue;
+  /// The shape that an input has in one run; empty if it is not known. Where a
+  /// symbolic dim of 1 broadcasts in that run, it may do so in any.
+  std::function<llvm::ArrayRef<int64_t>(llvm::StringRef name,
+                                        unsigned position)>
+      getExample;
+};
 
 } // namespace hidet
 

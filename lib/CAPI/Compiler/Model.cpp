@@ -48,11 +48,24 @@ HidetError *hidetModelLoadWithInputs(const char *path, const char *weights,
   return guard([&]() -> Error {
     ArrayRef given(names, numInputs);
     Weights fixed;
-    auto source = [&](StringRef name, unsigned,
-                      bool isRequired) -> Expected<std::optional<HostTensor>> {
-      size_t position =
-          llvm::find_if(given, [&](StringRef each) { return each == name; }) -
-          given.begin();
+    auto find = [&](StringRef name) -> size_t {
+      return llvm::find_if(given,
+                           [&](StringRef each) { return each == name; }) -
+             given.begin();
+    };
+    InputSource source;
+    std::optional<StaticType> example;
+    source.getExample = [&](StringRef name, unsigned) {
+      size_t position = find(name);
+      example = position == numInputs
+                    ? std::nullopt
+                    : llvm::expectedToOptional(readType(inputs[position].type));
+      return example ? example->getShape() : ArrayRef<int64_t>();
+    };
+    source.getValue =
+        [&](StringRef name, unsigned,
+            bool isRequired) -> Expected<std::optional<HostTensor>> {
+      size_t position = find(name);
       if (position == numInputs && !isRequired)
         return std::nullopt;
       if (position == numInputs)

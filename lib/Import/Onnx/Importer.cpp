@@ -1,13 +1,14 @@
 //===- Importer.cpp - The walk over an ONNX graph -------------------------===//
 //
-// Functions and the taken branches of `If` are inlined. A node that fails gives
-// null tensors, and the nodes that read those are only looked up in the table
-// of operators, so one walk finds all that is unsupported.
+// Functions are inlined. A node that fails gives null tensors, and the nodes
+// that read those are only looked up in the table of operators, so one walk
+// finds all that is unsupported.
 //
 //===----------------------------------------------------------------------===//
 
 #include "HidetDialect/Import/Onnx.h"
 
+#include "Import/Onnx/Control.h"
 #include "Import/Onnx/ModelFile.h"
 #include "Import/Onnx/OldForms.h"
 #include "Support/Errors.h"
@@ -35,7 +36,7 @@ struct Scope {
     return input.empty() || omitted.contains(input);
   }
 
-  /// Of a branch, which sees the names around it.
+  /// Of a branch or a loop, which sees the names around it.
   Scope *parent = nullptr;
   int64_t opset = 0;
   /// Those of the call, within a function.
@@ -70,7 +71,8 @@ private:
   void importNode(const proto::Node &message, Scope &scope);
   void importCall(Node &node, const proto::Node &message, const Function &body,
                   const Scope &caller);
-  void importIf(Node &node, Scope &scope, bool hasInputs);
+  SmallVector<Tensor> importBody(const proto::Graph &body,
+                                 ArrayRef<Tensor> inputs, Scope &outer);
   void importOperator(Node &node, StringRef domain, bool hasInputs);
 
   struct Fault {
@@ -147,30 +149,14 @@ void Importer::importOperator(Node &node, StringRef domain, bool hasInputs) {
   applyOperator(node, hasInputs);
 }
 
-void Importer::importIf(Node &node, Scope &scope, bool hasInputs) {
-  std::optional<bool> condition;
-  if (hasInputs)
-    condition = node.readInt(0) != 0;
-  if (node.hasFailed())
-    return;
-  // After a fault in the condition, both branches are searched for more.
-  for (bool branch : {true, false}) {
-    if (condition == !branch)
-      continue;
-    StringRef name = branch ? "then_branch" : "else_branch";
-    const proto::Attribute *attribute = node.attributes.lookup(name);
-    if (!attribute || !attribute->graph ||
-        attribute->graph->outputs.size() != node.outputs.size()) {
-      node.fail("'{0}' must be a graph with {1} outputs", name,
-                node.outputs.size());
-      return;
-    }
-    Scope inner{&scope, scope.opset, scope.attributes, scope.omitted};
-    declareInitializers(*attribute->graph, inner);
-    SmallVector<Tensor> results = importGraph(*attribute->graph, inner);
-    if (condition)
-      node.outputs = results;
-  }
+SmallVector<Tensor> Importer::importBody(const proto::Graph &body,
+                                         ArrayRef<Tensor> inputs,
+                                         Scope &outer) {
+  Scope scope{&outer, outer.opset, outer.attributes, outer.omitted};
+  declareInitializers(body, scope);
+  for (auto [input, value] : llvm::zip_equal(body.inputs, inputs))
+    scope.values.insert_or_assign(input.name, value);
+  return importGraph(body, scope);
 }
 
 void Importer::importCall(Node &node, const proto::Node &message,
@@ -226,7 +212,9 @@ void Importer::importNode(const proto::Node &message, Scope &scope) {
   StringRef name = message.name;
   if (name.empty() && !message.outputs.empty())
     name = message.outputs.front();
-  builder.setLoc(mlir::NameLoc::get(builder.getStringAttr(name)));
+  std::string place = (node.type + " node '" + name + "'").str();
+  mlir::Location loc = mlir::NameLoc::get(builder.getStringAttr(name));
+  builder.setLoc(loc);
   if (++numNodes > limits::kOps || depth > kMaxDepth) {
     node.fail("unsupported size: functions and branches nest over {0} deep, or "
               "expand to over {1} nodes",
@@ -236,8 +224,13 @@ void Importer::importNode(const proto::Node &message, Scope &scope) {
                  {message.domain, message.type, message.overload});
              callee != functions.end()) {
     importCall(node, message, *callee->second, scope);
-  } else if (isStandardDomain(message.domain) && node.type == "If") {
-    importIf(node, scope, hasInputs);
+  } else if (isStandardDomain(message.domain) && isControl(node.type)) {
+    importControl(node, hasInputs, [&](const auto &body, auto inputs) {
+      report(place, node.type);
+      SmallVector<Tensor> outputs = importBody(body, inputs, scope);
+      builder.setLoc(loc);
+      return outputs;
+    });
   } else {
     importOperator(node, message.domain, hasInputs);
   }
@@ -246,7 +239,7 @@ void Importer::importNode(const proto::Node &message, Scope &scope) {
   for (auto [output, value] : llvm::zip(node.outputNames, node.outputs))
     if (!output.empty())
       scope.values.insert_or_assign(output, node.hasFailed() ? builder : value);
-  report(node.type + " node '" + name + "'", node.type);
+  report(place, node.type);
 }
 
 void Importer::importNodes(Nodes nodes, Scope &scope) {

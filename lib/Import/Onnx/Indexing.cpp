@@ -92,7 +92,10 @@ static Tensor buildOneHot(Node &node) {
   int64_t axis = node.getAxis(-1, indices.getRank() + 1);
   // The depth may be a float.
   node.inputs[1] = castLike(node.input(1), indices);
-  Expr depth = node.readExpr(1);
+  Exprs depths = node.readSizes(1);
+  if (!node.checkLength("input #1", depths.size(), 1))
+    return node.builder;
+  Expr depth = depths.front();
   if (node.opset >= 11)
     indices = where(indices < 0, indices + scalarLike(indices, depth), indices);
   Tensor classes = alignTo(iota(node.builder, depth, indices.getElementType()),
@@ -128,22 +131,64 @@ static Tensor buildTopK(Node &node) {
   GraphBuilder &builder = node.builder;
   Tensor x = node.input(0);
   int64_t axis = node.getAxis(-1, x.getRank());
-  int64_t k = node.has("k") ? node.getInt("k") : node.readInt(1);
+  Exprs counts = node.has("k") ? Exprs{node.getInt("k")} : node.readSizes(1);
+  if (!node.checkLength("input #1", counts.size(), 1))
+    return builder;
+  // The op needs a number. Without one, the whole axis is put in order.
+  Expr count = counts.front();
+  std::optional<int64_t> fixed = builder.tryConstant(count);
+  int64_t k = fixed ? *fixed
+                    : node.requireConstant(x.getDim(axis),
+                                           "the axis, as k is no constant");
   Tensor indices = builder.build(
       "top_k", x,
       {{"axis", builder.getI64IntegerAttr(axis)},
        {"k", builder.getI64IntegerAttr(k)},
        {"smallest", builder.getBoolAttr(!node.getInt("largest", 1))}});
+  indices = slice(indices, axis, 0, count);
   node.setOutput(1, indices);
   return gatherElements(x, indices, axis);
 }
 
+static Tensor flatten(Tensor x) { return reshape(x, product(x.getShape())); }
+
+static Tensor buildNonZero(Node &node) {
+  Tensor x = node.input(0);
+  Tensor offsets =
+      findTrue(flatten(cast(x, node.builder.getI1Type())), node.type);
+  if (x.getRank() == 0)
+    return broadcast(scalarLike(offsets, Expr(0)), {0, offsets.getDim(0)});
+  offsets = unsqueeze(offsets, 0);
+  SmallVector<Tensor> rows;
+  for (int64_t axis = x.getRank() - 1; axis > 0; --axis) {
+    Tensor dim = scalarLike(offsets, max(x.getDim(axis), 1));
+    rows.push_back(apply("rem", {offsets, dim}));
+    offsets = offsets / dim;
+  }
+  rows.push_back(offsets);
+  std::ranges::reverse(rows);
+  return concat(rows, 0);
+}
+
+static Tensor buildCompress(Node &node) {
+  Tensor x = node.has("axis") ? node.input(0) : flatten(node.input(0));
+  int64_t axis = node.getAxis(0, x.getRank());
+  if (!node.checkRank(1, 1, 1))
+    return node.builder;
+  // The shorter of the condition and the axis counts.
+  Tensor mask = cast(node.input(1), node.builder.getI1Type());
+  mask = slice(mask, 0, 0, min(mask.getDim(0), x.getDim(axis)));
+  return gather(x, findTrue(mask, node.type), axis);
+}
+
 ArrayRef<Operator> import::getIndexingOperators() {
   static constexpr Operator kRows[] = {
+      {"Compress", buildCompress, 2, "axis"},
       {"EyeLike", buildEyeLike, 1, "dtype k"},
       {"Gather", buildGather, 2, "axis"},
       {"GatherElements", buildGatherElements, 2, "axis"},
       {"GatherND", buildGatherNd, 2, "batch_dims"},
+      {"NonZero", buildNonZero},
       {"OneHot", buildOneHot, 3, "axis"},
       {"ReverseSequence", buildReverseSequence, 2, "batch_axis time_axis"},
       {"Scatter", buildScatterElements, 3, "axis"},

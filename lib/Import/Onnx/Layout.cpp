@@ -39,7 +39,7 @@ static Tensor buildConstantOfShape(Node &node) {
   Tensor value = node.has("value")
                      ? reshape(node.getTensor("value"), {})
                      : node.builder.scalar(0.0, node.builder.getF32Type());
-  return broadcast(value, node.readExprs(0));
+  return broadcast(value, node.readSizes(0));
 }
 
 static Tensor buildShape(Node &node) {
@@ -61,33 +61,63 @@ static Tensor buildSize(Node &node) {
                              node.builder.getI64Type());
 }
 
-static Expr countRange(Node &node, const Element &start, const Element &limit,
-                       const Element &delta) {
+/// Nothing if it has no expression.
+static std::optional<Expr> countRange(Node &node, const Element &start,
+                                      const Element &limit,
+                                      const Element &delta) {
   std::optional<Expr> first = getExpr(start), end = getExpr(limit);
   std::optional<int64_t> step = getExpr(delta).value_or(0).getConstant();
   if (first && end && step.value_or(0) != 0)
     return ceilDiv(node.builder.getDims().clampBelow(
                        *step > 0 ? *end - *first : *first - *end, 0),
                    std::abs(*step));
-  double count = NAN;
-  if (getReal(start) && getReal(limit) && getReal(delta))
-    count = std::ceil((*getReal(limit) - *getReal(start)) / *getReal(delta));
+  if (!getReal(start) || !getReal(limit) || !getReal(delta))
+    return std::nullopt;
+  double count =
+      std::ceil((*getReal(limit) - *getReal(start)) / *getReal(delta));
   if (std::abs(count) < 0x1p53)
     return std::max<int64_t>(static_cast<int64_t>(count), 0);
-  node.fail("unsupported range: its step is 0 or symbolic, or it has no end");
+  node.fail("unsupported range: its step is 0, or it has no end");
   return 0;
 }
 
+/// How many steps from `first` stay short of `last`. The step must not be 0.
+static Tensor countSteps(Node &node, Tensor first, Tensor last, Tensor step) {
+  step = node.builder.check(step, graph::CheckKind::Divisor, {}, node.type);
+  return apply("max", {0 - apply("floor_div", {first - last, step}), 0});
+}
+
+static Tensor buildRangeInRun(Node &node) {
+  GraphBuilder &builder = node.builder;
+  Tensor start = node.pick(0, 0), delta = node.pick(2, 0);
+  Type wide =
+      start.isFloat() ? Type(builder.getF64Type()) : builder.getI64Type();
+  Tensor first = cast(start, wide), last = cast(node.pick(1, 0), wide);
+  Tensor step = cast(delta, wide);
+  Tensor count =
+      start.isFloat()
+          ? where(apply("equal", {step, 0}), -1,
+                  apply("max", {apply("ceil", {(last - first) / step}), 0}))
+          : countSteps(node, first, last, step);
+  Tensor positions = iota(builder, defineSizes(count, node.type).front(),
+                          widen(start).getElementType());
+  return castLike(positions * widen(delta) + widen(start), start);
+}
+
 static Tensor buildRange(Node &node) {
-  Elements values;
+  SomeElements known;
   for (size_t position : {0, 1, 2})
-    values.append(node.read(position));
-  if (!node.checkLength("the list of start, limit and delta", values.size(), 3))
+    known.append(node.tryRead(position));
+  if (!node.checkLength("the list of start, limit and delta", known.size(), 3))
     return node.builder;
+  if (llvm::is_contained(known, std::nullopt))
+    return buildRangeInRun(node);
+  Elements values = {*known[0], *known[1], *known[2]};
+  std::optional<Expr> count = countRange(node, values[0], values[1], values[2]);
+  if (!count)
+    return buildRangeInRun(node);
   Tensor start = widen(scalarLike(node.input(0), values[0]));
-  Tensor result =
-      iota(node.builder, countRange(node, values[0], values[1], values[2]),
-           start.getElementType());
+  Tensor result = iota(node.builder, *count, start.getElementType());
   if (getReal(values[2]) != 1)
     result = result * scalarLike(start, values[2]);
   return castLike(getReal(values[0]) == 0 ? result : result + start,
@@ -131,15 +161,53 @@ static void refuseCopiedZeros(Tensor x, ArrayRef<Expr> shape) {
                  "unsupported sizes: a 0 in the shape stands for another dim");
 }
 
+/// Fills in the entries of a shape that only a run knows. Each may be 0 or -1.
+static Exprs completeShape(Node &node, ArrayRef<std::optional<Expr>> known,
+                           bool copiesZeros) {
+  Tensor x = node.input(0);
+  auto number = [&](const Expr &value) {
+    return node.builder.scalar(value, node.builder.getI64Type());
+  };
+  SmallVector<Tensor> open;
+  Expr knownPart = 1;
+  for (auto [position, each] : llvm::enumerate(known)) {
+    auto axis = int64_t(position);
+    knownPart = knownPart * each.value_or(1);
+    if (each)
+      continue;
+    Tensor entry = cast(node.pick(1, axis), node.builder.getI64Type());
+    if (copiesZeros && axis < x.getRank())
+      entry = where(apply("equal", {entry, 0}), number(x.getDim(axis)), entry);
+    open.push_back(entry);
+  }
+  if (!open.empty() && !llvm::is_contained(known, -1)) {
+    // The product of the other entries, if just one is -1.
+    Tensor rest = number(0 - knownPart);
+    for (Tensor entry : open)
+      rest = rest * entry;
+    Tensor inferred =
+        apply("div", {number(product(x.getShape())), apply("max", {rest, 1})});
+    for (Tensor &entry : open)
+      entry = where(apply("equal", {entry, -1}) & (rest > 0), inferred, entry);
+  }
+  Exprs sizes = defineSizes(open, node.type);
+  const Expr *next = sizes.begin();
+  return llvm::map_to_vector<4>(
+      known, [&](const auto &each) { return each ? *each : *next++; });
+}
+
 static Tensor buildReshape(Node &node) {
   Tensor x = node.input(0);
-  Exprs shape = node.readExprs(1);
+  SmallVector<std::optional<Expr>> known = node.tryReadExprs(1);
   bool copiesZeros = !node.getInt("allowzero", 0);
-  for (auto [axis, dim] : llvm::enumerate(shape))
+  for (auto [axis, dim] : llvm::enumerate(known))
     if (dim == 0 && copiesZeros && node.checkRank(0, int64_t(axis) + 1))
       dim = x.getDim(int64_t(axis));
   if (copiesZeros)
-    refuseCopiedZeros(x, shape);
+    refuseCopiedZeros(x, llvm::map_to_vector(known, [](const auto &each) {
+                        return each.value_or(1);
+                      }));
+  Exprs shape = completeShape(node, known, copiesZeros);
   if (auto *open = llvm::find(shape, -1); open != shape.end()) {
     *open = 1;
     *open = inferDim(x.getShape(), shape);
@@ -190,12 +258,12 @@ static Tensor buildTranspose(Node &node) {
 static Tensor buildExpand(Node &node) {
   Tensor x = node.input(0);
   return broadcast(
-      x, node.builder.broadcastShapes(x.getShape(), node.readExprs(1)));
+      x, node.builder.broadcastShapes(x.getShape(), node.readSizes(1)));
 }
 
 static Tensor buildTile(Node &node) {
   Tensor x = node.input(0);
-  Exprs repeats = node.readExprs(1), spread, tiled, shape;
+  Exprs repeats = node.readSizes(1), spread, tiled, shape;
   node.checkLength("repeats", repeats.size(), x.getRank());
   for (auto [dim, count] : llvm::zip(x.getShape(), repeats)) {
     spread.append({1, dim});
@@ -242,7 +310,8 @@ static Tensor buildSplit(Node &node) {
   Tensor x = node.input(0);
   int64_t axis = node.getAxis(0, x.getRank()), count = std::ssize(node.outputs);
   Expr dim = x.getDim(axis);
-  Exprs sizes = node.readExprsOr(1, "split");
+  Exprs sizes =
+      node.has("split") ? toExprs(node.getInts("split")) : node.readSizes(1);
   if (sizes.empty() && node.has("num_outputs")) {
     node.checkLength("the list of outputs", count, node.getInt("num_outputs"));
     sizes.assign(count, ceilDiv(dim, count));
@@ -267,23 +336,59 @@ static Ints readAxes(Node &node, size_t position, size_t count) {
                             node.input(0).getRank());
 }
 
+/// `x[start:end:step]` along `axis`, for scalars that only a run knows.
+static Tensor sliceInRun(Node &node, Tensor x, int64_t axis, Tensor start,
+                         Tensor end, Tensor step) {
+  Tensor dim = scalarLike(start, x.getDim(axis));
+  // Backward, a slice starts at the last element and ends before the first.
+  Tensor shift = castLike(step < 0, dim);
+  auto place = [&](Tensor bound, Operand least) {
+    Tensor counted = bound + where(bound < 0, dim, 0);
+    return apply("min", {apply("max", {counted, least}), dim - shift});
+  };
+  Tensor first = place(start, 0), last = place(end, 0 - shift);
+  Expr count =
+      defineSizes(countSteps(node, first, last, step), node.type).front();
+  Tensor positions = iota(node.builder, count, dim.getElementType());
+  return gather(x, positions * step + first, axis);
+}
+
 static Tensor buildSlice(Node &node) {
-  Exprs starts = node.readExprsOr(1, "starts");
-  Exprs ends = node.readExprsOr(2, "ends");
+  using List = SmallVector<std::optional<Expr>>;
+  auto read = [&](size_t position, StringRef name) {
+    return node.has(name)
+               ? llvm::to_vector_of<std::optional<Expr>>(node.getInts(name))
+               : node.tryReadExprs(position);
+  };
+  List starts = read(1, "starts"), ends = read(2, "ends");
   Ints axes = readAxes(node, 3, starts.size());
-  Ints steps = node.input(4) ? node.readInts(4) : Ints(starts.size(), 1);
+  List steps = node.input(4) ? node.tryReadExprs(4) : List(starts.size(), 1);
   node.checkLength("ends", ends.size(), starts.size());
   node.checkLength("axes", axes.size(), starts.size());
   node.checkLength("steps", steps.size(), starts.size());
+  if (node.hasFailed())
+    return node.builder;
   Tensor x = node.input(0);
-  for (auto [axis, start, end, step] : llvm::zip(axes, starts, ends, steps))
-    x = sliceClamped(x, axis, start, end, step);
+  Type i64 = node.builder.getI64Type();
+  for (int64_t entry : llvm::seq(std::ssize(axes))) {
+    std::optional<int64_t> step =
+        steps[entry] ? node.builder.tryConstant(*steps[entry]) : std::nullopt;
+    auto get = [&](size_t position, const List &list) {
+      return list[entry] ? node.builder.scalar(*list[entry], i64)
+                         : cast(node.pick(position, entry), i64);
+    };
+    x = starts[entry] && ends[entry] && step
+            ? sliceClamped(x, axes[entry], *starts[entry], *ends[entry], *step)
+            : sliceInRun(node, x, axes[entry], get(1, starts), get(2, ends),
+                         get(4, steps));
+  }
   return x;
 }
 
 static Tensor buildPad(Node &node) {
   Tensor x = node.input(0);
-  Exprs pads = node.readExprsOr(1, "pads");
+  Exprs pads =
+      node.has("pads") ? toExprs(node.getInts("pads")) : node.readOffsets(1);
   Ints axes = readAxes(node, 3, x.getRank());
   PadMode mode = *graph::symbolizePadMode(
       node.getChoice("mode", {"constant", "reflect", "edge", "wrap"}));
@@ -308,7 +413,7 @@ static Tensor buildPad(Node &node) {
 
 static Tensor buildCenterCropPad(Node &node) {
   Tensor x = node.input(0);
-  Exprs sizes = node.readExprs(1), before(x.getRank()), after(x.getRank());
+  Exprs sizes = node.readSizes(1), before(x.getRank()), after(x.getRank());
   Ints axes = readAxes(node, 2, x.getRank());
   node.checkLength("shape", sizes.size(), axes.size());
   for (auto [axis, size] : llvm::zip(axes, sizes)) {

@@ -114,18 +114,21 @@ Elements Node::read(size_t position) {
   return builder.evaluate(input(position), describe(position));
 }
 
+Expr Node::toInteger(const Element &element, size_t position) {
+  if (!std::holds_alternative<Expr>(element)) {
+    fail("input #{0} must hold integers", position);
+    return 1;
+  }
+  // As the bound of a slice, one more means the same.
+  return getInteger(element) == INT64_MIN ? INT64_MIN + 1
+                                          : std::get<Expr>(element);
+}
+
 Exprs Node::readExprs(size_t position) {
   Exprs exprs;
-  for (const Element &element : read(position)) {
-    if (!std::holds_alternative<Expr>(element)) {
-      fail("input #{0} must hold integers", position);
-      return {};
-    }
-    // As the bound of a slice, one more means the same.
-    exprs.push_back(getInteger(element) == INT64_MIN ? INT64_MIN + 1
-                                                     : std::get<Expr>(element));
-  }
-  return exprs;
+  for (const Element &element : read(position))
+    exprs.push_back(toInteger(element, position));
+  return hasFailed() ? Exprs() : exprs;
 }
 
 Ints Node::readInts(size_t position) {
@@ -154,6 +157,61 @@ double Node::readFloat(size_t position) {
 
 int64_t Node::readInt(size_t position) {
   return requireConstant(readExpr(position), describe(position));
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs that may be known only in a run
+//===----------------------------------------------------------------------===//
+
+SomeElements Node::tryRead(size_t position) {
+  return builder.tryEvaluate(input(position), describe(position));
+}
+
+SmallVector<std::optional<Expr>> Node::tryReadExprs(size_t position) {
+  SmallVector<std::optional<Expr>> exprs;
+  for (const std::optional<Element> &element : tryRead(position)) {
+    if (!element && input(position).isFloat())
+      fail("input #{0} must hold integers", position);
+    exprs.push_back(element ? std::optional(toInteger(*element, position))
+                            : std::nullopt);
+  }
+  if (hasFailed())
+    exprs.clear();
+  return exprs;
+}
+
+Exprs Node::readSizes(size_t position) {
+  SmallVector<std::optional<Expr>> known = tryReadExprs(position);
+  if (llvm::is_contained(known, std::nullopt))
+    return builder.defineSizes(input(position), type);
+  return llvm::map_to_vector<4>(known, [](const auto &each) { return *each; });
+}
+
+Exprs Node::readOffsets(size_t position) {
+  SmallVector<std::optional<Expr>> known = tryReadExprs(position);
+  SmallVector<Tensor> parts;
+  for (auto [offset, each] : llvm::enumerate(known)) {
+    if (each)
+      continue;
+    Tensor value = cast(pick(position, int64_t(offset)), builder.getI64Type());
+    parts.append({apply("max", {value, 0}), apply("max", {0 - value, 0})});
+  }
+  Exprs sizes = defineSizes(parts, type);
+  if (hasFailed())
+    return {};
+  const Expr *next = sizes.begin();
+  return llvm::map_to_vector<4>(known, [&](const std::optional<Expr> &each) {
+    if (each)
+      return *each;
+    next += 2;
+    return next[-2] - next[-1];
+  });
+}
+
+Tensor Node::pick(size_t position, int64_t offset) const {
+  Tensor list = input(position);
+  return reshape(slice(reshape(list, product(list.getShape())), 0, offset, 1),
+                 {});
 }
 
 //===----------------------------------------------------------------------===//

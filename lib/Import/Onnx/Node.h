@@ -72,12 +72,18 @@ public:
   Expr readExpr(size_t position);
   int64_t readInt(size_t position);
   double readFloat(size_t position);
+  /// The elements of an input, of which those that only a run knows are absent.
+  SomeElements tryRead(size_t position);
+  SmallVector<std::optional<Expr>> tryReadExprs(size_t position);
+  /// The same, but each of those is a new symbol, and must not be negative.
+  Exprs readSizes(size_t position);
+  /// The same for integers of either sign, which take two symbols each.
+  Exprs readOffsets(size_t position);
+  /// One element of an input that is small, as a scalar.
+  Tensor pick(size_t position, int64_t offset) const;
   /// A list that was an attribute before it became an input.
   Ints readIntsOr(size_t position, StringRef attribute) {
     return has(attribute) ? getInts(attribute) : readInts(position);
-  }
-  Exprs readExprsOr(size_t position, StringRef attribute) {
-    return has(attribute) ? toExprs(getInts(attribute)) : readExprs(position);
   }
 
   int64_t normalizeAxis(int64_t axis, int64_t rank);
@@ -99,6 +105,7 @@ public:
   bool hasFailed() const { return builder.hasFailed(); }
 
 private:
+  Expr toInteger(const Element &element, size_t position);
   const proto::Attribute *find(StringRef name, proto::Attribute::Kind kind);
 };
 

@@ -17,8 +17,9 @@ namespace {
 struct Axis {
   int64_t axis;
   Expr from, to;
-  /// Absent if it is `to / from`.
+  /// Both are absent if it is `to / from`. The second is a scalar of a run.
   std::optional<double> scale;
+  std::optional<Tensor> scaleInRun;
   /// The part of the input that `tf_crop_and_resize` looks at, from 0 to 1.
   double start = 0, end = 1;
 };
@@ -30,12 +31,17 @@ public:
 
 private:
   SmallVector<Axis> readAxes();
-  void applyScales(llvm::MutableArrayRef<Axis> axes, ArrayRef<double> scales);
+  void applyScales(llvm::MutableArrayRef<Axis> axes, size_t position);
+  void applyScale(Axis &axis, double scale);
+  void defineLengths(llvm::MutableArrayRef<Axis> axes, double bias);
+  void keepRatioInRun(llvm::MutableArrayRef<Axis> axes, StringRef choice);
   void applySizes(llvm::MutableArrayRef<Axis> axes, ArrayRef<Expr> sizes);
   Tensor number(const Element &value) {
     return node.builder.scalar(value, coordinateType);
   }
-  bool alignsUnrounded(const Axis &axis) const;
+  Tensor getScale(const Axis &axis);
+  Tensor ifShrinks(const Axis &axis, llvm::function_ref<Tensor(bool)> formula);
+  bool alignsUnrounded() const;
   Tensor getCoordinates(const Axis &axis);
   Tensor read(Tensor x, const Axis &axis, Tensor positions);
   Tensor repeatElements(Tensor x, const Axis &axis);
@@ -69,26 +75,69 @@ Resizer::Resizer(Node &node)
 // Sizes
 //===----------------------------------------------------------------------===//
 
-void Resizer::applyScales(llvm::MutableArrayRef<Axis> axes,
-                          ArrayRef<double> scales) {
-  node.checkLength("scales", scales.size(), axes.size());
-  for (auto [axis, scale] : llvm::zip(axes, scales)) {
-    if (!(scale > 0 && scale < 0x1p20)) {
-      node.fail("unsupported scale {0}; it must be positive and below 2^20",
-                scale);
-      return;
-    }
-    axis.scale = scale;
-    // A symbolic dim can be multiplied only by a fraction of small integers.
-    constexpr int64_t kUnit = 256;
-    if (std::optional<Expr> factor = getExpr(scale * kUnit))
-      axis.to = axis.from * *factor / kUnit;
-    else // In f32, as 10 times the f32 nearest to 0.7 is meant to be 7.
-      axis.to = getExpr(std::floor(float(scale) *
-                                   float(node.requireConstant(
-                                       axis.from, "a dim with such a scale"))))
-                    .value_or(-1);
+/// Sets the length of each axis whose scale only a run knows. It is computed in
+/// f32, as 10 times the f32 nearest to 0.7 is meant to be 7.
+void Resizer::defineLengths(llvm::MutableArrayRef<Axis> axes, double bias) {
+  auto open = llvm::make_filter_range(
+      axes, [](const Axis &axis) { return axis.scaleInRun.has_value(); });
+  SmallVector<Tensor> lengths;
+  for (Axis &axis : open) {
+    Tensor scale = *axis.scaleInRun;
+    Tensor length = scalarLike(scale, axis.from) * scale + bias;
+    lengths.push_back(where(scale > 0, apply("floor", {length}), -1));
   }
+  for (auto [axis, length] : llvm::zip(open, defineSizes(lengths, node.type)))
+    axis.to = length;
+}
+
+void Resizer::applyScale(Axis &axis, double scale) {
+  if (!(scale > 0 && scale < 0x1p20)) {
+    node.fail("unsupported scale {0}; it must be positive and below 2^20",
+              scale);
+    return;
+  }
+  axis.scale = scale;
+  // A symbolic dim can be multiplied only by a fraction of small integers.
+  constexpr int64_t kUnit = 256;
+  if (std::optional<Expr> factor = getExpr(scale * kUnit))
+    axis.to = axis.from * *factor / kUnit;
+  else if (std::optional<int64_t> from = node.builder.tryConstant(axis.from))
+    axis.to = getExpr(std::floor(float(scale) * float(*from))).value_or(-1);
+  else
+    axis.scaleInRun = node.builder.scalar(scale, node.builder.getF32Type());
+}
+
+void Resizer::applyScales(llvm::MutableArrayRef<Axis> axes, size_t position) {
+  SomeElements scales;
+  if (node.has("scales"))
+    llvm::append_range(scales, node.getFloats("scales"));
+  else
+    scales = node.tryRead(position);
+  if (!node.checkLength("scales", scales.size(), axes.size()))
+    return;
+  for (auto [entry, axis, scale] : llvm::enumerate(axes, scales)) {
+    if (scale && getReal(*scale))
+      applyScale(axis, *getReal(*scale));
+    else
+      axis.scaleInRun =
+          cast(node.pick(position, int64_t(entry)), node.builder.getF32Type());
+  }
+  defineLengths(axes, 0);
+}
+
+/// All axes take the `choice`, "min" or "max", of their ratios.
+void Resizer::keepRatioInRun(llvm::MutableArrayRef<Axis> axes,
+                             StringRef choice) {
+  Type f32 = node.builder.getF32Type();
+  Tensor scale = node.builder;
+  for (const Axis &axis : axes) {
+    Tensor ratio =
+        node.builder.scalar(axis.to, f32) / node.builder.scalar(axis.from, f32);
+    scale = scale ? apply(choice, {scale, ratio}) : ratio;
+  }
+  for (Axis &axis : axes)
+    axis.scaleInRun = scale;
+  defineLengths(axes, 0.5);
 }
 
 void Resizer::applySizes(llvm::MutableArrayRef<Axis> axes,
@@ -100,9 +149,12 @@ void Resizer::applySizes(llvm::MutableArrayRef<Axis> axes,
                                     {"stretch", "not_larger", "not_smaller"});
   if (policy == "stretch" || axes.empty())
     return;
-  auto get = [&](const Expr &dim) {
-    return double(node.requireConstant(dim, "a dim whose ratio is kept"));
-  };
+  if (!llvm::all_of(axes, [&](const Axis &axis) {
+        return node.builder.tryConstant(axis.to) &&
+               node.builder.tryConstant(axis.from);
+      }))
+    return keepRatioInRun(axes, policy == "not_larger" ? "min" : "max");
+  auto get = [](const Expr &dim) { return double(dim.getConstantTerm()); };
   auto ratios = llvm::map_to_vector(
       axes, [&](const Axis &axis) { return get(axis.to) / get(axis.from); });
   double scale = policy == "not_larger" ? *llvm::min_element(ratios)
@@ -119,11 +171,10 @@ SmallVector<Axis> Resizer::readAxes() {
   for (int64_t axis : node.normalizeAxes(
            node.getInts("axes", getAxes(0, x.getRank())), x.getRank()))
     axes.push_back({axis, x.getDim(axis), x.getDim(axis)});
-  if (Exprs sizes = node.readExprs(3); !sizes.empty())
+  if (Exprs sizes = node.readSizes(3); !sizes.empty())
     applySizes(axes, sizes);
   else
-    applyScales(axes, node.has("scales") ? node.getFloats("scales")
-                                         : node.readFloats(isOld ? 1 : 2));
+    applyScales(axes, isOld ? 1 : 2);
   if (transform != "tf_crop_and_resize")
     return axes;
   SmallVector<double> region = node.readFloats(1);
@@ -140,14 +191,29 @@ SmallVector<Axis> Resizer::readAxes() {
 // Elements
 //===----------------------------------------------------------------------===//
 
+/// Null if it is `to / from`.
+Tensor Resizer::getScale(const Axis &axis) {
+  if (axis.scaleInRun)
+    return cast(*axis.scaleInRun, coordinateType);
+  return axis.scale ? number(*axis.scale) : node.builder;
+}
+
+/// Tells `formula` whether there is a scale below 1.
+Tensor Resizer::ifShrinks(const Axis &axis,
+                          llvm::function_ref<Tensor(bool)> formula) {
+  if (!axis.scaleInRun)
+    return formula(axis.scale.value_or(1) < 1);
+  Tensor smaller = formula(true), larger = formula(false);
+  return where(*axis.scaleInRun < 1, smaller, larger);
+}
+
 /// `align_corners` puts the last element of the result on that of the input, in
 /// ONNX's text, in onnxruntime and in PyTorch. But ONNX's own cases that shrink
 /// take the length of the result before it is rounded down, and so must a file
 /// that is not known to mean otherwise.
-bool Resizer::alignsUnrounded(const Axis &axis) const {
+bool Resizer::alignsUnrounded() const {
   const proto::Model &model = node.file.getModel();
-  return axis.scale.value_or(1) < 1 && model.graph &&
-         model.producer != "pytorch";
+  return model.graph && model.producer != "pytorch";
 }
 
 Tensor Resizer::getCoordinates(const Axis &axis) {
@@ -164,9 +230,10 @@ Tensor Resizer::getCoordinates(const Axis &axis) {
   Tensor i = iota(node.builder, axis.to, coordinateType);
   Tensor from = number(axis.from), last = number(axis.from - 1);
   // With a scale, the length of the result is taken before it is rounded.
-  Tensor length = axis.scale ? from * *axis.scale : number(axis.to);
+  bool hasScale = axis.scale || axis.scaleInRun;
+  Tensor length = hasScale ? from * getScale(axis) : number(axis.to);
   auto unscale = [&](Tensor x) {
-    return axis.scale ? x / *axis.scale : x * from / length;
+    return hasScale ? x / getScale(axis) : x * from / length;
   };
   if (transform == "asymmetric")
     return unscale(i);
@@ -174,7 +241,9 @@ Tensor Resizer::getCoordinates(const Axis &axis) {
     return unscale(i + 0.5);
   Tensor steps = number(axis.to - 1);
   if (transform == "align_corners") {
-    steps = alignsUnrounded(axis) ? length - 1 : steps;
+    steps = ifShrinks(axis, [&](bool shrinks) {
+      return shrinks && alignsUnrounded() ? length - 1 : steps;
+    });
     return where(steps > 0, i * last / steps, 0);
   }
   if (transform == "tf_crop_and_resize") {
@@ -218,8 +287,10 @@ Tensor Resizer::pickNearest(Tensor x, const Axis &axis, Tensor coordinates) {
   if (rounding == "round_prefer_ceil")
     return read(x, axis, apply("floor", {coordinates + 0.5}));
   // The old operator rounded up when it shrank.
-  bool roundsUp = rounding == "ceil" || (isOld && axis.scale < 1);
-  return read(x, axis, apply(roundsUp ? "ceil" : "floor", {coordinates}));
+  return read(x, axis, ifShrinks(axis, [&](bool shrinks) {
+                bool roundsUp = rounding == "ceil" || (isOld && shrinks);
+                return apply(roundsUp ? "ceil" : "floor", {coordinates});
+              }));
 }
 
 /// The triangle, or Keys' cubic.
@@ -269,6 +340,8 @@ Tensor Resizer::interpolate(Tensor x, const Axis &axis, Tensor coordinates) {
 }
 
 Tensor Resizer::resize(Tensor x, const Axis &axis) {
+  if (axis.scaleInRun && node.getInt("antialias", 0))
+    return node.fail("unsupported antialiasing by a scale that is no constant");
   if (axis.from == axis.to && axis.scale.value_or(1) == 1 && axis.start == 0 &&
       axis.end == 1)
     return x;
