@@ -15,6 +15,9 @@ add_test(NAME reference
          COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/utils/reference.py --check
                  --llvm-bin=${LLVM_TOOLS_BINARY_DIR})
 
+add_test(NAME layers
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/utils/test_layers.py)
+
 add_test(NAME package
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/package/run.py
                  --build=${PROJECT_BINARY_DIR} --cmake=${CMAKE_COMMAND}

@@ -18,6 +18,10 @@ lint() {
     build_tools all
     python3 utils/tidy.py "$build"
     ;;
+  layers)
+    want_packages python3
+    python3 utils/layers.py
+    ;;
   ruff)
     install_python_packages utils/requirements-lint.txt
     "$venv/bin/ruff" check
@@ -35,7 +39,7 @@ lint() {
   esac
 }
 
-(($#)) || set -- clang-format ruff mypy shellcheck clang-tidy
+(($#)) || set -- clang-format layers ruff mypy shellcheck clang-tidy
 for linter; do
   say "$linter"
   lint "$linter"

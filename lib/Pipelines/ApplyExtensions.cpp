@@ -1,5 +1,6 @@
 //===- ApplyExtensions.cpp - Fusion patterns from outside -----------------===//
 
+#include "HidetDialect/Graph/IR/GraphDialect.h"
 #include "HidetDialect/Pipelines/Passes.h"
 #include "HidetDialect/Support/Extension.h"
 

@@ -9,9 +9,8 @@
 #ifndef HIDETDIALECT_SUPPORT_EXTENSION_H
 #define HIDETDIALECT_SUPPORT_EXTENSION_H
 
-#include "HidetDialect/Graph/IR/GraphDialect.h"
-
 #include "mlir/IR/DialectInterface.h"
+#include "mlir/IR/DialectRegistry.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace hidet {
@@ -41,10 +40,21 @@ using Extensions = mlir::DialectInterfaceCollection<Extension>;
 /// extends the compiler for a graph that has none of its ops.
 template <typename ExtendingDialect>
 void registerExtension(mlir::DialectRegistry &registry) {
+  // It knows `hgraph` only by name, since that library is above this one.
+  struct Loader final : mlir::DialectExtensionBase {
+    Loader() : DialectExtensionBase(llvm::StringRef("hgraph")) {}
+
+    void apply(mlir::MLIRContext *context,
+               llvm::MutableArrayRef<mlir::Dialect *>) const override {
+      context->loadDialect<ExtendingDialect>();
+    }
+    std::unique_ptr<DialectExtensionBase> clone() const override {
+      return std::make_unique<Loader>();
+    }
+  };
   registry.insert<ExtendingDialect>();
-  registry.addExtension(+[](mlir::MLIRContext *context, graph::GraphDialect *) {
-    context->loadDialect<ExtendingDialect>();
-  });
+  registry.addExtension(mlir::TypeID::get<ExtendingDialect>(),
+                        std::make_unique<Loader>());
 }
 
 } // namespace hidet
