@@ -42,6 +42,9 @@ HidetError *hidetModelCopy(const HidetModel *model, HidetModel **result);
 void hidetModelDestroy(HidetModel *model);
 /// The graph, as text that `hidetTextDestroy` frees.
 char *hidetModelPrint(const HidetModel *model);
+/// Makes the function `name` the one that is compiled. Otherwise that is
+/// `main`, or the only public function.
+HidetError *hidetModelSelectEntry(HidetModel *model, const char *name);
 /// Gives a decoder that appends to its past keys and values a cache instead.
 HidetError *hidetModelUseCache(HidetModel *model);
 /// Runs the graph passes, through fusion, under the options of `hidetCompile`.

@@ -59,6 +59,7 @@ static bool asksForRun(const RunOptions &options) {
 static Error validateForSaved(const RunOptions &options) {
   for (auto [isGiven, flag] :
        {std::pair(options.check, "--check"),
+        {!options.entry.empty(), "--entry"},
         {options.printInputGraph, "--print-input-graph"},
         {!options.dumpDirectory.empty(), "--dump-graph-ir"},
         {!options.ptxFile.empty(), "--emit-ptx"},
@@ -331,6 +332,8 @@ Expected<Model> Invocation::readModel() {
 Error Invocation::handleModel() {
   HIDET_TRY_ASSIGN(model, readModel());
   HIDET_TRY(claimFiles(model->getPaths()));
+  if (!options.entry.empty())
+    HIDET_TRY(model->selectEntry(options.entry));
   if (options.kvCache || options.generate)
     HIDET_TRY(model->useCache());
   weights.builtIn = model->getWeights();

@@ -75,7 +75,11 @@ static llvm::Expected<hidet::RunOptions> parseCommandLine(int argc,
                                    cl::cat(running.category));
   // Without the flag, the device decides the target.
   std::swap(o.target, o.compile.target);
-  compiling.addTable(o.compile)
+  compiling
+      .add("entry", o.entry,
+           "The function to run (default: main, or the only public one)",
+           "NAME")
+      .addTable(o.compile)
       .add("schedule", o.schedule,
            "Use only candidates whose schedule contains this", "TEXT")
       .add("save", o.saveFile, "Write the compiled model with its weights",

@@ -118,9 +118,17 @@ def trace_from(
     return Graph(builder.finish(returned, names))
 
 
-def from_mlir(path: str | os.PathLike[str], weights: str | os.PathLike[str] | None = None) -> Graph:
-    """Reads an `.mlir` or `.mlirbc` file, with its parameters from a safetensors file."""
-    return Graph(_native.create("Model", "ModelLoad", path, weights))
+def from_mlir(
+    path: str | os.PathLike[str],
+    weights: str | os.PathLike[str] | None = None,
+    entry: str | None = None,
+) -> Graph:
+    """Reads an `.mlir` or `.mlirbc` file, with its parameters from a safetensors file. `entry`
+    names the function; by default it is `main`, or the only public one."""
+    model = _native.create("Model", "ModelLoad", path, weights)
+    if entry is not None:
+        _native.call("ModelSelectEntry", model, entry)
+    return Graph(model)
 
 
 def from_onnx(path: str | os.PathLike[str], inputs: Mapping[str, Any] | None = None) -> Graph:

@@ -210,6 +210,24 @@ class Running(GraphCase):
         with self.refuses("unknown device 'tpu'.*cuda:N"):
             graph.build("tpu")
 
+    def test_a_file_has_several_entries(self):
+        path = self.folder / "two.mlir"
+        path.write_text(
+            "".join(
+                f"""func.func @{op}(%x: tensor<2xf32>) -> tensor<2xf32> {{
+                  %y = hgraph.{op} %x : tensor<2xf32>  return %y : tensor<2xf32> }}"""
+                for op in ("neg", "relu")
+            )
+        )
+        x = np.float32([-1, 2])
+        np.testing.assert_array_equal(hm.from_mlir(path, entry="neg").build(DEVICE)(x), [1, -2])
+        optimized = hm.optimize(hm.from_mlir(path, entry="relu"), DEVICE)
+        np.testing.assert_array_equal(optimized.build(DEVICE)(x), [0, 2])
+        with self.refuses("no entry 'main'; it has neg, relu"):
+            hm.from_mlir(path, entry="main")
+        with self.refuses("cannot tell the entry"):
+            hm.from_mlir(path).build(DEVICE)
+
     def test_space_adds_candidates(self):
         models = [build(self.layer, space=n, cache_dir=self.folder / str(n)) for n in (0, 1)]
         few, more = (each.describe()["candidates_compiled"] for each in models)

@@ -265,6 +265,8 @@ static void testDecoder(HidetDevice *cpu, const char *path) {
   HidetModel *model;
   HidetProgram *program;
   OK(hidetModelLoad(path, NULL, &model));
+  FAILS(hidetModelSelectEntry(model, "step"), "no entry 'step'");
+  OK(hidetModelSelectEntry(model, "main"));
   OK(hidetModelUseCache(model));
   OK(hidetCompile(model, kForCpu, &program));
   OK(hidetProgramAddSampler(program, kForCpu));

@@ -18,7 +18,7 @@ namespace hidet {
 /// One field for each flag of `hidet-run`; `docs/guide/` describes them. An
 /// empty text stands for a flag that was not given.
 struct RunOptions {
-  std::string model;
+  std::string model, entry;
   std::string device = "auto";
   /// Takes the place of `compile.target`, which has no empty value.
   std::string target;

@@ -113,6 +113,10 @@ char *hidetModelPrint(const HidetModel *model) {
   return toText(text);
 }
 
+HidetError *hidetModelSelectEntry(HidetModel *model, const char *name) {
+  return guard([&] { return model->model.selectEntry(name); });
+}
+
 HidetError *hidetModelUseCache(HidetModel *model) {
   return guard([&] { return model->model.useCache(); });
 }
