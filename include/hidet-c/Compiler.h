@@ -66,6 +66,7 @@ HidetError *hidetDeviceOpenSimulator(const char *target, HidetDevice **result);
 
 /// Runs with one of `hidet-run`'s instruments: `benchmark`, `profile` or
 /// `debug-tensors`. The result is that tool's JSON, with its report as `text`.
+/// States are left as they were.
 HidetError *hidetCallInspect(HidetCall *call, void *const *tensors,
                              void *stream, const char *instrument,
                              char **result);

@@ -33,7 +33,10 @@ typedef struct HidetDevice HidetDevice;
 typedef struct HidetProgram HidetProgram;
 typedef struct HidetExecutable HidetExecutable;
 typedef struct HidetCall HidetCall;
+typedef struct HidetResult HidetResult;
 
+/// For a `HidetFunction` to give. It copies the message.
+HidetError *hidetErrorCreate(const char *message);
 const char *hidetErrorGetMessage(const HidetError *error);
 /// Whether the call ended because its cancel check said so.
 int hidetErrorIsCancellation(const HidetError *error);
@@ -114,7 +117,9 @@ const char *hidetProgramGetTarget(const HidetProgram *program);
 /// Gives JSON with the inputs, outputs and symbols. A dim is a number if it is
 /// constant or follows from `dims`, such as `{"seq": 77}`, and otherwise text.
 /// An input that the model was compiled for has its value as `fixed_bytes`, in
-/// hexadecimal.
+/// hexadecimal. One that runs update in place has `"state": true`. An output
+/// lists as `data_dims` the positions of the dims that only a run tells, if
+/// any. `functions` has the names of those that the model calls.
 HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
                                  char **result);
 
@@ -129,6 +134,24 @@ HidetError *hidetExecutableCreate(const HidetProgram *program,
                                   HidetDevice *device, const char *options,
                                   HidetExecutable **result);
 void hidetExecutableDestroy(HidetExecutable *executable);
+
+/// Fills `outputs` from `inputs`, which it must not change. All are on the
+/// device, and are lent only for work that is done at once or queued on
+/// `stream`. An error that it gives ends the run, which destroys it.
+///
+/// It is called on the run's thread. Meanwhile any thread may use the device,
+/// and all executables but this one: a call of that fails on this thread, and
+/// waits for the end of the run on others.
+typedef HidetError *(*HidetFunction)(void *user, const HidetTensor *inputs,
+                                     size_t numInputs,
+                                     const HidetTensor *outputs,
+                                     size_t numOutputs, void *stream);
+
+/// Provides or replaces what the model's `hgraph.call_outside` of this name
+/// calls. `user` must last as long as the executable is run.
+HidetError *hidetExecutableSetFunction(HidetExecutable *executable,
+                                       const char *name, HidetFunction function,
+                                       void *user);
 
 //===----------------------------------------------------------------------===//
 // Calls
@@ -146,16 +169,19 @@ HidetError *hidetCallCreateNamed(HidetExecutable *executable,
                                  int32_t memory, HidetCall **result);
 void hidetCallDestroy(HidetCall *call);
 size_t hidetCallGetNumOutputs(const HidetCall *call);
+/// Stands for a dim that depends on data.
+enum { HidetUnknownDim = -1 };
 /// An array that lives as long as the call.
 const HidetType *hidetCallGetOutputs(const HidetCall *call);
 /// The position of the first output that has this name.
 HidetError *hidetCallFindOutput(const HidetCall *call, const char *name,
                                 size_t *result);
 
-/// `tensors` has the address of each input and then of each output. No output
-/// may overlap another tensor. `stream` is a `CUstream`, or null for the
-/// default one. With tensors on a GPU, this may return before the run has
-/// ended.
+/// `tensors` has the address of each input and then of each output. For an
+/// output with a `HidetUnknownDim` it has a `HidetResult` instead. An input
+/// that is a state is updated where it is. No output or state may overlap
+/// another tensor. `stream` is a `CUstream`, or null for the default one. With
+/// tensors on a GPU, this may return before the run has ended.
 HidetError *hidetCallRun(HidetCall *call, void *const *tensors, void *stream);
 
 /// A group of fused ops. All that it points to lives until the hook returns.
@@ -185,6 +211,22 @@ typedef struct HidetCallStatistics {
 } HidetCallStatistics;
 
 void hidetCallGetStatistics(const HidetCall *call, HidetCallStatistics *result);
+
+//===----------------------------------------------------------------------===//
+// Outputs whose size depends on data
+//===----------------------------------------------------------------------===//
+
+/// A result receives such an output from any call of the executable. It holds
+/// that on the device until it is destroyed, or is given to another run.
+HidetError *hidetResultCreate(HidetExecutable *executable,
+                              HidetResult **result);
+void hidetResultDestroy(HidetResult *result);
+/// The shape lives as long as the output is held.
+HidetError *hidetResultGetType(const HidetResult *result, HidetType *type);
+/// Copies the elements to `data`, which has room for `bytes` in `memory`. A
+/// copy to a GPU is queued on `stream`.
+HidetError *hidetResultFetch(const HidetResult *result, void *data,
+                             size_t bytes, int32_t memory, void *stream);
 
 #ifdef __cplusplus
 }

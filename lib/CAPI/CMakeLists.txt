@@ -2,9 +2,11 @@
 hidet_add_library(HidetCRuntime
   Runtime/Boundary.cpp
   Runtime/Call.cpp
+  Runtime/Functions.cpp
   Runtime/Names.cpp
   Runtime/Objects.cpp
   Runtime/Options.cpp
+  Runtime/Result.cpp
   Runtime/Sequences.cpp
   Runtime/Turns.cpp
   Runtime/Weights.cpp

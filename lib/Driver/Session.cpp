@@ -5,6 +5,7 @@
 #include "Engine/Sequences.h"
 #include "HidetDialect/Compiler/Helpers.h"
 #include "HidetDialect/Format/TensorFiles.h"
+#include "HidetDialect/Runtime/Symbols.h"
 #include "Runtime/Transfer.h"
 #include "Support/Nesting.h"
 
@@ -175,6 +176,10 @@ Error Session::run() {
   }
   HIDET_TRY(executor.setTensors(inputs, outputs));
   HIDET_TRY(executor.launch());
+  for (auto [name, buffer, found] : llvm::zip_equal(
+           request.outputs, setup.plan->outputs, executor.getDeviceOutputs()))
+    if (isSizedByData(*setup.plan, buffer))
+      HIDET_TRY(copyTo(name, found));
   return executor.finish();
 }
 

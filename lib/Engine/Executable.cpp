@@ -52,6 +52,18 @@ void Executable::storeChoices(unsigned task, Plan &into) const {
     into.tasks[task].choices[setting] = candidate;
 }
 
+std::vector<std::vector<unsigned>> engine::findDataDims(const Plan &plan) {
+  SymbolSet symbols = findDataSymbols(plan);
+  std::vector<std::vector<unsigned>> found;
+  for (unsigned buffer : plan.outputs) {
+    std::vector<unsigned> &axes = found.emplace_back();
+    for (auto [axis, dim] : llvm::enumerate(plan.buffers[buffer].type.shape))
+      if (mentionsAny(dim, symbols))
+        axes.push_back(axis);
+  }
+  return found;
+}
+
 Expected<Signature>
 Executable::getSignature(ArrayRef<DeviceTensor> inputs) const {
   auto types = llvm::map_to_vector(
@@ -59,9 +71,12 @@ Executable::getSignature(ArrayRef<DeviceTensor> inputs) const {
   Signature signature;
   HIDET_TRY_ASSIGN(signature.bindings, bindSymbols(plan, types, {}));
   HIDET_TRY(checkRequirements(plan, signature.bindings));
-  for (unsigned buffer : plan.outputs) {
-    HIDET_TRY_ASSIGN(StaticType type, StaticType::get(plan.buffers[buffer].type,
-                                                      signature.bindings));
+  for (auto [buffer, axes] : llvm::zip(plan.outputs, findDataDims(plan))) {
+    TensorType known = plan.buffers[buffer].type;
+    for (unsigned axis : axes)
+      known.shape[axis] = 0;
+    HIDET_TRY_ASSIGN(StaticType type,
+                     StaticType::get(known, signature.bindings));
     signature.outputs.push_back(std::move(type));
   }
   return signature;

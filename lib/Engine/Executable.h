@@ -34,9 +34,13 @@ struct ExecutableSetup {
       onChosen;
 };
 
+/// For each output, the positions of the dims that only a run tells.
+std::vector<std::vector<unsigned>> findDataDims(const runtime::Plan &plan);
+
 /// The sizes of a call, which follow from the types of its inputs.
 struct Signature {
   Bindings bindings;
+  /// A dim that only a run tells is 0.
   std::vector<runtime::StaticType> outputs;
 };
 
@@ -61,7 +65,8 @@ public:
   runtime::Program program{plan, device};
   runtime::Tuner tuner;
   runtime::Executor executor;
-  /// How often the executor has met new shapes or addresses.
+  /// How often the executor has met new shapes or addresses. Within a launch,
+  /// new sizes from data also count.
   uint64_t numPreparations = 0;
 
 private:

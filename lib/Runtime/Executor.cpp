@@ -41,6 +41,14 @@ void Executor::setFunction(llvm::StringRef name, OutsideFunction function) {
   parts->functions[name.str()] = std::move(function);
 }
 
+void Executor::stopSharingScratch() {
+  if (std::exchange(parts->isInterruptible, true))
+    return;
+  current = nullptr;
+  instances.clear();
+  parts->sharedScratch->leave(parts.get());
+}
+
 //===----------------------------------------------------------------------===//
 // Getting ready
 //===----------------------------------------------------------------------===//

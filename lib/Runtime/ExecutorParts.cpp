@@ -19,7 +19,7 @@ ExecutorParts::ExecutorParts(Program &program, ExecutorOptions options)
         (buffer.kind == Buffer::Kind::Alias && isBufferLate[buffer.aliasOf]));
   forEachCommand(plan.commands, [&](const Command &command) {
     hasRegions |= !getRegions(command).empty();
-    callsOutside |= command.as<command::Call>() != nullptr;
+    isInterruptible |= command.as<command::Call>() != nullptr;
   });
 }
 

@@ -30,7 +30,9 @@ struct ExecutorParts {
   SymbolSet dataSymbols = findDataSymbols(plan);
   /// By position, whether they use any of those.
   std::vector<bool> isTaskLate, isBufferLate;
-  bool hasRegions = false, callsOutside = false;
+  bool hasRegions = false;
+  /// Whether other executors may run in the middle of a run.
+  bool isInterruptible = false;
 
   std::unique_ptr<Reports> reports;
   std::unique_ptr<Residents> residents;

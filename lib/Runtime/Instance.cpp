@@ -120,8 +120,7 @@ Expected<Address> Instance::findArena(uint64_t bytes) {
            parts.program.getPhases().residents.contains(storage) ||
            llvm::is_contained(llvm::make_first_range(loans), storage);
   };
-  // An outside function may run another model in the middle of this one.
-  bool isShared = !parts.callsOutside && plan.indexChecks.empty() &&
+  bool isShared = !parts.isInterruptible && plan.indexChecks.empty() &&
                   llvm::all_of(plan.inputs, isElsewhere) &&
                   llvm::all_of(plan.outputs, isElsewhere);
   Scratch &scratch = isShared ? *parts.sharedScratch : parts.ownScratch;

@@ -38,6 +38,16 @@ class _DLTensor(ctypes.Structure):
     )
 
 
+class _DLManagedTensor(ctypes.Structure):
+    _fields_ = (("tensor", _DLTensor), ("context", c_void_p), ("deleter", c_void_p))
+
+
+_LIBC = ctypes.CDLL(None)
+_calloc = ctypes.CFUNCTYPE(c_void_p, ctypes.c_size_t, ctypes.c_size_t)(("calloc", _LIBC))
+_CAPSULE_NAME = b"dltensor"  # A capsule does not copy it.
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
 _open_capsule = ctypes.PYFUNCTYPE(POINTER(_DLTensor), ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -77,13 +87,55 @@ class View:
     device: str
     owner: object
 
+    def get_width(self) -> int:
+        return 2 if self.dtype == "bfloat16" else np.dtype(self.dtype).itemsize
+
     def get_span(self) -> tuple[int, int]:
         """The address of its first byte, and that after its last."""
-        width = 2 if self.dtype == "bfloat16" else np.dtype(self.dtype).itemsize
-        return self.address, self.address + math.prod(self.shape) * width
+        return self.address, self.address + math.prod(self.shape) * self.get_width()
 
     def to_native(self) -> _native.Tensor:
         return _native.Tensor(make_type(self.dtype, self.shape), self.address)
+
+
+@dataclass(frozen=True)
+class DeviceArray(View):
+    """A tensor of a run, which is ready on `stream`. Other libraries take it through DLPack."""
+
+    stream: int
+    is_writable: bool
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, _, ordinal = self.device.partition(":")
+        return (_DLPACK_CUDA, int(ordinal)) if kind == "cuda" else (_DLPACK_CPU, 0)
+
+    def __dlpack__(self, stream: object = None) -> object:
+        """Whoever takes the capsule frees its one block of memory, which ends with the shape."""
+        size, rank = ctypes.sizeof(_DLManagedTensor), len(self.shape)
+        if not (memory := _calloc(1, size + 8 * rank)):
+            raise MemoryError
+        shape = (c_int64 * rank).from_address(memory + size)
+        shape[:] = [*self.shape]
+        kinds = {name: kind for kind, name in _DLPACK_KINDS.items()} | {"bool": _DLPACK_BOOL}
+        element = (kinds[self.dtype.rstrip("0123456789")], 8 * self.get_width(), 1)
+        managed = _DLManagedTensor.from_address(memory)
+        managed.tensor = _DLTensor(self.address, *self.__dlpack_device__(), rank, *element, shape)
+        managed.deleter = ctypes.cast(_LIBC.free, c_void_p)
+        return _new_capsule(memory, _CAPSULE_NAME, None)
+
+
+def borrow(tensor: _native.Tensor, device: str, stream: int, is_writable: bool) -> Any:
+    """A `DeviceArray` on a GPU, and otherwise a NumPy array, in the memory of `tensor`."""
+    shown = DeviceArray(
+        *read_type(tensor.type), tensor.data or 0, device, None, stream, is_writable
+    )
+    if device.startswith("cuda"):
+        return shown
+    start, end = shown.get_span()
+    memory = (ctypes.c_char * (end - start)).from_address(start) if end > start else bytearray()
+    array = np.ndarray(shown.shape, numpy_dtype(shown.dtype), memory)  # type: ignore[arg-type]
+    array.flags.writeable = is_writable
+    return array
 
 
 def _is_torch(value: object) -> bool:
@@ -99,6 +151,8 @@ def _is_row_major(shape: Sequence[int], strides: Sequence[int]) -> bool:
 
 def view(value: Any, stream: int = 0) -> View:
     """Shows a dense array, and has its producer make it ready for `stream`."""
+    if isinstance(value, DeviceArray):
+        return value
     if isinstance(value, np.ndarray):
         # NumPy's own DLPack refuses read-only arrays and bfloat16.
         if not value.flags.c_contiguous:
@@ -118,7 +172,7 @@ def view(value: Any, stream: int = 0) -> View:
             capsule = value.__dlpack__(stream=-1)
     else:
         capsule = value.__dlpack__(stream=stream or _DLPACK_DEFAULT_STREAM)
-    tensor = _open_capsule(capsule, b"dltensor").contents
+    tensor = _open_capsule(capsule, _CAPSULE_NAME).contents
     shape = tuple(tensor.shape[: tensor.rank])
     if tensor.strides and not _is_row_major(shape, tensor.strides[: tensor.rank]):
         raise _native.Error("an array is not dense and row-major")
@@ -137,6 +191,36 @@ def densify(value: Any) -> Any:
         raise _native.Error("an array has masked elements; give them a value with filled()")
     native = value.dtype if value.dtype.isnative else value.dtype.newbyteorder()
     return np.asarray(value, native, order="C")
+
+
+def is_read_only(value: object) -> bool:
+    if isinstance(value, DeviceArray):
+        return not value.is_writable
+    return isinstance(value, np.ndarray) and not value.flags.writeable
+
+
+def find_obstacle_to_updates(value: Any) -> str | None:
+    """Why a run could not update `value` where it is, if its library is known."""
+    if is_read_only(value):
+        return "is read-only"
+    if isinstance(value, np.generic):
+        return "is a scalar, not an array"
+    if isinstance(value, np.ndarray):
+        if not value.dtype.isnative:
+            return "is byte-swapped"
+        return None if value.flags.c_contiguous else "is not dense and row-major"
+    if _is_torch(value):
+        if value.is_neg():
+            return "is a negated view"
+        return None if value.is_contiguous() else "is not dense and row-major"
+    # DLPack itself does not tell that JAX's arrays, for one, must never change.
+    return "is immutable" if type(value).__module__.startswith("jax") else None
+
+
+def note_change(value: object) -> None:
+    """Tells PyTorch that a tensor is written, so that it trusts nothing that it made from it."""
+    if _is_torch(value):
+        sys.modules["torch"].autograd.graph.increment_version(value)
 
 
 def copy_beside(like: Any, value: Any) -> Any:
@@ -163,6 +247,8 @@ def view_on_host(value: Any) -> View:
 
 def current_stream(value: object) -> int:
     """The stream on which the library of `value` works."""
+    if isinstance(value, DeviceArray):
+        return value.stream
     if _is_torch(value) and value.is_cuda:  # type: ignore[attr-defined]
         return int(sys.modules["torch"].cuda.current_stream(value.device).cuda_stream)  # type: ignore[attr-defined]
     return 0

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import threading
 import weakref
 from collections.abc import Callable, Mapping
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
@@ -13,6 +14,7 @@ from . import _signals
 
 LIBRARY = ctypes.CDLL(str(Path(__file__).with_name("libhidet.so")))
 ON_HOST, ON_DEVICE = 0, 1
+UNKNOWN_DIM = -1
 
 
 class Error(RuntimeError):
@@ -42,6 +44,11 @@ class Statistics(ctypes.Structure):
 
 
 Instrument = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(Step))
+Function = ctypes.CFUNCTYPE(
+    c_void_p, c_void_p, POINTER(Tensor), c_size_t, POINTER(Tensor), c_size_t, c_void_p
+)
+# Its `cause` is the exception for which this thread's call is about to fail.
+_failing = threading.local()
 
 
 def function(name: str, result: Any = c_void_p) -> Any:
@@ -54,15 +61,27 @@ def function(name: str, result: Any = c_void_p) -> Any:
 _signals.listen(function("SetCancelCheck", None))
 
 
+def make_error(cause: BaseException) -> int:
+    """What a `Function` gives for an exception, which cannot pass through C."""
+    _failing.cause = cause
+    message = f"{type(cause).__name__}: {cause}".replace("\0", "\\0")
+    return int(function("ErrorCreate")(message.encode(errors="replace")))
+
+
 def check(error: int | None) -> None:
     """Raises the error of a call, or what the signal handler that cancelled it has raised."""
     if error:
         message = function("ErrorGetMessage", c_char_p)(c_void_p(error))
         was_cancelled = function("ErrorIsCancellation", c_int)(c_void_p(error))
         function("ErrorDestroy", None)(c_void_p(error))
+        cause = vars(_failing).pop("cause", None)
         if was_cancelled and (raised := _signals.take_raised()):
             raise raised
-        raise Error(message.decode(errors="replace"))
+        if cause is None:
+            raise Error(message.decode(errors="replace"))
+        if not isinstance(cause, Exception):  # Such as Ctrl-C.
+            raise cause
+        raise Error(message.decode(errors="replace")) from cause
 
 
 def _convert(argument: object) -> object:
@@ -106,6 +125,7 @@ class Handle:
 
     def __init__(self, kind: str, address: int | None) -> None:
         self._as_parameter_ = c_void_p(address)
+        self.callbacks: list[object] = []  # Those that the object may call.
         destroy: Callable[[c_void_p], None] = function(kind + "Destroy", None)
         # At exit, the driver may be gone before us.
         weakref.finalize(self, destroy, self._as_parameter_).atexit = False

@@ -35,6 +35,13 @@ class Signature:
         inputs, outputs = description["inputs"], description["outputs"]
         self._inputs = [each["name"] for each in inputs]
         self._fixed = {place: each["value"] for place, each in enumerate(inputs) if "value" in each}
+        # The inputs that runs update, each with its name for messages.
+        self.states = {
+            place: f"input {each['name'] or place!r}"
+            for place, each in enumerate(inputs)
+            if each.get("state")
+        }
+        self._data_sized = {place for place, each in enumerate(outputs) if "data_dims" in each}
         self._outputs = tuple(x["name"] or f"output_{place}" for place, x in enumerate(outputs))
 
     def order_inputs(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
@@ -67,6 +74,7 @@ class Signature:
         """Takes one array, a sequence of them, or a mapping from names."""
         if not isinstance(out, Mapping):
             return [out] if hasattr(out, "__dlpack__") else list(out)
+        out = {self._outputs[place]: None for place in self._data_sized} | dict(out)
         if set(out) != set(self._outputs):
             raise Error(f"out has {_quote(list(out))}, but must have {_quote(self._outputs)}")
         return [out[name] for name in self._outputs]

@@ -54,70 +54,114 @@ def _unwrap(outputs: Outputs) -> Any:
     return outputs[0] if len(outputs) == 1 else outputs
 
 
-def _separate(inputs: list[Any], views: list[_arrays.View], out: list[_arrays.View]) -> None:
+def _separate(
+    inputs: list[Any], views: list[_arrays.View], out: list[_arrays.View], states: Mapping[int, str]
+) -> None:
     """Replaces each input that a run would overwrite by a copy."""
-    written = sorted(each.get_span() for each in out if 0 not in each.shape)
-    if any(end > start for (_, end), (start, _) in itertools.pairwise(written)):
-        raise _native.Error("two arrays of out overlap")
+    targets = [(each, "out") for each in out]
+    targets += [(each, states[place]) for place, each in enumerate(views) if place in states]
+    written = sorted((*each.get_span(), name) for each, name in targets if 0 not in each.shape)
+    for (_, end, first), (start, _, second) in itertools.pairwise(written):
+        if end > start:
+            both = "two arrays of out" if first == second == "out" else f"{first} and {second}"
+            raise _native.Error(f"{both} overlap, but the model writes both")
     for position, value in enumerate(inputs):
         start, end = views[position].get_span()
         before = bisect.bisect_left(written, (end,))
-        if start == end or not before or written[before - 1][1] <= start:
+        if position in states or start == end or not before or written[before - 1][1] <= start:
             continue
         if not _arrays.can_copy(value):
-            raise _native.Error(f"out overlaps input {position}; give a copy of that")
+            name = written[before - 1][2]
+            raise _native.Error(f"{name} overlaps input {position}; give a copy of that")
         inputs[position] = _arrays.copy_beside(value, value)
         views[position] = _arrays.view(inputs[position])
+
+
+def _check_states(inputs: Sequence[Any], states: Mapping[int, str]) -> None:
+    for place, name in states.items():
+        if place < len(inputs) and (obstacle := _arrays.find_obstacle_to_updates(inputs[place])):
+            raise _native.Error(f"{name} is a state, which is updated in place, but it {obstacle}")
+
+
+def _check_out(call: _runtime.Call, out: Sequence[Any], given: Sequence[_arrays.View]) -> None:
+    for place in call.data_sized:
+        if place >= len(out) or out[place] is not None:
+            raise _native.Error(
+                f"the size of output {place} depends on data, so out must have None for it"
+            )
+    types = ((each.dtype, each.shape) for each in given)
+    found = [None if each is None else next(types) for each in out]
+    wanted = [None if place in call.data_sized else x for place, x in enumerate(call.outputs)]
+    if found != wanted:
+        raise _native.Error(f"out has {found}, but must have {wanted}")
+    if any(map(_arrays.is_read_only, out)):
+        raise _native.Error("an array of out is read-only")
 
 
 class CudaGraph:
     """A run on fixed arrays. Write new values into `inputs`, and `run` it again."""
 
     def __init__(self, model: "CompiledGraph", inputs: Sequence[Any], out: Any) -> None:
-        self._model = model
-        self.inputs = [np.asarray(x) if isinstance(x, np.generic) else x for x in inputs]
+        self._model, self._states = model, model._signature.states
+        self.inputs = [
+            np.asarray(each) if isinstance(each, np.generic) and place not in self._states else each
+            for place, each in enumerate(inputs)
+        ]
         self._bind(None if out is None else model._signature.order_outputs(out))
 
     def _bind(self, out: list[Any] | None) -> None:
+        _check_states(self.inputs, self._states)
         model, inputs = self._model, [_arrays.densify(each) for each in self.inputs]
-        self._like = next(iter([*inputs, *(out or ())]), None)
+        arrays = [each for each in out or () if each is not None]
+        self._like = next(iter(inputs + arrays), None)
         stream = _arrays.current_stream(self._like)
         views = [_arrays.view(each, stream) for each in inputs]
-        given = [_arrays.view(each, stream) for each in out or ()]
+        given = [_arrays.view(each, stream) for each in arrays]
         memory = choose_memory(model._device, views + given)
         call = model._get_call(tuple((each.dtype, each.shape) for each in views), memory)
+        if arrays or self._states:
+            _separate(inputs, views, given, self._states)
         if out is None:
-            out = [_arrays.allocate(self._like, *each) for each in call.outputs]
-            given = [_arrays.view(each, stream) for each in out]
-            if choose_memory(model._device, given) != memory:
+            out = [
+                None if place in call.data_sized else _arrays.allocate(self._like, *each)
+                for place, each in enumerate(call.outputs)
+            ]
+            given = [_arrays.view(each, stream) for each in out if each is not None]
+            if given and choose_memory(model._device, given) != memory:
                 raise _native.Error("with GPU arrays that are not PyTorch's, pass out=[...]")
         else:
-            _separate(inputs, views, given)
-        found = [(each.dtype, each.shape) for each in given]
-        if found != call.outputs:
-            raise _native.Error(f"out has {found}, but must have {call.outputs}")
-        if any(isinstance(each, np.ndarray) and not each.flags.writeable for each in out):
-            raise _native.Error("an array of out is read-only")
+            _check_out(call, out, given)
         self.outputs, self._bound = out, [*inputs, *out]
+        self._written = [*arrays, *(inputs[place] for place in self._states)]
         self._call, self._views = call, views + given
-        self._addresses = _native.array(c_void_p, (each.address for each in self._views))
+        self._results = {place: call.make_result() for place in call.data_sized}
+        addresses: list[int | None] = [each.address for each in self._views]
+        for place, result in self._results.items():
+            addresses.insert(len(views) + place, result.address)
+        self._addresses = _native.array(c_void_p, addresses)
 
     def _get_arguments(self) -> tuple[object, ...]:
         return self._call.handle, self._addresses, c_void_p(_arrays.current_stream(self._like))
 
     def run(self, instrument: Callable[[Step], None] | None = None) -> Any:
-        """Gives the only output, or `Outputs`. Each run writes the same arrays."""
+        """Gives the only output, or `Outputs`. Each run writes the same arrays, which `outputs`
+        lists. That has None for one whose size depends on data, since it is new each time."""
         # An input that had to be copied may have changed since, and any may have been replaced.
         if [*map(id, self.inputs + self.outputs)] != [*map(id, self._bound)]:
             self._bind(self.outputs)
         return _unwrap(self._launch(instrument))
 
     def _launch(self, instrument: Callable[[Step], None] | None) -> Outputs:
+        for each in self._written:
+            _arrays.note_change(each)
         if instrument:
             self._watch(instrument)
         else:
             _native.call("CallRun", *self._get_arguments())
-        return self._model._signature.name_outputs(self.outputs)
+        outputs = [*self.outputs]
+        for place, result in self._results.items():
+            outputs[place] = result.to_array(self._like)
+        return self._model._signature.name_outputs(outputs)
 
     def _watch(self, instrument: Callable[[Step], None]) -> None:
         raised: list[BaseException] = []
@@ -172,7 +216,8 @@ class CompiledGraph:
 
     def describe(self, /, **dims: int) -> dict[str, Any]:
         """The inputs, outputs and symbols, with the shapes that `dims` give them. An input that
-        the model was compiled for also has its `value`."""
+        the model was compiled for also has its `value`, one that runs update has `state`, and an
+        output whose size depends on data has `data_dims`."""
         found: dict[str, Any] = _native.query("ProgramDescribe", self._program, dims)
         for tensor in found["inputs"] + found["outputs"]:
             tensor["dtype"] = _arrays.DTYPES[tensor["dtype"]]
@@ -180,6 +225,11 @@ class CompiledGraph:
                 elements = np.frombuffer(data, _arrays.numpy_dtype(tensor["dtype"]))
                 tensor["value"] = elements.reshape(tensor["shape"])
         return found
+
+    def set_function(self, name: str, function: _runtime.OutsideFunction) -> None:
+        """Has the model's `hgraph.call_outside` of this name call `function(inputs, outputs,
+        stream)`, which writes into the outputs."""
+        _runtime.set_function(self._executable, self._device, name, function)
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
         """As `run`, but an only output is given by itself."""
@@ -197,9 +247,11 @@ class CompiledGraph:
         return CudaGraph(self, self._signature.order_inputs(inputs, named), out)._launch(instrument)
 
     def cuda_graph(self, /, *inputs: Any, out: Any = None, **named: Any) -> CudaGraph:
-        """Records a run on these arrays, by default `dummy_inputs()`."""
+        """Records a run on these arrays, by default `dummy_inputs()`. To leave its states as they
+        are, a model that has any is not run here, and is recorded in its second run."""
         graph = self._prepare(inputs, named, out)
-        for _ in range(2):  # The second run at the same addresses is the one that is recorded.
+        # The second run at the same addresses is the one that is recorded.
+        for _ in range(0 if self._signature.states else 2):
             graph.run()
         return graph
 

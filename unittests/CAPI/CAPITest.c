@@ -323,8 +323,82 @@ static void testStates(HidetDevice *cpu) {
   hidetStoreDestroy(store);
 }
 
+/// `path` has a model that adds 1 to a state, gives that to "scale", and
+/// returns as many of the results as its second input says.
+static HidetExecutable *loadCounter(HidetDevice *device, const char *path) {
+  HidetModel *model;
+  HidetProgram *program;
+  OK(hidetModelLoad(path, NULL, &model));
+  OK(hidetCompile(model, kForCpu, &program));
+  hidetModelDestroy(model);
+  const char *wanted[] = {"\"state\":true", "\"data_dims\":[0]",
+                          "\"functions\":[\"scale\"]"};
+  for (int i = 0; i < 3; ++i) {
+    char *text;
+    OK(hidetProgramDescribe(program, NULL, &text));
+    HOLDS(text, wanted[i]);
+  }
+  return load(program, device);
+}
+
+static HidetError *scale(void *factor, const HidetTensor *inputs,
+                         size_t numInputs, const HidetTensor *outputs,
+                         size_t numOutputs, void *stream) {
+  EXPECT(numInputs == 1 && numOutputs == 1 && !stream);
+  if (!factor)
+    return hidetErrorCreate("no factor");
+  for (int64_t i = 0; i < inputs->type.shape[0]; ++i)
+    ((float *)outputs->data)[i] = ((float *)inputs->data)[i] * *(float *)factor;
+  return NULL;
+}
+
+static void testResultsStatesAndFunctions(HidetDevice *cpu, const char *path) {
+  HidetExecutable *executable = loadCounter(cpu, path);
+  HidetType types[] = {{HidetF32, 1, (int64_t[]){3}}, {HidetI64, 0, NULL}};
+  HidetCall *call;
+  HidetResult *first, *second;
+  OK(hidetCallCreate(executable, types, 2, HidetOnHost, &call));
+  OK(hidetResultCreate(executable, &first));
+  OK(hidetResultCreate(executable, &second));
+  EXPECT(hidetCallGetOutputs(call)->shape[0] == HidetUnknownDim);
+
+  float state[3] = {0, 1, 2}, found[3] = {0}, factor = 10;
+  int64_t count = 2;
+  void *tensors[] = {state, &count, first};
+  FAILS(hidetCallRun(call, (void *[]){state, &count, found}, NULL),
+        "the size of output 0 depends on data");
+  FAILS(hidetCallRun(call, (void *[]){state, &count, NULL}, NULL),
+        "needs a HidetResult");
+  FAILS(hidetExecutableSetFunction(executable, "f", scale, &factor),
+        "no function 'f'; it has 'scale'");
+  OK(hidetExecutableSetFunction(executable, "scale", scale, &factor));
+  OK(hidetCallRun(call, tensors, NULL));
+  count = 3;
+  tensors[2] = second;
+  OK(hidetCallRun(call, tensors, NULL));
+  char *report;
+  OK(hidetCallInspect(call, tensors, NULL, "benchmark", &report));
+  hidetTextDestroy(report);
+  EXPECT(areEqual(state, (float[]){2, 3, 4}, 3));
+
+  HidetType type;
+  OK(hidetExecutableSetFunction(executable, "scale", scale, NULL));
+  FAILS(hidetCallRun(call, tensors, NULL), "'scale': no factor");
+  FAILS(hidetResultGetType(second, &type), "holds nothing");
+  hidetResultDestroy(second);
+  hidetCallDestroy(call);
+  hidetExecutableDestroy(executable);
+
+  OK(hidetResultGetType(first, &type));
+  EXPECT(type.dtype == HidetF32 && type.rank == 1 && type.shape[0] == 2);
+  FAILS(hidetResultFetch(first, found, 7, HidetOnHost, NULL), "takes 8 bytes");
+  OK(hidetResultFetch(first, found, sizeof(found), HidetOnHost, NULL));
+  EXPECT(areEqual(found, (float[]){10, 20, 0}, 3));
+  hidetResultDestroy(first);
+}
+
 int main(int argc, char **argv) {
-  EXPECT(argc == 2);
+  EXPECT(argc == 3);
   HidetDevice *cpu;
   FAILS(hidetDeviceOpen("tpu", &cpu), "unknown device 'tpu'");
   OK(hidetDeviceOpen("cpu", &cpu));
@@ -336,6 +410,7 @@ int main(int argc, char **argv) {
   testInstruments(cpu);
   testDecoder(cpu, argv[1]);
   testStates(cpu);
+  testResultsStatesAndFunctions(cpu, argv[2]);
   hidetDeviceDestroy(cpu);
   return 0;
 }

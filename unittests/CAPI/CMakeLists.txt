@@ -8,7 +8,8 @@ set_target_properties(CAPITests PROPERTIES
   C_STANDARD 99 C_EXTENSIONS OFF
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unittests)
 add_test(NAME CAPITests
-         COMMAND CAPITests ${CMAKE_CURRENT_SOURCE_DIR}/decoder.mlir)
+         COMMAND CAPITests ${CMAKE_CURRENT_SOURCE_DIR}/decoder.mlir
+                           ${CMAKE_CURRENT_SOURCE_DIR}/counter.mlir)
 set_tests_properties(CAPITests PROPERTIES
                      ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR})
 

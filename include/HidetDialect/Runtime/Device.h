@@ -174,8 +174,9 @@ public:
   /// reports its faults.
   virtual llvm::Error launch(const KernelCall &call) = 0;
   llvm::Error launchAll(llvm::ArrayRef<KernelCall> calls);
-  /// Starts each in turn. For a `Conditional` the host waits and reads.
-  llvm::Error perform(llvm::ArrayRef<Work> work);
+  /// Starts each in turn. For a `Conditional` the host waits and reads, unless
+  /// it can be left to a graph that is being captured.
+  virtual llvm::Error perform(llvm::ArrayRef<Work> work);
   /// Waits for the bytes at `from`, which decide what the host does next.
   llvm::Error readBack(void *to, Address from, uint64_t bytes);
   virtual llvm::Error synchronize() { return llvm::Error::success(); }

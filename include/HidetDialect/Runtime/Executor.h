@@ -72,6 +72,9 @@ public:
 
   /// Provides the function of this name. A run that calls another is an error.
   void setFunction(llvm::StringRef name, OutsideFunction function);
+  /// From now on, an instrument may run other executors on the device, as such
+  /// a function may. The tensors must then be set again.
+  void stopSharingScratch();
 
   /// The three calls below in one. The outputs belong to the caller.
   llvm::Expected<std::vector<HostTensor>> run(llvm::ArrayRef<HostTensor> inputs,

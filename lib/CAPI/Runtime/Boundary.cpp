@@ -21,6 +21,10 @@ struct HidetError {
   bool isCancellation = false;
 };
 
+HidetError *hidetErrorCreate(const char *message) {
+  return new HidetError{message ? message : "failed"};
+}
+
 const char *hidetErrorGetMessage(const HidetError *error) {
   return error->message.c_str();
 }
@@ -35,6 +39,11 @@ void hidetTextDestroy(char *text) { delete[] text; }
 
 HidetError *capi::toC(Error error) {
   return error ? new HidetError{toString(std::move(error))} : nullptr;
+}
+
+Error capi::fromC(HidetError *error) {
+  std::unique_ptr<HidetError> owner(error);
+  return error ? makeError("{0}", error->message) : Error::success();
 }
 
 namespace {

@@ -17,6 +17,8 @@ using llvm::Expected;
 using llvm::StringRef;
 
 HidetError *toC(Error error);
+/// Destroys `error`, which may be null.
+Error fromC(HidetError *error);
 HidetType toC(const runtime::StaticType &type);
 HidetTensor toC(const runtime::HostTensor &tensor);
 /// For `hidetTextDestroy`.

@@ -9,6 +9,8 @@
 
 #include "CAPI/Runtime/Call.h"
 
+#include "CAPI/Runtime/Result.h"
+#include "HidetDialect/Runtime/Symbols.h"
 #include "Runtime/Transfer.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -64,6 +66,7 @@ Error HidetCall::lend(void *const *addresses) {
     statistics.copies += loan.isCopied();
     HIDET_TRY(loan.copyIn());
   }
+  // The choices for late steps are made during the launch, and do not count.
   uint64_t preparations = executable->numPreparations;
   HIDET_TRY(
       executable->executor.setTensors(ArrayRef(tensors).take_front(numInputs),
@@ -75,14 +78,55 @@ Error HidetCall::lend(void *const *addresses) {
   return Error::success();
 }
 
+Expected<std::vector<HidetResult *>>
+HidetCall::findResults(void *const *addresses) const {
+  std::vector<HidetResult *> results;
+  for (const auto &[position, shape] : lateOutputs) {
+    void *given = shape.empty() ? nullptr : addresses[numInputs + position];
+    if (!shape.empty() &&
+        (!executable->results.contains(given) ||
+         llvm::is_contained(results, static_cast<HidetResult *>(given))))
+      return makeError("the size of output {0} depends on data, so in place of "
+                       "a buffer it needs a HidetResult of its own, made for "
+                       "this executable",
+                       position);
+    results.push_back(static_cast<HidetResult *>(given));
+  }
+  return results;
+}
+
+Error HidetCall::deliverLateOutputs(void *const *addresses) {
+  if (lateOutputs.empty())
+    return Error::success();
+  // A result must stay empty if the run fails.
+  HIDET_TRY(executable->executor.awaitChecks());
+  HIDET_TRY_ASSIGN(auto results, findResults(addresses));
+  std::vector<DeviceTensor> outputs = executable->executor.getDeviceOutputs();
+  for (auto [late, result] : llvm::zip_equal(lateOutputs, results)) {
+    const DeviceTensor &from = outputs[late.position],
+                       &to = tensors[numInputs + late.position];
+    HIDET_TRY(result ? result->hold(from)
+                     : executable->device.copy(to.address, from.address,
+                                               to.type.getNumBytes()));
+  }
+  return Error::success();
+}
+
 Error HidetCall::run(void *const *addresses, void *stream,
                      llvm::function_ref<Error()> launch) {
-  return withDevice(*executable->shared, stream, [&]() -> Error {
+  // The handle may be destroyed while an outside function has the turn.
+  std::shared_ptr<HidetCall> alive = self;
+  return executable->use(stream, [&]() -> Error {
+    HIDET_TRY_ASSIGN(auto results, findResults(addresses));
+    for (HidetResult *result : results)
+      if (result)
+        result->clear();
     if (executable->device.isCapturing())
-      HIDET_TRY(executable->device.keepWithCapture(self));
+      HIDET_TRY(executable->device.keepWithCapture(alive));
     HIDET_TRY(lend(addresses));
     HIDET_TRY(launch());
     ++statistics.runs;
+    HIDET_TRY(deliverLateOutputs(addresses));
     for (Loan &loan : loans)
       HIDET_TRY(loan.copyOut());
     return executable->executor.awaitChecks();
@@ -119,6 +163,18 @@ HidetError *hidetCallCreate(HidetExecutable *handle, const HidetType *inputs,
                                    : Role::Input);
       if (position >= numInputs)
         call->outputTypes.push_back(toC(tensor.type));
+    }
+    for (auto [position, axes] : llvm::enumerate(engine::findDataDims(plan))) {
+      if (!isSizedByData(plan, plan.outputs[position]))
+        continue;
+      std::vector<int64_t> &shape =
+          call->lateOutputs.emplace_back(position).shape;
+      if (axes.empty())
+        continue;
+      shape = signature.outputs[position].getShape().vec();
+      for (unsigned axis : axes)
+        shape[axis] = HidetUnknownDim;
+      call->outputTypes[position].shape = shape.data();
     }
     *result = call.release();
     (*result)->self = ownOn(handle->executable->shared, *result);
@@ -189,7 +245,12 @@ struct Watcher final : Instrument {
 HidetError *hidetCallWatch(HidetCall *call, void *const *tensors, void *stream,
                            HidetInstrument afterStep, void *user) {
   Watcher watcher(call->executable->device, afterStep, user);
-  return guard([&] {
+  return guard([&]() -> Error {
+    // Python's instruments may run other models.
+    HIDET_TRY(call->executable->use(stream, [&] {
+      call->executable->executor.stopSharingScratch();
+      return Error::success();
+    }));
     return call->run(tensors, stream, [&] {
       return call->executable->executor.launch(&watcher);
     });

@@ -7,6 +7,12 @@
 
 namespace hidet::capi {
 
+/// Whether the device reaches the caller's memory only by transfers.
+inline bool isForeign(const runtime::Device &device, bool isOnHost) {
+  return isOnHost ? !device.getInfo().readsHostMemory
+                  : device.getInfo().checksBounds;
+}
+
 /// A caller's tensor, and the copy that stands in for it if kernels cannot use
 /// it where it is.
 class Loan {
@@ -15,8 +21,7 @@ public:
 
   Loan(runtime::Device &device, bool isOnHost, Role role = Role::State)
       : device(&device), role(role),
-        isForeign(isOnHost ? !device.getInfo().readsHostMemory
-                           : device.getInfo().checksBounds) {}
+        isForeign(capi::isForeign(device, isOnHost)) {}
 
   /// Gives `tensor` the address at which kernels will find `data`.
   Error place(runtime::DeviceTensor &tensor, void *data);
@@ -58,16 +63,27 @@ struct HidetCall {
   size_t numInputs;
   /// Where the caller puts each input, unless that is in the model's order.
   std::vector<size_t> inputOrder;
-  /// The inputs, then the outputs.
+  /// The inputs, then the outputs. One that a result receives is empty.
   std::vector<hidet::runtime::DeviceTensor> tensors;
   std::vector<hidet::capi::Loan> loans;
   std::vector<HidetType> outputTypes;
+  /// An output that the executor leaves in memory of its own.
+  struct LateOutput {
+    size_t position;
+    /// With `HidetUnknownDim`; empty if it has none, and so needs no result.
+    std::vector<int64_t> shape;
+  };
+  std::vector<LateOutput> lateOutputs;
   /// Rises with each run at new addresses, and falls with each other run.
   unsigned restlessness = 0;
   HidetCallStatistics statistics = {};
 
 private:
   llvm::Error lend(void *const *addresses);
+  /// For each of `lateOutputs`, its result or null.
+  llvm::Expected<std::vector<HidetResult *>>
+  findResults(void *const *addresses) const;
+  llvm::Error deliverLateOutputs(void *const *addresses);
 };
 
 #endif // HIDET_CAPI_RUNTIME_CALL_H

@@ -23,9 +23,24 @@ Error capi::withDevice(SharedDevice &shared, std::optional<void *> stream,
                        llvm::function_ref<Error()> work) {
   return shared.mutex.take([&]() -> Error {
     HIDET_TRY(shared.device->attach(stream));
-    llvm::scope_exit detach([&] { shared.device->detach(); });
+    llvm::scope_exit detach([&] {
+      if (!std::exchange(shared.isLeftDetached, false))
+        shared.device->detach();
+    });
     return work();
   });
+}
+
+Error capi::withoutDevice(SharedDevice &shared,
+                          llvm::function_ref<Error()> work) {
+  if (shared.mutex.isNested())
+    return work();
+  void *stream = shared.device->getStreamHandle();
+  shared.device->detach();
+  Error error = shared.mutex.pause(work);
+  Error attaching = shared.device->attach(stream);
+  shared.isLeftDetached = bool(attaching);
+  return llvm::joinErrors(std::move(error), std::move(attaching));
 }
 
 HidetDevice *HidetDevice::create(std::unique_ptr<Device> device) {
@@ -90,6 +105,10 @@ const char *hidetProgramGetTarget(const HidetProgram *program) {
   return program->source->plan.target.c_str();
 }
 
+static json::Value toJsonText(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
 static Expected<Bindings> readDims(const SymbolSet &symbols, const char *text) {
   Bindings bindings;
   OptionReader reader(text);
@@ -108,25 +127,34 @@ HidetError *hidetProgramDescribe(const HidetProgram *program, const char *dims,
     HIDET_TRY_ASSIGN(Bindings bindings, readDims(symbols, dims));
     auto describe = [&](unsigned buffer, StringRef name) {
       const TensorType &type = plan.buffers[buffer].type;
-      return json::Object{
-          {"name", json::isUTF8(name) ? name.str() : json::fixUTF8(name)},
-          {"dtype", int(type.dtype)},
-          {"shape", toJson(type.shape, bindings)}};
+      return json::Object{{"name", toJsonText(name)},
+                          {"dtype", int(type.dtype)},
+                          {"shape", toJson(type.shape, bindings)}};
     };
-    json::Array inputs, outputs;
+    json::Array inputs, outputs, functions;
     for (unsigned buffer : plan.inputs) {
       const Buffer &input = plan.buffers[buffer];
       json::Object described = describe(buffer, input.name);
       if (!input.bytes.empty())
         described["fixed_bytes"] = llvm::toHex(input.bytes);
+      if (input.isState)
+        described["state"] = true;
       inputs.push_back(std::move(described));
     }
-    for (auto [position, buffer] : llvm::enumerate(plan.outputs))
-      outputs.push_back(describe(buffer, plan.getOutputName(position)));
+    for (auto [position, buffer, axes] :
+         llvm::enumerate(plan.outputs, engine::findDataDims(plan))) {
+      json::Object described = describe(buffer, plan.getOutputName(position));
+      if (!axes.empty())
+        described["data_dims"] = json::Array(axes);
+      outputs.push_back(std::move(described));
+    }
+    for (const std::string &name : listFunctions(plan))
+      functions.push_back(toJsonText(name));
     *result =
         printJson(json::Object{{"inputs", std::move(inputs)},
                                {"outputs", std::move(outputs)},
                                {"symbols", json::Array(symbols)},
+                               {"functions", std::move(functions)},
                                {"space", plan.space},
                                {"candidates_compiled", program->numCompiled}});
     return Error::success();
@@ -146,6 +174,22 @@ Executable::Executable(std::shared_ptr<SharedDevice> sharedDevice,
           planCopy, *shared->device, workspace, options,
           {.recording = engine::ExecutableSetup::Recording::Lazily,
            .onChosen = std::bind_front(&Executable::shareChoices, this)}) {}
+
+Error Executable::use(std::optional<void *> stream,
+                      llvm::function_ref<Error()> work) {
+  auto once = [&](llvm::function_ref<Error()> rest) {
+    return turns.take([&] {
+      return turns.isNested()
+                 ? makeError("a model cannot be used from within its own run")
+                 : rest();
+    });
+  };
+  // Whoever waits for a run that has left the device must not hold that. Any
+  // other run waits for the device first, as a call from a hook has done.
+  return functionNames.empty()
+             ? withDevice(*shared, stream, [&] { return once(work); })
+             : once([&] { return withDevice(*shared, stream, work); });
+}
 
 Error Executable::shareChoices(const Choices &choices, const Bindings &,
                                double) {

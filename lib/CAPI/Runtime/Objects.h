@@ -11,6 +11,7 @@
 #include "CAPI/Runtime/Boundary.h"
 #include "CAPI/Runtime/Turns.h"
 #include "Engine/Executable.h"
+#include "Runtime/Scratch.h"
 
 #include <mutex>
 
@@ -19,11 +20,17 @@ namespace hidet::capi {
 struct SharedDevice {
   std::unique_ptr<runtime::Device> device;
   Turns mutex;
+  /// Whether `withoutDevice` has failed to attach it again.
+  bool isLeftDetached = false;
 };
 
 /// Runs `work` alone on the device: on `stream`, or else on the device's own.
 Error withDevice(SharedDevice &shared, std::optional<void *> stream,
                  llvm::function_ref<Error()> work);
+
+/// Within `withDevice`, lets others use the device while `work` runs. They must
+/// wait all the same if that call was made from a hook.
+Error withoutDevice(SharedDevice &shared, llvm::function_ref<Error()> work);
 
 /// Owns an object that holds resources of a device, and destroys it in turn.
 /// The device may have no other owner by then.
@@ -44,6 +51,9 @@ struct SharedPlan {
   std::weak_ptr<SharedDevice> lastDevice;
 };
 
+/// The names by which `plan` calls the outside, each once.
+std::vector<std::string> listFunctions(const runtime::Plan &plan);
+
 /// What an executable refers to, and so must outlive it.
 struct ExecutableGrounds {
   const std::shared_ptr<SharedDevice> shared;
@@ -59,8 +69,18 @@ public:
              std::shared_ptr<SharedPlan> sharedPlan,
              const ExecutableOptions &options);
 
+  /// As `withDevice`, but also alone on this, even `withoutDevice`.
+  Error use(std::optional<void *> stream, llvm::function_ref<Error()> work);
+
+  const std::vector<std::string> functionNames = listFunctions(plan);
+  /// Those that exist, and the memory for what they hold.
+  std::set<const void *> results;
+  runtime::BlockPool resultBlocks{device};
+
 private:
   Error shareChoices(const runtime::Choices &choices, const Bindings &, double);
+
+  Turns turns;
 };
 
 } // namespace hidet::capi

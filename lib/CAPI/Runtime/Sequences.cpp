@@ -47,14 +47,13 @@ static HidetError *use(HidetStore *store, Kind kind,
   if (kind == (hasStates ? Kind::Decoder : Kind::States))
     return toC(makeError("this is unsupported for a store of {0}",
                          hasStates ? "states" : "keys and values"));
-  return guard(
-      [&] { return withDevice(*store->executable->shared, stream, work); });
+  return guard([&] { return store->executable->use(stream, work); });
 }
 
 static HidetError *create(HidetExecutable *handle, HidetStore **result,
                           llvm::function_ref<Error(HidetStore &)> fill) {
   return guard([&] {
-    return withDevice(*handle->executable->shared, {}, [&]() -> Error {
+    return handle->executable->use({}, [&]() -> Error {
       auto store = std::make_unique<HidetStore>(handle->executable);
       HIDET_TRY(fill(*store));
       *result = store.release();

@@ -34,6 +34,15 @@ Error Turns::take(llvm::function_ref<Error()> work) {
   return error;
 }
 
+Error Turns::pause(llvm::function_ref<Error()> work) {
+  takers = 0;
+  unlock();
+  Error error = work();
+  lock();
+  takers = 1;
+  return error;
+}
+
 void Turns::runBetween(std::function<void()> work) {
   std::scoped_lock guard(*this);
   if (takers)

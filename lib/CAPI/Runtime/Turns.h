@@ -20,6 +20,10 @@ public:
   void unlock() { mutex.unlock(); }
   /// Runs `work` under the lock, unless the wait for that is cancelled.
   llvm::Error take(llvm::function_ref<llvm::Error()> work);
+  /// Within `take`: whether this thread was within another before.
+  bool isNested() const { return takers > 1; }
+  /// Within a `take` that is not nested, lets others in while `work` runs.
+  llvm::Error pause(llvm::function_ref<llvm::Error()> work);
   /// Runs `work` under the lock too. If this thread is within `take`, from a
   /// hook, kernels may be running, so `work` is put off until that has ended.
   void runBetween(std::function<void()> work);
