@@ -54,6 +54,11 @@ add_random_test(cpu --device=cpu --count=400 --every=20)
 add_random_test(onnx --device=cpu --count=160 --forms onnx)
 add_random_test(sim --device=sim --first=400 --count=200 --every=10 --forms fused candidates)
 add_random_test(cuda --device=cuda --count=1000 --every=5)
+foreach(family flows regions)
+  add_random_test(${family}-cpu --family=${family} --device=cpu --count=160 --every=8)
+  add_random_test(${family}-sim --family=${family} --device=sim --first=160 --count=40 --forms fused)
+  add_random_test(${family}-cuda --family=${family} --device=cuda --count=500 --every=5)
+endforeach()
 
 add_test(NAME python
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/python/run.py)

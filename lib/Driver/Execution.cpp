@@ -55,7 +55,8 @@ private:
   Error reportLastStep();
   Error reportChosen(const Choices &choices, const Bindings &bindings,
                      double seconds);
-  Error deliver(ArrayRef<HostTensor> outputs, ArrayRef<HostTensor> states = {});
+  Error deliver(ArrayRef<HostTensor> outputs);
+  Error deliverStates(ArrayRef<HostTensor> states);
   Error reportFirstNaN();
   Expected<std::optional<SourceOp>> findOpOfFirstNaN();
 
@@ -115,9 +116,7 @@ static std::string summarize(const HostTensor &tensor) {
   return text + (values.size() < type.getNumElements() ? " ..." : "");
 }
 
-/// The files of the states follow those of the outputs.
-Error Execution::deliver(ArrayRef<HostTensor> outputs,
-                         ArrayRef<HostTensor> states) {
+Error Execution::deliver(ArrayRef<HostTensor> outputs) {
   auto folder = TensorFolder::ofOutputs(options.outputDirectory);
   for (auto [position, output] : llvm::enumerate(outputs)) {
     const StaticType &type = output.getType();
@@ -130,11 +129,19 @@ Error Execution::deliver(ArrayRef<HostTensor> outputs,
                      {"shape", json::Array(type.getShape())}});
     HIDET_TRY(folder.write(position, output));
   }
-  std::vector<unsigned> buffers = findStates(plan);
-  for (auto [number, state] : llvm::enumerate(states)) {
-    report.printLine("new {0}: {1}", describeBuffer(plan, buffers[number]),
+  return folder.removeStale();
+}
+
+Error Execution::deliverStates(ArrayRef<HostTensor> states) {
+  if (states.empty())
+    return Error::success();
+  auto folder = TensorFolder::ofStates(options.outputDirectory);
+  for (auto [buffer, state] : llvm::zip_equal(findStates(plan), states)) {
+    unsigned position = llvm::find(plan.inputs, buffer) - plan.inputs.begin();
+    report.printLine("updated {0}: {1}", describeBuffer(plan, buffer),
                      summarize(state));
-    HIDET_TRY(folder.write(outputs.size() + number, state));
+    report.append("states", position);
+    HIDET_TRY(folder.write(position, state));
   }
   return folder.removeStale();
 }
@@ -240,7 +247,8 @@ Error Execution::runOnce() {
   }
   if (watch)
     HIDET_TRY(withPlace("--debug-tensors", reportFirstNaN()));
-  HIDET_TRY(deliver(outputs, states));
+  HIDET_TRY(deliver(outputs));
+  HIDET_TRY(deliverStates(states));
   if (check)
     HIDET_TRY(withPlace("--check", check->finish(inputs, outputs, states)));
   if (options.benchmark || options.timing.paced)

@@ -72,9 +72,11 @@ Error driver::claimOutputs(const RunOptions &options, bool isSaved,
     HIDET_TRY(uses.addOutput(flag, file));
     files.push_back(Destination::of(file).path);
   }
-  for (StringRef file :
-       TensorFolder::ofOutputs(options.outputDirectory).list(files))
-    HIDET_TRY(uses.addOutput("--output-dir", file));
+  for (const TensorFolder &folder :
+       {TensorFolder::ofOutputs(options.outputDirectory),
+        TensorFolder::ofStates(options.outputDirectory)})
+    for (StringRef file : folder.list(files))
+      HIDET_TRY(uses.addOutput("--output-dir", file));
   for (StringRef file :
        TensorFolder::ofDumps(options.tensorDirectory).list(files))
     HIDET_TRY(uses.addOutput("--dump-tensors", file));

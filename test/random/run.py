@@ -16,8 +16,11 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "numeric"))
 
+from flows import Flow
 from generate import generate
 from harness.gpu import default_target, find_gpu
+from program import Program
+from regions import InRegion
 from shrink import isolate, shrink
 from trial import WHOLE, Trial
 
@@ -27,6 +30,11 @@ SKIPPED = 77
 # So many graphs share a model, a process and the compiler's options.
 PACK = 20
 FORMS = ("fused", "unfused", "static", "ref", "candidates", "onnx")
+FAMILIES = {
+    "straight": generate,
+    "regions": lambda seed: InRegion(generate(seed)),
+    "flows": Flow,
+}
 
 
 def parse_arguments():
@@ -37,6 +45,7 @@ def parse_arguments():
     add("--bin", type=Path, default=ROOT / "bin" if (ROOT / "bin").is_dir() else ROOT / "build/bin")
     add("--first", type=int, default=0, help="the seed of the first graph")
     add("--count", type=int, default=200, help="the number of graphs")
+    add("--family", choices=FAMILIES, default="straight", help="the kind of graphs")
     add("--forms", nargs="+", choices=FORMS, default=FORMS[:-1], help="default: all but onnx")
     add("--every", type=int, default=1, metavar="N", help="the later forms get one graph in N")
     add("--failures", type=Path, default="random-failures", help="receives what fails, shrunk")
@@ -44,6 +53,8 @@ def parse_arguments():
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--timeout", type=float, default=120, help="seconds for one run of a tool")
     settings = parser.parse_args()
+    if "onnx" in settings.forms and settings.family != "straight":
+        parser.error("only straight graphs have the form onnx")
     settings.bin = settings.bin.resolve()
     return settings
 
@@ -67,12 +78,12 @@ def options_of(pack, targets):
     }
 
 
-def programs_in(form, seeds):
+def programs_in(form, seeds, family):
     if form == "onnx":
         import export
 
         return list(map(export.generate_exportable, seeds))
-    programs = list(map(generate, seeds))
+    programs = list(map(FAMILIES[family], seeds))
     return [each.static() for each in programs if each.symbols] if form == "static" else programs
 
 
@@ -80,7 +91,7 @@ def report(programs, problems, trial, settings):
     """Keeps the files of a small failing case, and describes it."""
     if settings.shrinks:
         programs = isolate(programs, problems, trial)
-        if len(programs) == 1:
+        if len(programs) == 1 and isinstance(programs[0], Program):
             programs = [shrink(programs[0], trial.run(programs), trial)]
         problems = trial.run(programs) or {WHOLE: f"it failed only once: {problems}"}
     seeds = [program.seed for program in programs if {WHOLE, program.seed} & problems.keys()]
@@ -99,7 +110,7 @@ def report(programs, problems, trial, settings):
 def run_pack(form, seeds, settings):
     """The form, the number of graphs that ran in it, and a report if one failed."""
     np.seterr(all="ignore")
-    programs = programs_in(form, seeds)
+    programs = programs_in(form, seeds, settings.family)
     with tempfile.TemporaryDirectory(prefix="hidet-random-") as folder:
         options = options_of(seeds[0] // PACK, settings.targets)
         trial = Trial(form, settings, Path(folder) / "model", options)

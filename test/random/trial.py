@@ -59,10 +59,14 @@ class Trial:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         graph = BoundedGraph(tensor_cores=self.device in GPU_DEVICES, mma=self.options["mma"])
-        results = [program.replay(graph) for program in programs]
+        results, holders = [], []
+        for program in programs:
+            results.append(program.replay(graph))
+            holders += [program.seed] * (len(graph.states) - len(holders))
         owners = [program.seed for program in programs for _ in program.outputs]
         outputs = [ys[at] for p, ys in zip(programs, results, strict=True) for at in p.outputs]
         (self.folder / "model.mlir").write_text(graph.text(outputs))
+        owners, outputs = owners + holders, [*outputs, *graph.states.values()]
         try:
             if self.form == "onnx":
                 problems = self._run_onnx(graph, programs, results, outputs)
@@ -111,7 +115,11 @@ class Trial:
         places = [f"--device={self.device}", "--output-dir=out", "--cache-dir=cache"]
         self._call("hidet-run", model, *places, *flags, *inputs)
         count = len(list((self.folder / "out").glob("output_*.npy")))
-        return [np.load(self.folder / "out" / f"output_{at}.npy") for at in range(count)]
+        files = [f"output_{at}.npy" for at in range(count)]
+        files += [
+            f"updated_{at}.npy" for at, x in enumerate(graph.inputs) if x.name in graph.states
+        ]
+        return [np.load(self.folder / "out" / name) for name in files]
 
     def _flags(self):
         return [f"--{name}={value}" for name, value in self.options.items()]

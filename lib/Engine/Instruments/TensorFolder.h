@@ -16,6 +16,10 @@ public:
   static TensorFolder ofOutputs(llvm::StringRef folder) {
     return {folder, "output_"};
   }
+  /// Their numbers are the positions of the inputs.
+  static TensorFolder ofStates(llvm::StringRef folder) {
+    return {folder, "updated_"};
+  }
   static TensorFolder ofDumps(llvm::StringRef folder) {
     return {folder, "tensor_"};
   }

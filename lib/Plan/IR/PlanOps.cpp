@@ -16,6 +16,23 @@ using namespace hidet::plan;
 using task::parseBareExprs;
 using task::printBareExprs;
 
+/// For `custom<Buffers>`: lists of types leave out `!hplan.buffer` too.
+static ParseResult parseBuffers(OpAsmParser &parser,
+                                SmallVectorImpl<Type> &types) {
+  return parser.parseCommaSeparatedList([&] {
+    BufferType type;
+    ParseResult result = parser.parseCustomTypeWithFallback(type);
+    types.push_back(type);
+    return result;
+  });
+}
+
+static void printBuffers(OpAsmPrinter &printer, Operation *, TypeRange types) {
+  llvm::interleaveComma(types, printer, [&](Type type) {
+    printer.printStrippedAttrOrType(cast<BufferType>(type));
+  });
+}
+
 #include "HidetDialect/Plan/IR/PlanDialect.cpp.inc"
 #include "HidetDialect/Plan/IR/PlanEnums.cpp.inc"
 

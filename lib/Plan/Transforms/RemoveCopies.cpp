@@ -192,6 +192,30 @@ static bool removeCopies(EntryOp entry) {
   return !needless.empty();
 }
 
+/// Removes the copies between two buffers that an earlier one has made equal, as
+/// when a state is saved before it is updated.
+static void removeCopiesBack(Block *block) {
+  // For a buffer that was copied to, its source, while neither has changed.
+  DenseMap<Value, Value> sources;
+  for (Operation &op : llvm::make_early_inc_range(*block)) {
+    Accesses accesses(&op);
+    if (isa<CopyOp>(op) &&
+        sources.lookup(accesses.reads.front()) == accesses.writes.front()) {
+      op.erase();
+      continue;
+    }
+    if (op.getNumRegions() > 0)
+      sources.clear();
+    for (Value written : accesses.writes) {
+      sources.erase(written);
+      for (Value &source : llvm::make_second_range(sources))
+        source = source == written ? Value() : source;
+    }
+    if (isa<CopyOp>(op))
+      sources[accesses.writes.front()] = accesses.reads.front();
+  }
+}
+
 namespace {
 struct RemoveCopiesPass : plan::impl::RemoveCopiesBase<RemoveCopiesPass> {
   void runOnOperation() override {
@@ -204,6 +228,7 @@ struct RemoveCopiesPass : plan::impl::RemoveCopiesBase<RemoveCopiesPass> {
     entry.walk([](DispatchOp op) { op.removeEarlyAttr(); });
     while (removeCopies(entry))
       ;
+    entry.walk(removeCopiesBack);
     entry.walk<WalkOrder::PostOrder, ReverseIterator>([](ViewOp view) {
       if (view->use_empty())
         view.erase();

@@ -148,15 +148,20 @@ class NumericTest(unittest.TestCase):
         return [*command, *self.flags, *flags]
 
     def check(self, graph, outputs, *flags, model=None):
-        """Runs `graph`, or a `model` file made from it, and holds the outputs to their bounds."""
+        """Runs `graph`, or a `model` file made from it, and holds the outputs to their bounds.
+
+        The new values of its states may follow among `outputs`.
+        """
         command = self.command(graph, model or self.write_model(graph, outputs), flags)
         results = Path(tempfile.mkdtemp(dir=self.folder))
         self.call(*command, f"--output-dir={results}", f"--json={results / 'report.json'}")
 
         run = Run([], json.loads((results / "report.json").read_text()))
+        files = [f"output_{at}.npy" for at in range(len(run.report.get("outputs", ())))]
+        files += [f"updated_{at}.npy" for at in run.report.get("states", ())]
         problems = []
         for position, expected in enumerate(outputs):
-            run.outputs.append(expected.dtype.decode(np.load(results / f"output_{position}.npy")))
+            run.outputs.append(expected.dtype.decode(np.load(results / files[position])))
             if problem := describe_mismatch(expected, run.outputs[-1]):
                 problems.append(f"output {position}, {graph.definition(expected)},\n  {problem}")
         if problems:

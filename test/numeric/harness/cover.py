@@ -12,7 +12,7 @@ from .case import NumericTest
 from .graph import Dim
 
 TASK = re.compile(r"^  htask\.task @(\w+)\(([^\n]*)\n.*?^  }\n", re.MULTILINE | re.DOTALL)
-CALLEES = re.compile(r"(?<=htask\.call \[)[^]]*")
+CALLEES = re.compile(r"(?<=hplan\.dispatch \[)[^]]*")
 SCHEDULE = re.compile(r"#htask\.schedule<(\w+)([^>]*)>")
 GUARD = re.compile(r"htask\.guard (.*) (multiple_of|at_most|at_least) (\d+)")
 RELATIONS = {

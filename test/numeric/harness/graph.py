@@ -128,10 +128,16 @@ class Graph:
         self.generator = np.random.default_rng(seed)
         self.inputs = []
         self.parameters = {}
+        # By name: the values that ops define, and what the inputs that are states hold in the end.
+        self.tensors = {}
+        self.states = {}
         self._lines = []
 
     def text(self, outputs):
-        arguments = joined(f"{x.name}: {x.type}" for x in self.inputs)
+        arguments = joined(
+            f"{x.name}: !hgraph.state<{x.type}>" if x.name in self.states else f"{x.name}: {x.type}"
+            for x in self.inputs
+        )
         types = joined(y.type for y in outputs)
         body = [*self._lines, f"return {joined(y.name for y in outputs)} : {types}"]
         return f"func.func @main({arguments}) -> ({types}) {{\n  " + "\n  ".join(body) + "\n}\n"
@@ -230,13 +236,29 @@ class Graph:
         text = f"hgraph.{name} {joined(x.name for x in operands)} {syntax} : {types}"
         return self._define(text, dtype, shape, bounds)
 
+    def known(self, name, dtype, shape, values):
+        """A value that text of the caller's defines."""
+        values = self._values(dtype, shape, values)
+        return Tensor(name, dtype, tuple(shape), values, values)
+
+    def count_lines(self):
+        return len(self._lines)
+
+    def take_lines(self, start):
+        self._lines, taken = self._lines[:start], self._lines[start:]
+        return taken
+
+    def add_lines(self, lines):
+        self._lines += lines
+
     def definition(self, tensor):
         """The line that defines `tensor`, for messages."""
         lines = (line for line in self._lines if line.startswith(f"{tensor.name} "))
         return next(lines, tensor.name)
 
     def _define(self, text, dtype, shape, bounds):
-        tensor = Tensor(f"%{len(self._lines)}", dtype, tuple(shape), *bounds)
+        tensor = Tensor(f"%{len(self.tensors)}", dtype, tuple(shape), *bounds)
+        self.tensors[tensor.name] = tensor
         self._lines.append(f"{tensor.name} = {text}")
         return tensor
 

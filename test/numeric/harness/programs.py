@@ -6,7 +6,7 @@ import numpy as np
 
 from .case import NumericTest
 from .dtypes import BOOL, F32, I32, I64
-from .graph import Dim, Tensor, tensor_type
+from .graph import Dim, tensor_type
 
 _DTYPES = {"f": F32, "i": I64, "b": BOOL}
 
@@ -44,12 +44,10 @@ class ProgramTest(NumericTest):
 
         `text` may be the path of a model instead.
         """
-        wanted = []
-        for array in map(np.asarray, results):
-            values = _get_dtype(array).round(array)
-            wanted.append(Tensor("%result", _get_dtype(array), array.shape, values, values))
+        g = self._feed(inputs, weights)
+        wanted = [g.known("%result", _get_dtype(y), y.shape, y) for y in map(np.asarray, results)]
         model = self.write_program(text) if isinstance(text, str) else text
-        return self.check(self._feed(inputs, weights), wanted, *flags, model=model)
+        return self.check(g, wanted, *flags, model=model)
 
     def refuse(self, text, inputs, message):
         command = self.command(self._feed(inputs, ()), self.write_program(text))

@@ -45,7 +45,8 @@ def Plan_ReturnOp : Plan_Op<"return", [HasParent<"EntryOp">, Terminator]> {
   let summary = "The outputs of a run, each with a name that may be empty";
   let arguments = (ins StrArrayAttr:$names,
                        Arg<Variadic<Plan_Buffer>, "", [MemRead]>:$outputs);
-  let assemblyFormat = "$names ($outputs^ `:` type($outputs))? attr-dict";
+  let assemblyFormat =
+      "$names ($outputs^ `:` custom<Buffers>(type($outputs)))? attr-dict";
   let hasVerifier = 1;
 }
 
@@ -135,8 +136,8 @@ def Plan_DispatchOp : Plan_Op<"dispatch", [
                        DefaultValuedOptionalAttr<DenseI32ArrayAttr, "{}">:$updates,
                        DefaultValuedOptionalAttr<DenseI32ArrayAttr, "{}">:$early);
   let assemblyFormat = [{
-    $callees (`ins` `(` $inputs^ `:` type($inputs) `)`)?
-    `outs` `(` $outputs `:` type($outputs) `)`
+    $callees (`ins` `(` $inputs^ `:` custom<Buffers>(type($inputs)) `)`)?
+    `outs` `(` $outputs `:` custom<Buffers>(type($outputs)) `)`
     (`updates` $updates^)? (`early` $early^)? attr-dict
   }];
   let hasVerifier = 1;
@@ -205,7 +206,7 @@ def Plan_AssignOp : Plan_Op<"assign", [SameVariadicOperandSize]> {
                        Arg<Variadic<Plan_Transient>, "", [MemWrite]>:$to);
   let assemblyFormat = [{
     $symbols `=` custom<BareExprs>($values) `with` $from `to` $to attr-dict
-    `:` type($from) `to` type($to)
+    `:` custom<Buffers>(type($from)) `to` custom<Buffers>(type($to))
   }];
   let hasVerifier = 1;
 }
@@ -216,8 +217,8 @@ def Plan_CallOp : Plan_Op<"call", [AttrSizedOperandSegments]> {
                        Arg<Variadic<Plan_Buffer>, "", [MemRead]>:$inputs,
                        Arg<Variadic<Plan_Writable>, "", [MemWrite]>:$outputs);
   let assemblyFormat = [{
-    $name (`ins` `(` $inputs^ `:` type($inputs) `)`)?
-    (`outs` `(` $outputs^ `:` type($outputs) `)`)? attr-dict
+    $name (`ins` `(` $inputs^ `:` custom<Buffers>(type($inputs)) `)`)?
+    (`outs` `(` $outputs^ `:` custom<Buffers>(type($outputs)) `)`)? attr-dict
   }];
 }
 
