@@ -2,9 +2,11 @@ hidet_add_library(HidetRuntime
   Arena.cpp
   Comparison.cpp
   Cuda/Assertion.cpp
+  Cuda/Condition.cpp
   Cuda/CudaDevice.cpp
   Cuda/CudaKernel.cpp
   Cuda/Driver.cpp
+  Cuda/GraphBuilder.cpp
   Cuda/GraphOwners.cpp
   Cuda/PrimaryContext.cpp
   Cuda/StreamOrder.cpp

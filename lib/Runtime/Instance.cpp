@@ -295,6 +295,10 @@ Error Instance::prepare() {
           (steps[dispatch->step].candidate || isStepLate[dispatch->step]))
         lastChecked = &outer;
     });
+  // Whoever waits for a loop gains little by not waiting for the rest, and the
+  // run is then one launch.
+  if (lastChecked && lastChecked->as<command::While>())
+    lastChecked = &plan.commands.back();
   findStretches(plan.commands);
   return Error::success();
 }

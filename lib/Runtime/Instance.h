@@ -56,7 +56,7 @@ public:
   std::vector<bool> isStepLate;
   /// By their first commands.
   llvm::DenseMap<const Command *, Stretch> stretches;
-  /// The command of the plan's own list that has the last check to be heeded.
+  /// The command of the plan's own list after which no check is to be heeded.
   const Command *lastChecked = nullptr;
   MemoryUse memory;
   bool hasRun = false, isRecorded = false;

@@ -3,6 +3,7 @@
 import numpy as np
 from harness import for_each
 from harness.programs import ProgramTest
+from harness.sessions import SessionTest
 
 X = np.array([[1, -2, 3], [-4, 5, -6]], np.float32)
 
@@ -242,6 +243,15 @@ class Control(ProgramTest):
           return %0 : f32[3]
         }"""
         self.refuse(text, [X[0]], "calls 'all_reduce', but no such function has been given")
+
+
+class SessionControl(SessionTest, ProgramTest):
+    def test_an_output_has_the_size_of_each_run(self):
+        session = self.open(self.write_program(POSITIVES))
+        for x in X[1], X.flatten(), -abs(X[0]):
+            session.write("x", x)
+            session.call("run", inputs=["x"], outputs=["y", "sum", "scaled"])
+            np.testing.assert_array_equal(session.read("y"), x[x > 0], strict=True)
 
 
 class SavedControl(ProgramTest):

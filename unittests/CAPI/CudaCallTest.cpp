@@ -256,3 +256,82 @@ TEST_F(ScratchCallTest, SharesNoScratchWithACallersGraph) {
   EXPECT_EQ(std::set({plain, first, second}).size(), 3U);
   EXPECT_EQ(run(streams, memory[1]), plain);
 }
+
+namespace {
+/// "f" first gives a size, and then fills a tensor of that size. The second
+/// output shows the same bytes, in a shape that is known before the run.
+struct OutsideCallTest : CudaCallTest {
+  Plan makePlan() const override {
+    using namespace command;
+    Plan plan = CudaCallTest::makePlan();
+    plan.buffers[1].type = {DType::I64, {Expr::symbol("count")}};
+    plan.buffers.push_back({Buffer::Kind::Computed, {DType::I64, {1}}});
+    plan.buffers.push_back(
+        {.kind = Buffer::Kind::Alias, .type = {DType::I64, {2}}, .aliasOf = 1});
+    plan.outputs = {1, 3};
+    plan.tasks.clear();
+    plan.steps.clear();
+    plan.commands = {{Allocate{2}},
+                     {Call{"f", {0}, {2}}},
+                     {Define{{"count"}, 2}},
+                     {Allocate{1}},
+                     {Call{"f", {0}, {1}}}};
+    return plan;
+  }
+
+  void SetUp() override {
+    CudaCallTest::SetUp();
+    HidetFunction fill = [](void *user, const HidetTensor *inputs, size_t,
+                            const HidetTensor *outputs, size_t,
+                            void *stream) -> HidetError * {
+      auto &test = *static_cast<OutsideCallTest *>(user);
+      EXPECT_EQ(inputs->data, test.memory[1]);
+      EXPECT_EQ(stream, test.streams);
+      EXPECT_EQ(getMockThread(), MockThread());
+      std::fill_n(static_cast<int64_t *>(outputs->data), outputs->type.shape[0],
+                  2);
+      test.mock.failing = test.failingNext;
+      return nullptr;
+    };
+    HidetExecutable executable{call->executable};
+    ASSERT_FALSE(hidetExecutableSetFunction(&executable, "f", fill, this));
+    ASSERT_FALSE(hidetResultCreate(&executable, &result));
+  }
+  void TearDown() override {
+    hidetResultDestroy(result);
+    CudaCallTest::TearDown();
+  }
+
+  HidetError *run() {
+    void *tensors[] = {memory[1], result, known};
+    return hidetCallRun(call, tensors, streams);
+  }
+
+  HidetResult *result = nullptr;
+  alignas(kTensorAlignment) int64_t known[2] = {};
+  std::string failingNext;
+};
+} // namespace
+
+TEST_F(OutsideCallTest, UsesTheStreamAndFetchesWithoutWaiting) {
+  EXPECT_EQ(hidetCallGetOutputs(call)[0].shape[0], HidetUnknownDim);
+  EXPECT_EQ(hidetCallGetOutputs(call)[1].shape[0], 2);
+  ASSERT_FALSE(run());
+  EXPECT_EQ(known[1], 2);
+  mock.failing = "cuStreamSynchronize";
+  mock.failure = 999;
+  mock.waits.clear();
+  int64_t fetched[3] = {};
+  ASSERT_FALSE(hidetResultFetch(result, fetched, sizeof(fetched), HidetOnDevice,
+                                streams + 1));
+  EXPECT_EQ(std::vector(fetched, fetched + 3), (std::vector<int64_t>{2, 2, 0}));
+  EXPECT_EQ(mock.waits, (MockCuda::Waits{{streams + 1, streams}}));
+}
+
+TEST_F(OutsideCallTest, GoesOnAfterTheStreamCouldNotBeTakenBack) {
+  failingNext = "cuStreamWaitEvent";
+  mock.failure = 999;
+  EXPECT_TRUE(failsWith(capi::fromC(run()), "cuStreamWaitEvent failed"));
+  mock.failing = failingNext = "";
+  EXPECT_FALSE(run());
+}

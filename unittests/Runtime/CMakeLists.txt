@@ -4,6 +4,7 @@ add_library(MockCuda SHARED MockCuda.cpp)
 
 hidet_add_unittest(RuntimeTests
   CommandsTest.cpp
+  CudaConditionalTest.cpp
   CudaDeviceTest.cpp
   ExecutorTest.cpp
   FilesTest.cpp

@@ -7,20 +7,26 @@
 
 #include "MockCuda.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <string_view>
 
 static MockCuda state;
-static std::vector<MockLaunch> captured;
+/// Where the runtime's own stream is captured to.
+static MockGraph *captured;
+static bool isCapturingBody;
+/// The values of conditional handles. A node uses its value up.
+static std::map<uint64_t, bool> conditions;
 static std::recursive_mutex mutex;
 static thread_local MockThread thread;
 /// Its address is the primary context.
 static char primary;
 static constexpr int kInvalidValue = 1, kOutOfMemory = 2, kInvalidContext = 201,
-                     kInvalidPtx = 218, kNotReady = 600,
+                     kInvalidPtx = 218, kNotReady = 600, kLaunchFailed = 719,
                      kCaptureUnsupported = 900;
 
 MockCuda &getMockCuda() { return state; }
@@ -63,9 +69,12 @@ static bool suitsAnyCapture(std::string_view name) {
 }
 
 static int enter(std::string_view name) {
-  if (state.failing == name)
-    return state.failure;
-  if (startsWithAny(name, {"cuCtx", "cuThread"}))
+  if (state.failing == name) {
+    if (state.spared == 0)
+      return state.failure;
+    --state.spared;
+  }
+  if (startsWithAny(name, {"cuCtx", "cuThread", "cuDriver"}))
     return 0;
   ++state.calls;
   if (!startsWithAny(name, {"cuInit", "cuDevice"}) &&
@@ -82,6 +91,41 @@ static int enter(std::string_view name) {
 static bool isTiedToCapture(void *stream) {
   return state.isCapturing || isCapturedByCaller(stream) ||
          (!stream && state.isCaptureBlocking);
+}
+
+static MockGraph *findCapture(void *stream) {
+  return isCapturedByCaller(stream) ? &state.callersGraph
+         : state.isCapturing        ? captured
+                                    : nullptr;
+}
+
+/// Captures the node or runs it. Tests see at once what a caller captures.
+static int enqueue(void *stream, const MockGraph::Node &node) {
+  if (MockGraph *graph = findCapture(stream)) {
+    if (!graph->nodes.empty() && graph->last != &graph->nodes.back())
+      return kInvalidValue;
+    if (node.name.starts_with("^") && graph->last && graph->last->body)
+      return kInvalidValue;
+    graph->last = &graph->nodes.emplace_back(node);
+    if (graph == captured)
+      return 0;
+  }
+  return node.run() ? 0 : kLaunchFailed;
+}
+
+bool MockGraph::run() const {
+  for (const Node &node : nodes)
+    if (!node.run())
+      return false;
+  return true;
+}
+
+std::string MockGraph::str() const {
+  std::string text;
+  for (const Node &node : nodes)
+    text += (text.empty() ? "" : " ") + node.name +
+            (node.body ? "(" + node.body->str() + ")" : "");
+  return text;
 }
 
 /// Defines an entry point that does `...` unless it is meant to fail.
@@ -127,6 +171,7 @@ static int getAttribute(int attribute) {
 }
 
 ENTRY(cuInit, (unsigned), )
+ENTRY(cuDriverGetVersion, (int *version), *version = state.version)
 ENTRY(cuDeviceGetCount, (int *count), *count = state.devices)
 ENTRY(cuDeviceGet, (int *device, int ordinal), *device = ordinal)
 ENTRY(cuDeviceGetName, (char *name, int size, int),
@@ -148,11 +193,19 @@ ENTRY(cuCtxPopCurrent_v2, (void **), thread.contexts.pop_back())
 ENTRY(cuThreadExchangeStreamCaptureMode, (int *mode),
       std::swap(*mode, thread.captureMode))
 ENTRY(cuStreamGetCaptureInfo_v2,
-      (void *stream, int *status, uint64_t *id, void **graph, void *, void *), {
-        *status = isCapturedByCaller(stream);
-        *id = state.captureId;
-        if (graph)
-          *graph = &state.keptByCallersGraph;
+      (void *stream, int *status, uint64_t *id, MockGraph **graph,
+       MockGraph::Node ***before, size_t *count),
+      {
+        MockGraph *found = findCapture(stream);
+        *status = found != nullptr;
+        if (id)
+          *id = state.captureId;
+        if (found && graph)
+          *graph = found;
+        if (found && before) {
+          *before = &found->last;
+          *count = found->last != nullptr;
+        }
       })
 ENTRY(cuStreamWaitEvent, (void *stream, Event *event, unsigned), {
   if (event->isCaptured != isCapturedByCaller(stream))
@@ -220,8 +273,12 @@ ENTRY(cuMemcpyHtoDAsync_v2, (void *to, void *from, size_t bytes, void *),
       std::memcpy(to, from, bytes))
 ENTRY(cuMemcpyDtoHAsync_v2, (void *to, void *from, size_t bytes, void *),
       std::memcpy(to, from, bytes))
-ENTRY(cuMemcpyDtoDAsync_v2, (void *to, void *from, size_t bytes, void *),
-      std::memcpy(to, from, bytes))
+ENTRY(cuMemcpyDtoDAsync_v2, (void *to, void *from, size_t bytes, void *stream),
+      {
+        auto copy = [=] { return std::memmove(to, from, bytes) != nullptr; };
+        if (int failure = enqueue(stream, {"copy", copy}))
+          return failure;
+      })
 ENTRY(cuMemsetD8Async, (void *to, uint8_t value, size_t bytes, void *),
       std::memset(to, value, bytes))
 
@@ -229,8 +286,28 @@ ENTRY(cuMemsetD8Async, (void *to, uint8_t value, size_t bytes, void *),
 // Kernels
 //===----------------------------------------------------------------------===//
 
-/// A function is the dynamic shared memory that it may use.
-static std::deque<int> functions;
+namespace {
+struct Function {
+  std::string name;
+  /// The dynamic shared memory that it may use.
+  int limit = 48 << 10;
+};
+} // namespace
+
+static std::deque<Function> functions;
+
+/// Does what the runtime's kernel does with these arguments.
+static MockGraph::Node makeSetter(uint64_t **arguments) {
+  return {"set", [handle = *arguments[0], byte = *arguments[1],
+                  wanted = *arguments[2], alarms = *arguments[3],
+                  stride = *arguments[4], count = *arguments[5]] {
+            bool value = bool(*reinterpret_cast<char *>(byte)) == bool(wanted);
+            for (uint64_t i = 0; i < count; ++i)
+              value &= !*reinterpret_cast<uint64_t *>(alarms + i * stride);
+            conditions[handle] = value;
+            return true;
+          }};
+}
 
 ENTRY(cuLinkCreate_v2, (unsigned, int *, void **, void **linker), {
   state.isAssemblerOpen = true;
@@ -247,19 +324,20 @@ ENTRY(cuLibraryLoadData,
                           "line 1: missing .version\n");
           return kInvalidPtx;
         }
+        state.ptx = ptx;
         acquire(library);
       })
 ENTRY(cuLibraryGetModule, (void **module, void *library),
       { *module = library; })
 ENTRY(cuLibraryUnload, (void *), --state.resources)
-ENTRY(cuModuleGetFunction, (void **function, void *, const char *),
-      *function = &functions.emplace_back(48 << 10))
+ENTRY(cuModuleGetFunction, (void **function, void *, const char *name),
+      *function = &functions.emplace_back(name))
 ENTRY(cuFuncGetAttribute, (int *value, int attribute, void *),
       *value = attribute == 4 ? 168 : 8 * (attribute == 3))
-ENTRY(cuFuncSetAttribute, (int *limit, int attribute, int value), {
+ENTRY(cuFuncSetAttribute, (Function * function, int attribute, int value), {
   if (attribute != 8 || value > state.sharedBytes)
     return kInvalidValue;
-  *limit = value;
+  function->limit = value;
 })
 
 ENTRY(cuTensorMapEncodeTiled,
@@ -290,12 +368,12 @@ struct Config {
 } // namespace
 
 ENTRY(cuLaunchKernelEx,
-      (void *opaque, int *limit, uint64_t **arguments, void *), {
+      (void *opaque, Function *function, uint64_t **arguments, void *), {
         const auto &config = *static_cast<Config *>(opaque);
         MockLaunch launch{config.words[0], config.words[3],
                           config.words[6], 1,
                           false,           arguments ? *arguments[0] : 0};
-        if (int(launch.sharedBytes) > *limit)
+        if (int(launch.sharedBytes) > function->limit)
           return kInvalidValue;
         for (unsigned i = 0; i < config.numAttributes; ++i) {
           const unsigned *words = config.attributes[i];
@@ -304,34 +382,129 @@ ENTRY(cuLaunchKernelEx,
           launch.startsEarly |= words[0] == 6 && words[2] == 1;
         }
         state.lastStream = config.stream;
-        (state.isCapturing ? captured : state.launches).push_back(launch);
+        MockGraph::Node node{(launch.startsEarly ? "^" : "") + function->name,
+                             [launch] {
+                               state.launches.push_back(launch);
+                               return true;
+                             }};
+        if (function->name == "hidet_set_condition")
+          node = makeSetter(arguments);
+        if (int failure = enqueue(config.stream, node))
+          return failure;
       })
 
 //===----------------------------------------------------------------------===//
 // Graphs
 //===----------------------------------------------------------------------===//
 
-using Graph = std::vector<MockLaunch>;
+using Graph = MockGraph;
+
+static int beginCapture(void *stream, Graph *body) {
+  if (!stream || findCapture(stream))
+    return kCaptureUnsupported;
+  static Graph root;
+  root = {};
+  state.isCapturing = true;
+  isCapturingBody = body != nullptr;
+  captured = body ? body : &root;
+  return 0;
+}
 
 ENTRY(cuStreamBeginCapture_v2, (void *stream, int), {
-  if (!stream || isCapturedByCaller(stream))
-    return kCaptureUnsupported;
-  state.isCapturing = true;
-  captured.clear();
+  if (int failure = beginCapture(stream, nullptr))
+    return failure;
 })
-ENTRY(cuStreamEndCapture, (void *, void **graph), state.isCapturing = false,
-      acquire(graph, new Graph(captured)))
-ENTRY(cuGraphInstantiateWithFlags, (void **exec, Graph *graph, uint64_t),
-      acquire(exec, new Graph(*graph)))
+ENTRY(cuStreamBeginCaptureToGraph,
+      (void *stream, Graph *body, void *, void *, size_t, int), {
+        if (int failure = beginCapture(stream, body))
+          return failure;
+      })
+ENTRY(cuStreamEndCapture, (void *, void **graph), {
+  state.isCapturing = false;
+  if (isCapturingBody)
+    *graph = captured;
+  else
+    acquire(graph, new Graph(*captured));
+})
+ENTRY(cuGraphInstantiateWithFlags, (void **exec, Graph *graph, uint64_t), {
+  if (!graph->handles.empty())
+    return kInvalidValue;
+  acquire(exec, new Graph(*graph));
+})
 ENTRY(cuGraphUpload, (Graph *, void *), )
 ENTRY(cuGraphLaunch, (Graph * graph, void *stream), {
   if (isCapturedByCaller(stream))
     return kCaptureUnsupported;
-  state.launches.insert(state.launches.end(), graph->begin(), graph->end());
+  ++state.graphLaunches;
+  state.lastGraph = graph->str();
   state.lastStream = stream;
+  if (!graph->run())
+    return kLaunchFailed;
 })
 ENTRY(cuGraphDestroy, (Graph * graph), delete graph, --state.resources)
 ENTRY(cuGraphExecDestroy, (Graph * graph), delete graph, --state.resources)
+
+ENTRY(cuGraphConditionalHandleCreate,
+      (uint64_t *handle, Graph *graph, void *context, unsigned, unsigned flags),
+      {
+        static uint64_t next = 0;
+        if (context != &primary || flags)
+          return kInvalidValue;
+        graph->handles.insert(*handle = next++);
+      })
+
+namespace {
+struct NodeParameters {
+  int type, reserved[3];
+  uint64_t handle;
+  int kind;
+  unsigned size;
+  Graph **bodies;
+  void *context;
+  char unused[208];
+};
+} // namespace
+
+static bool runConditional(uint64_t handle, bool repeats, const Graph &body) {
+  do {
+    auto condition = conditions.extract(handle);
+    if (!condition)
+      return false;
+    if (!condition.mapped())
+      return true;
+    if (!body.run())
+      return false;
+  } while (repeats);
+  return true;
+}
+
+ENTRY(cuGraphAddNode,
+      (Graph::Node * *node, Graph *graph, Graph::Node **before, size_t count,
+       void *opaque),
+      {
+        auto &given = *static_cast<NodeParameters *>(opaque);
+        if (given.type != 13 || given.size != 1 || given.context != &primary ||
+            std::ranges::count(given.reserved, 0) != 3 ||
+            std::ranges::count(given.unused, 0) != 208 || count != 1 ||
+            *before != &graph->nodes.back() ||
+            !graph->handles.erase(given.handle))
+          return kInvalidValue;
+        auto body = std::make_shared<Graph>();
+        auto run = [handle = given.handle, kind = given.kind, body] {
+          return runConditional(handle, kind == 1, *body);
+        };
+        *node = &graph->nodes.emplace_back(given.kind == 1 ? "while" : "if",
+                                           run, body);
+        static Graph *bodies[1];
+        given.bodies = bodies;
+        bodies[0] = body.get();
+      })
+ENTRY(cuStreamUpdateCaptureDependencies,
+      (void *stream, Graph::Node **nodes, size_t count, unsigned flags), {
+        if (!findCapture(stream) || count != 1 || flags != 1)
+          return kInvalidValue;
+        findCapture(stream)->last = *nodes;
+      })
 
 using UserObject = std::shared_ptr<void>;
 
@@ -352,6 +525,9 @@ ENTRY(cuUserObjectCreate,
       })
 ENTRY(cuUserObjectRelease, (UserObject * object, unsigned), delete object)
 ENTRY(cuGraphRetainUserObject,
-      (std::vector<UserObject> * graph, UserObject *object, unsigned, unsigned),
-      graph->push_back(*object))
+      (Graph * graph, UserObject *object, unsigned, unsigned), {
+        if (graph != &state.callersGraph)
+          return kInvalidValue;
+        state.keptByCallersGraph.push_back(*object);
+      })
 // NOLINTEND(readability-identifier-naming)

@@ -4,6 +4,8 @@
 #define HIDET_UNITTESTS_RUNTIME_MOCKCUDA_H
 
 #include <cstdint>
+#include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -15,6 +17,28 @@ struct MockLaunch {
   bool startsEarly;
   /// The first 64 bits of the first argument.
   uint64_t firstArgument;
+};
+
+/// Its nodes form a chain.
+struct MockGraph {
+  struct Node {
+    /// `copy`, `if`, `while`, or the name of a kernel, with `^` before it if
+    /// that starts early.
+    std::string name;
+    /// Gives false on a fault.
+    std::function<bool()> run;
+    std::shared_ptr<MockGraph> body;
+  };
+
+  bool run() const;
+  /// Such as `k while(^k copy)`.
+  std::string str() const;
+
+  std::list<Node> nodes;
+  /// What the next captured node comes after.
+  Node *last = nullptr;
+  /// The conditional handles that were made for it, and have no node yet.
+  std::set<uint64_t> handles;
 };
 
 /// Tests set the first fields and read the others.
@@ -32,6 +56,9 @@ struct MockCuda {
   int sharedBytes = 227 << 10;
   /// Whether the GPU has work that never ends.
   bool isBusy = false;
+  int version = 12040;
+  /// How many calls of `failing` succeed first.
+  unsigned spared = 0;
 
   /// Without those that only read or set the state of a thread.
   unsigned calls = 0;
@@ -41,6 +68,13 @@ struct MockCuda {
   bool isAssemblerOpen = false;
   /// The user objects of the caller's graph. To clear them destroys that.
   std::vector<std::shared_ptr<void>> keptByCallersGraph;
+  MockGraph callersGraph;
+  /// The last that was launched, as text.
+  std::string lastGraph;
+  unsigned graphLaunches = 0;
+  /// The last that was loaded.
+  std::string ptx;
+  /// Without those of the kernel that sets conditions, which the mock runs.
   std::vector<MockLaunch> launches;
   /// How many of them the host last waited for.
   size_t awaitedLaunches = 0;

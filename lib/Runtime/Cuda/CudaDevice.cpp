@@ -5,11 +5,11 @@
 #include "HidetDialect/Support/Architecture.h"
 #include "HidetDialect/Support/Cancellation.h"
 #include "Runtime/Cuda/Assertion.h"
+#include "Runtime/Cuda/GraphBuilder.h"
 #include "Runtime/Cuda/GraphOwners.h"
 #include "Runtime/Cuda/StreamOrder.h"
 #include "Support/Errors.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallVector.h"
 
 using namespace hidet;
@@ -140,7 +140,22 @@ public:
   }
 
   Error launch(const KernelCall &call) override {
-    return context.run([&] { return launchOn(getStream(), call); });
+    return context.run([&] {
+      if (!std::exchange(followsConditional, false))
+        return launchKernel(driver, getStream(), call);
+      KernelCall late = call;
+      late.startsEarly = false;
+      return launchKernel(driver, getStream(), late);
+    });
+  }
+
+  Error perform(llvm::ArrayRef<Work> work) override {
+    if (!isCapturing() || !hasConditionals(work))
+      return Device::perform(work);
+    followsConditional = !std::holds_alternative<KernelCall>(work.back());
+    return withPlace(
+        "a CUDA graph cannot capture the branches and loops of this model",
+        context.run([&] { return makeBuilder().appendTo(getStream(), work); }));
   }
 
   Error synchronize() override {
@@ -158,13 +173,23 @@ public:
 
   Expected<std::unique_ptr<Recording>>
   record(llvm::ArrayRef<Work> work) override {
-    if (work.empty() || llvm::any_of(work, [](const Work &each) {
-          return std::holds_alternative<Conditional>(each);
-        }))
+    if (work.empty() ||
+        (hasConditionals(work) && !driver.hasConditionalNodes()))
       return Device::record(work);
     std::unique_ptr<Recording> recording;
-    HIDET_TRY(context.run([&] { return capture(work).moveInto(recording); }));
-    return recording;
+    Error error = context.run([&]() -> Error {
+      HIDET_TRY_ASSIGN(GraphExec graph, makeBuilder().instantiate(work));
+      recording = std::make_unique<CudaGraph>(context, streams, graph);
+      // Otherwise the first replay would pay for this.
+      return driver.cuGraphUpload(graph, getStream());
+    });
+    if (!error)
+      return recording;
+    if (!hasConditionals(work))
+      return error;
+    // The host can still decide. A fault in the work itself shows again then.
+    consumeError(std::move(error));
+    return Device::record(work);
   }
 
   Expected<double> time(llvm::function_ref<Error()> work) override {
@@ -220,10 +245,8 @@ public:
 private:
   Stream getStream() const { return streams.getCurrent(); }
 
-  Error launchOn(Stream stream, const KernelCall &call) const {
-    return withPlace(llvm::Twine("kernel '") + call.kernel->name + "'",
-                     launchKernel(driver, stream, call));
-  }
+  /// A caller's stream may be the default one, which cannot be captured.
+  GraphBuilder makeBuilder() { return {context, condition, streams.getOwn()}; }
 
   /// A copy that has begun cannot be given up, since the host's memory is in
   /// use. A wait that may be cancelled or refused therefore comes before it.
@@ -237,37 +260,6 @@ private:
     });
   }
 
-  Expected<std::unique_ptr<Recording>> capture(llvm::ArrayRef<Work> work) {
-    // A caller's stream may be the default one, which cannot be captured.
-    Stream own = streams.getOwn();
-    HIDET_TRY(driver.cuStreamBeginCapture(own, kCaptureThreadLocal));
-    Error launched = [&]() -> Error {
-      for (const Work &each : work) {
-        if (const auto *copy = std::get_if<CopyCall>(&each))
-          HIDET_TRY(
-              driver.cuMemcpyDtoDAsync(copy->to, copy->from, copy->bytes, own));
-        else
-          HIDET_TRY(launchOn(own, std::get<KernelCall>(each)));
-      }
-      return Error::success();
-    }();
-    // The capture must end even so, or the stream stays unusable.
-    Graph graph = nullptr;
-    Error ended = driver.cuStreamEndCapture(own, &graph);
-    llvm::scope_exit destroyGraph([&] {
-      if (graph)
-        consumeError(driver.cuGraphDestroy(graph));
-    });
-    HIDET_TRY(llvm::joinErrors(std::move(launched), std::move(ended)));
-
-    GraphExec executable = nullptr;
-    HIDET_TRY(driver.cuGraphInstantiateWithFlags(&executable, graph, 0ULL));
-    auto recording = std::make_unique<CudaGraph>(context, streams, executable);
-    // Otherwise the first replay would pay for this.
-    HIDET_TRY(driver.cuGraphUpload(executable, getStream()));
-    return recording;
-  }
-
   PrimaryContext context;
   const Driver &driver = context.driver;
   unsigned capability;
@@ -276,6 +268,9 @@ private:
   llvm::SmallVector<Stream, 2> visits;
   GraphOwners graphOwners;
   Assertion assertion;
+  Condition condition;
+  /// Whether a caller's graph may end in a node that no kernel can overlap.
+  bool followsConditional = false;
   Event marked = nullptr, start = nullptr, stop = nullptr;
 };
 } // namespace

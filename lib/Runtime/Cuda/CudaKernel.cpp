@@ -144,8 +144,8 @@ static Error encode(const Driver &driver, const TensorMap &map,
                    llvm::iterator_range(map.box), map.swizzleBytes);
 }
 
-Error cuda::launchKernel(const Driver &driver, Stream stream,
-                         const KernelCall &call) {
+static Error launch(const Driver &driver, Stream stream,
+                    const KernelCall &call) {
   if (call.blocks > INT32_MAX)
     return makeError("a grid of {0} blocks is too large", call.blocks);
   const auto &kernel = static_cast<const CudaKernel &>(*call.kernel);
@@ -186,4 +186,10 @@ Error cuda::launchKernel(const Driver &driver, Stream stream,
   return driver.cuLaunchKernelEx(&config, kernel.function,
                                  arguments.empty() ? nullptr : arguments.data(),
                                  nullptr);
+}
+
+Error cuda::launchKernel(const Driver &driver, Stream stream,
+                         const KernelCall &call) {
+  return withPlace(llvm::Twine("kernel '") + call.kernel->name + "'",
+                   launch(driver, stream, call));
 }

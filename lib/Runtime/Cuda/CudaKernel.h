@@ -16,7 +16,7 @@ void openAssembler(const Driver &driver);
 llvm::Expected<std::unique_ptr<Module>> loadPtx(const PrimaryContext &context,
                                                 const std::string &ptx);
 
-/// The kernel of `call` comes from a module of `loadPtx`.
+/// The kernel of `call` comes from a module of `loadPtx`. An error names it.
 llvm::Error launchKernel(const Driver &driver, Stream stream,
                          const KernelCall &call);
 

@@ -25,11 +25,17 @@ llvm::Expected<Driver> Driver::open(llvm::StringRef library) {
 #define HIDET_CUDA_RESOLVE(name, suffix, ...)                                  \
   resolve(driver.entries.name, #name suffix);
   HIDET_CUDA_ENTRY_POINTS(HIDET_CUDA_RESOLVE)
-#undef HIDET_CUDA_RESOLVE
   if (missing)
     return makeError("the CUDA driver is too old: {0} lacks {1}; install one "
                      "for CUDA 12.4 or later",
                      library, missing);
+  HIDET_CUDA_CONDITIONAL_ENTRY_POINTS(HIDET_CUDA_RESOLVE)
+#undef HIDET_CUDA_RESOLVE
+  // 12.3 has the entry points, but NVIDIA names 12.4 as the first release.
+  int version = 0;
+  driver.areConditionalsThere =
+      !missing && driver.entries.cuDriverGetVersion(&version) == kSuccess &&
+      version >= 12040;
   return driver;
 }
 

@@ -1,7 +1,8 @@
 //===- Driver.h - The part of the CUDA Driver API that is used --*- C++ -*-===//
 //
 // Declared here, and opened at run time, so that the project builds and starts
-// without CUDA. Every entry point exists from CUDA 12.0 on.
+// without CUDA. Every entry point exists from CUDA 12.0 on, but for those of
+// conditional nodes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,11 +18,13 @@ namespace hidet::runtime::cuda {
 
 using Result = int;
 using Pointer = uint64_t;
+using ConditionalHandle = uint64_t;
 using Context = struct OpaqueContext *;
 using Event = struct OpaqueEvent *;
 using Function = struct OpaqueFunction *;
 using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
+using GraphNode = struct OpaqueGraphNode *;
 using Library = struct OpaqueLibrary *;
 using Linker = struct OpaqueLinker *;
 using ModuleHandle = struct OpaqueModule *;
@@ -34,6 +37,7 @@ inline constexpr unsigned kEventWithoutTime = 2;
 inline constexpr unsigned kHostMemoryMapped = 2;
 inline constexpr int kCaptureThreadLocal = 1, kCaptureRelaxed = 2;
 inline constexpr int kCaptureActive = 1;
+inline constexpr unsigned kReplaceDependencies = 1;
 inline constexpr unsigned kUserObjectWithoutSync = 1;
 
 inline constexpr llvm::StringLiteral kForkAdvice =
@@ -88,13 +92,29 @@ struct alignas(128) EncodedMap {
   uint64_t opaque[16];
 };
 
-static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
+/// A `CUgraphNodeParams` of that kind.
+struct ConditionalNode {
+  enum class Type { If, While };
+  int nodeType = 13;
+  int reserved[3] = {};
+  ConditionalHandle handle;
+  Type type;
+  unsigned numBodies = 1;
+  /// The driver sets this.
+  Graph *bodies = nullptr;
+  Context context;
+  uint64_t padding[26] = {};
+};
+
+static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56 &&
+              sizeof(ConditionalNode) == 256);
 
 /// The name, the suffix of the version in use, and the parameters.
 #define HIDET_CUDA_ENTRY_POINTS(X)                                             \
   X(cuGetErrorName, "", Result, const char **)                                 \
   X(cuGetErrorString, "", Result, const char **)                               \
   X(cuInit, "", unsigned)                                                      \
+  X(cuDriverGetVersion, "", int *)                                             \
   X(cuDeviceGetCount, "", int *)                                               \
   X(cuDeviceGet, "", int *, int)                                               \
   X(cuDeviceGetName, "", char *, int, int)                                     \
@@ -106,7 +126,7 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
   X(cuCtxPopCurrent, "_v2", Context *)                                         \
   X(cuThreadExchangeStreamCaptureMode, "", int *)                              \
   X(cuStreamGetCaptureInfo, "_v2", Stream, int *, unsigned long long *,        \
-    Graph *, void *, size_t *)                                                 \
+    Graph *, const GraphNode **, size_t *)                                     \
   X(cuStreamWaitEvent, "", Stream, Event, unsigned)                            \
   X(cuStreamCreate, "", Stream *, unsigned)                                    \
   X(cuStreamDestroy, "_v2", Stream)                                            \
@@ -151,6 +171,17 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56);
     const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *,    \
     MapInterleave, MapSwizzle, MapPromotion, MapFill)
 
+/// A driver may lack these.
+#define HIDET_CUDA_CONDITIONAL_ENTRY_POINTS(X)                                 \
+  X(cuGraphAddNode, "", GraphNode *, Graph, const GraphNode *, size_t,         \
+    ConditionalNode *)                                                         \
+  X(cuGraphConditionalHandleCreate, "", ConditionalHandle *, Graph, Context,   \
+    unsigned, unsigned)                                                        \
+  X(cuStreamBeginCaptureToGraph, "", Stream, Graph, const GraphNode *,         \
+    const void *, size_t, int)                                                 \
+  X(cuStreamUpdateCaptureDependencies, "", Stream, GraphNode *, size_t,        \
+    unsigned)
+
 /// Each entry point is a method, which turns a failure into an error that names
 /// the call and the code.
 class Driver {
@@ -163,7 +194,11 @@ public:
     return check(#name, entries.name(arguments...));                           \
   }
   HIDET_CUDA_ENTRY_POINTS(HIDET_CUDA_DECLARE)
+  HIDET_CUDA_CONDITIONAL_ENTRY_POINTS(HIDET_CUDA_DECLARE)
 #undef HIDET_CUDA_DECLARE
+
+  /// Only then may their entry points be called.
+  bool hasConditionalNodes() const { return areConditionalsThere; }
 
   /// Whether all work on the stream, or before the event, has ended.
   llvm::Expected<bool> hasEnded(Stream stream) const {
@@ -180,8 +215,10 @@ private:
   struct {
 #define HIDET_CUDA_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__);
     HIDET_CUDA_ENTRY_POINTS(HIDET_CUDA_DECLARE)
+    HIDET_CUDA_CONDITIONAL_ENTRY_POINTS(HIDET_CUDA_DECLARE)
 #undef HIDET_CUDA_DECLARE
   } entries{};
+  bool areConditionalsThere = false;
 };
 
 } // namespace hidet::runtime::cuda

@@ -35,6 +35,8 @@ public:
     llvm::consumeError(run(work));
   }
 
+  Context getHandle() const { return context; }
+
   const Driver driver;
 
 private:
