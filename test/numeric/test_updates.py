@@ -81,6 +81,31 @@ class Updates(ProgramTest):
         new[1:41] = old.T[:40]
         self.expect(text, [old], [new - old, new], "--check")
 
+    @for_each(rows=[1, 37])
+    def test_two_states_share_a_kernel(self, rows):
+        text = """
+        func.func @main(%a: !hgraph.state<f32[50]>, %b: !hgraph.state<i64[40]>,
+                        %x: f32[n], %at: i64[n]) {
+          %old_a = hgraph.read %a : f32[50]
+          %old_b = hgraph.read %b : i64[40]
+          %y = hgraph.neg %x : f32[n]
+          %z = hgraph.cast %y : (f32[n]) -> i64[n]
+          %new_a = hgraph.update %old_a, %y at(%at) axes [0] starts [0] steps [1]
+              : (f32[50], f32[n], i64[n]) -> f32[50]
+          %new_b = hgraph.update %old_b, %z axes [] starts [2] steps [1]
+              : (i64[40], i64[n]) -> i64[40]
+          hgraph.write %new_a to %a : f32[50]
+          hgraph.write %new_b to %b : i64[40]
+          return
+        }"""
+        a, b, x, at = count(50), np.arange(40), count(rows) + 1, 45 - 2 * np.arange(rows)
+        new_a, new_b = a.copy(), b.copy()
+        new_a[at[at >= 0]] = -x[at >= 0]
+        new_b[2 : 2 + rows] = -x
+        report = self.expect(text, [a, b, x, at], [new_a, new_b], "--check").report
+        if self.device != "ref":
+            self.assertEqual(report["kernels"], 1)
+
     def test_states_swap(self):
         text = """
         func.func @main(%a: !hgraph.state<f32[n]>, %b: !hgraph.state<f32[n]>) -> (f32[n], f32[n]) {

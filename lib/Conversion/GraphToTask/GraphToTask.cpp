@@ -94,8 +94,8 @@ LogicalResult GraphConverter::convert(Operation *op) {
 
   builder.setInsertionPoint(op);
   SmallVector<Value> operands(subgraph->inputs.getArrayRef());
-  if (subgraph->update)
-    operands.push_back(subgraph->update.getInput());
+  for (graph::UpdateOp update : subgraph->updates)
+    operands.push_back(update.getInput());
   auto call = task::CallOp::create(builder, op->getResultTypes(),
                                    builder.getArrayAttr(callee), operands);
   recordOrigin(call, *subgraph);

@@ -157,9 +157,10 @@ void hidet::recordOrigin(task::CallOp call, const Subgraph &subgraph) {
     origin.bytes =
         origin.bytes + countElementsRead(subgraph, input) * getWidth(input);
   for (Value output : subgraph.outputs)
-    origin.bytes = origin.bytes + (subgraph.update ? product(subgraph.domain)
-                                                   : countElements(output)) *
-                                      getWidth(output);
+    origin.bytes =
+        origin.bytes + (subgraph.updates.empty() ? countElements(output)
+                                                 : product(subgraph.domain)) *
+                           getWidth(output);
 
   task::setOrigin(call, origin, llvm::any_of(subgraph.ops, allowsTf32));
 }

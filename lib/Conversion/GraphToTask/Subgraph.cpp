@@ -124,7 +124,7 @@ FailureOr<Subgraph> Subgraph::analyze(Operation *op) {
     if (auto anchor = dyn_cast<AnchorOpInterface>(member))
       subgraph.anchor = anchor;
     if (auto update = dyn_cast<UpdateOp>(member))
-      subgraph.update = update;
+      subgraph.updates.push_back(update);
     for (Value operand :
          member->getOperands().drop_front(isa<UpdateOp>(member) ? 1 : 0))
       if (operand.getParentBlock() == op->getBlock() &&
@@ -132,15 +132,17 @@ FailureOr<Subgraph> Subgraph::analyze(Operation *op) {
         subgraph.inputs.insert(operand);
   }
 
-  if (UpdateOp update = subgraph.update) {
+  for (auto [position, update] : llvm::enumerate(subgraph.updates)) {
     if (update.getInput().getParentBlock() != op->getBlock() ||
-        !llvm::equal(subgraph.outputs, update->getResults()) ||
+        subgraph.outputs.size() != subgraph.updates.size() ||
+        subgraph.outputs[position] != update.getResult() ||
         (update != op && !update->hasOneUse()))
       return update.emitOpError("must take its input from outside its group, "
-                                "and give the group's only result");
+                                "whose results are those of its updates");
     subgraph.domain = getShape(update.getValues().getType());
-    return subgraph;
   }
+  if (!subgraph.updates.empty())
+    return subgraph;
 
   if (subgraph.anchor) {
     View view = subgraph.anchor.getCanonicalForm().result;

@@ -25,9 +25,10 @@ struct Subgraph {
 
   /// May be null.
   graph::AnchorOpInterface anchor;
-  /// The anchor, if it is one. Its input is then not among `inputs`, but the
-  /// first value of the only output, and the loop is over its values.
-  graph::UpdateOp update;
+  /// The anchors, if they are updates, in the order of the outputs. Their
+  /// inputs are not among `inputs`, but the first values of those, and the loop
+  /// is over their values.
+  llvm::SmallVector<graph::UpdateOp, 1> updates;
   /// The ops that depend on the anchor's result, in order.
   llvm::SmallVector<graph::ComputeOpInterface> epilogue;
 

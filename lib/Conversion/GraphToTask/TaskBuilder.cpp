@@ -95,7 +95,7 @@ private:
   void buildRequirements();
   void buildChecks();
   void buildCompute();
-  void buildUpdate(graph::UpdateOp op);
+  void buildUpdates();
   Value buildPrologue(Value operand, const graph::View &view);
   Value buildEpilogue();
   /// Stores the first `count` outputs.
@@ -199,28 +199,42 @@ void TaskBuilder::buildCompute() {
   region.yield(region.pull(last, subgraph.indices.at(last)));
 }
 
-/// Computes the values, into an epilogue that puts each in its place.
-void TaskBuilder::buildUpdate(graph::UpdateOp op) {
+/// Computes the values of the first, into an epilogue that puts those of all in
+/// their places.
+void TaskBuilder::buildUpdates() {
+  auto first = int32_t(subgraph.inputs.size());
   cast<task::TaskOp>(builder.getBlock()->getParentOp())
-      .setState(ArrayRef{int32_t(subgraph.inputs.size())});
+      .setState(ArrayRef<int32_t>(
+          llvm::to_vector(llvm::seq(first, first + int32_t(outputs.size())))));
+  Value values = graph::UpdateOp(subgraph.updates.front()).getValues();
   auto epilogue = task::EpilogueOp::create(
-      builder, cast<BufferType>(getBufferType(op.getValues())));
+      builder, cast<BufferType>(getBufferType(values)));
   Exprs index = graph::getIdentityIndex(subgraph.domain);
   RegionBuilder placing(epilogue.getBody(), subgraph.domain, buffers);
-  graph::UpdateOp::Place place = op.buildPlace(placing, index);
+  // All loads come before the first store, which they could not be moved past.
+  SmallVector<graph::UpdateOp::Place> places;
+  SmallVector<Value> elements;
+  for (graph::UpdateOp op : subgraph.updates) {
+    places.push_back(op.buildPlace(placing, index));
+    elements.push_back(op.getValues() == values
+                           ? epilogue.getBody()->getArguments().back()
+                           : placing.pull(op.getValues(), index));
+  }
   ImplicitLocOpBuilder &b = placing.getBuilder();
-  if (place.isStored)
-    b.setInsertionPointToStart(
-        scf::IfOp::create(b, place.isStored, /*withElseRegion=*/false)
-            .thenBlock());
-  placing.store(epilogue.getBody()->getArguments().back(), outputs[0],
-                place.index);
-  b.setInsertionPointToEnd(epilogue.getBody());
+  for (auto [place, element, output] :
+       llvm::zip_equal(places, elements, outputs)) {
+    if (place.isStored)
+      b.setInsertionPointToStart(
+          scf::IfOp::create(b, place.isStored, /*withElseRegion=*/false)
+              .thenBlock());
+    placing.store(element, output, place.index);
+    b.setInsertionPointToEnd(epilogue.getBody());
+  }
   placing.yield();
 
   auto compute = task::ComputeOp::create(builder, epilogue);
   RegionBuilder computing(compute.getBody(), subgraph.domain, buffers);
-  computing.yield(computing.pull(op.getValues(), index));
+  computing.yield(computing.pull(values, index));
 }
 
 Value TaskBuilder::buildPrologue(Value operand, const graph::View &view) {
@@ -265,8 +279,8 @@ LogicalResult TaskBuilder::build() {
   buildRequirements();
   buildChecks();
   graph::AnchorOpInterface anchor = subgraph.anchor;
-  if (subgraph.update) {
-    buildUpdate(subgraph.update);
+  if (!subgraph.updates.empty()) {
+    buildUpdates();
     return success();
   }
   if (!anchor) {

@@ -1,6 +1,7 @@
 //===- GraphOps.cpp - Sources, casts and fusion groups --------------------===//
 
 #include "HidetDialect/Graph/IR/GraphOps.h"
+#include "HidetDialect/Graph/IR/UpdateOp.h"
 
 #include "Graph/IR/Shapes.h"
 #include "HidetDialect/Graph/IR/Scalar.h"
@@ -130,14 +131,19 @@ LogicalResult FusionOp::verifyRegions() {
              << position << " comes from outside; it must be computed inside";
 
   unsigned anchors = 0;
+  SmallVector<Exprs> updated;
   for (Operation &op : getBody()->without_terminator()) {
     anchors += isa<AnchorOpInterface>(op);
+    if (auto update = dyn_cast<UpdateOp>(op))
+      updated.push_back(getShape(update.getValues().getType()));
     if (!isa<AnchorOpInterface, ComputeOpInterface>(op) &&
         !(isa<ConstantOp>(op) && getSplatElement(op.getResult(0))))
       return op.emitOpError("cannot be in a fusion group, which holds only "
                             "compute ops, splat constants and an anchor");
   }
-  if (anchors > 1)
-    return emitOpError("holds ") << anchors << " anchors; it may hold one";
+  if (anchors > 1 && (anchors > updated.size() || !llvm::all_equal(updated)))
+    return emitOpError("holds ") << anchors
+                                 << " anchors; it may hold one, or only "
+                                    "updates whose values have one shape";
   return success();
 }

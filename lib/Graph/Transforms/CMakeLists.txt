@@ -32,6 +32,7 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   ResolveConvolutions.cpp
   ResolveIndexing.cpp
   ResolveMma.cpp
+  SiblingUpdates.cpp
   Simplify.cpp
   SinkTransposes.cpp
   VerifyGraph.cpp

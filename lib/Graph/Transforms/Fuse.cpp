@@ -8,10 +8,13 @@
 //  3. Backward, each op that is left joins its users or starts a group. By
 //     then all its users are placed, so one decision is enough.
 //
+// At the end, updates in a row are merged.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Graph/Transforms/FusionRules.h"
 #include "Graph/Transforms/RepeatedChecks.h"
+#include "Graph/Transforms/SiblingUpdates.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
 #include "mlir/Rewrite/PatternApplicator.h"
@@ -278,5 +281,6 @@ void FusePass::runOnOperation() {
   sweep<CopySplat, CopyView, FuseProducer>(rewriter, grouping, weights,
                                            llvm::reverse(ops));
   grouping.close(rewriter);
+  mergeSiblingUpdates(block, weights);
   dropRepeatedChecks(block);
 }
