@@ -313,9 +313,11 @@ private:
 
 static llvm::Error migrate(Plan &plan) {
   HIDET_TRY(validateTables(plan));
+  for (const Plan &helper : plan.helpers)
+    HIDET_TRY(
+        withPlace("helper '" + helper.name + "'", validateTables(helper)));
   migrateFromVersion1(plan);
-  for (Plan &helper : plan.helpers)
-    HIDET_TRY(withPlace("helper '" + helper.name + "'", migrate(helper)));
+  migrateHelpersFromVersion1(plan);
   return llvm::Error::success();
 }
 

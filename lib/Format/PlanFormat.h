@@ -27,6 +27,9 @@ llvm::Error validatePlan(const Plan &plan);
 /// Gives commands to a plan of version 1, whose steps are one straight list. It
 /// must have passed `validateTables`.
 void migrateFromVersion1(Plan &plan);
+/// Makes a helper of each task of its sampler, or of its own tasks if they are
+/// a state store's. The helpers must have passed `validateTables` as well.
+void migrateHelpersFromVersion1(Plan &plan);
 
 } // namespace hidet::runtime
 

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Format/Helpers.h"
 #include "Format/PlanFormat.h"
 #include "HidetDialect/Format/Commands.h"
 
@@ -15,7 +16,7 @@ using namespace hidet::runtime;
 /// A decoder's inputs were its tokens, two tables with these names, and its
 /// keys and values.
 static void markCache(Plan &plan) {
-  constexpr size_t kFirstCached = 3;
+  using helper::kFirstCached;
   if (plan.inputs.size() <= kFirstCached ||
       plan.buffers[plan.inputs[1]].name != "cache.selection" ||
       plan.buffers[plan.inputs[2]].name != "cache.lengths")
@@ -82,4 +83,66 @@ void runtime::migrateFromVersion1(Plan &plan) {
     plan.commands.push_back({command::Dispatch{step}});
     llvm::append_range(plan.commands, frees[step]);
   }
+}
+
+//===----------------------------------------------------------------------===//
+// Helpers
+//===----------------------------------------------------------------------===//
+
+/// The runtime launched the tasks of a helper by itself, on outputs that they
+/// updated in place. Each becomes a plan that takes those as states.
+static Plan makePlanOf(Task task, const Plan &owner, llvm::StringRef name) {
+  Plan plan{.target = owner.target, .name = name.str()};
+  Step step{.task = 0};
+  for (auto [position, type] :
+       llvm::enumerate(llvm::concat<TensorType>(task.inputs, task.outputs))) {
+    bool isState = position >= task.inputs.size();
+    plan.buffers.push_back(
+        {.kind = Buffer::Kind::Input, .type = type, .isState = isState});
+    plan.inputs.push_back(position);
+    (isState ? step.outputs : step.inputs).push_back(position);
+  }
+  task.updated = step.outputs;
+  std::map<unsigned, unsigned> images;
+  for (Candidate &candidate : task.candidates)
+    for (Launch &launch : candidate.launches) {
+      auto [image, isNew] = images.try_emplace(launch.image, images.size());
+      if (isNew)
+        plan.images.push_back(owner.images[launch.image]);
+      launch.image = image->second;
+    }
+  plan.tasks.push_back(std::move(task));
+  plan.steps.push_back(std::move(step));
+  plan.commands.push_back({command::Dispatch{0}});
+  return plan;
+}
+
+/// Its symbol `ranks` was no dim. It looks through all of the stop tokens, so
+/// their order and the gaps between them do no harm.
+static void splitSampler(const Plan &sampler, Plan &decoder) {
+  for (auto [task, name] : llvm::zip(sampler.tasks, helper::sampler::kNames)) {
+    Plan &plan = decoder.helpers.emplace_back(makePlanOf(task, sampler, name));
+    plan.inputs.push_back(plan.buffers.size());
+    plan.buffers.push_back(
+        {Buffer::Kind::Input, {DType::I8, {Expr::symbol("ranks")}}});
+  }
+}
+
+/// Both tables were said to have the same number of rows, which no kernel used.
+static Plan splitStateKernels(Plan old) {
+  Plan plan{.target = old.target, .name = old.name};
+  for (auto [task, mover] : llvm::zip(old.tasks, helper::kMovers)) {
+    if (!task.inputs.empty() && !task.inputs.front().shape.empty())
+      task.inputs.front().shape.front() = Expr::symbol("sources");
+    plan.helpers.push_back(makePlanOf(task, old, mover.name));
+  }
+  return plan;
+}
+
+void runtime::migrateHelpersFromVersion1(Plan &plan) {
+  for (const Plan &old : std::exchange(plan.helpers, {}))
+    if (old.name == "sampler")
+      splitSampler(old, plan);
+  if (plan.name == helper::kStateKernels)
+    plan = splitStateKernels(std::move(plan));
 }

@@ -25,7 +25,7 @@ hidet_add_library(HidetRuntime
   Scratch.cpp
   Sequences/DecodeLoop.cpp
   Sequences/Decoder.cpp
-  Sequences/Helpers.cpp
+  Sequences/Helper.cpp
   Sequences/KeyValueCache.cpp
   Sequences/SequenceStore.cpp
   Sequences/StateStore.cpp

@@ -6,6 +6,8 @@
 #include "Format/PlanFormat.h"
 #include "HidetDialect/Runtime/CudaDevice.h"
 #include "HidetDialect/Runtime/Executor.h"
+#include "HidetDialect/Runtime/HostDevice.h"
+#include "HidetDialect/Runtime/StateStore.h"
 #include "MockCuda.h"
 #include "Support/Errors.h"
 
@@ -280,3 +282,65 @@ TEST(SavedModel, AFileOfVersion1LoadsAndLaunches) {
   EXPECT_EQ(outputs[0].getType().str(), "f16[3, 2]");
   EXPECT_EQ(getMockCuda().launches.size(), preparing + 1);
 }
+
+#ifdef __x86_64__
+TEST(SavedModel, TheStateKernelsOfVersion1ServeAStore) {
+  SavedModel model = take(loadModel(HIDET_SAMPLES "/version1-states.hidet"));
+  std::unique_ptr<Device> device = createHostDevice();
+  Program program(model.plan, *device);
+  // One for each size of word.
+  for (int64_t bytes : {32, 12, 3}) {
+    std::vector<char> initial(bytes, 1), batch(2 * bytes);
+    StaticType type = makeType(DType::I8, {bytes});
+    auto store = take(StateStore::create(
+        program, {.layers = 2,
+                  .capacity = 3,
+                  .history = 2,
+                  .initial = {HostTensor(type, initial.data(), nullptr)}}));
+    take(store->addSequence(7));
+    take(store->addSequence(8));
+    take(store->beginForward({8, 7}, {1, 1}));
+    DeviceTensor values{makeType(DType::I8, {2, bytes}), Address(batch.data())};
+    take(store->get(0, 0, values));
+    EXPECT_EQ(batch, std::vector<char>(2 * bytes, 1));
+    std::fill_n(batch.begin(), bytes, 5);
+    take(store->set(0, 0, values));
+    take(store->endForward());
+    EXPECT_EQ(getValues(take(store->debugGet(0, 0, 8))), Values(bytes, 5));
+    EXPECT_EQ(getValues(take(store->debugGet(0, 0, 7))), Values(bytes, 1));
+    EXPECT_EQ(getValues(take(store->debugGet(1, 0, 8))), Values(bytes, 1));
+  }
+}
+
+TEST(StateStore, AnAccessMayFirstComeInACapture) {
+  Plan plan = take(loadModel(HIDET_SAMPLES "/version1-states.hidet")).plan;
+  // The mock runs no code. A compiled gather has scratch, for its check.
+  for (Plan &mover : plan.helpers) {
+    mover.target = "sm_90a";
+    mover.images.front() = {Image::Kind::Ptx, ".version 8.0"};
+    mover.tasks.front().candidates.front().scratch = {{DType::I64, {2}}};
+  }
+  MockCuda &mock = getMockCuda() = {};
+  auto device = take(createCudaDevice(0, HIDET_MOCK_CUDA));
+  Program program(plan, *device);
+  float zero = 0;
+  HostTensor initial(makeType(DType::F32, {}), reinterpret_cast<char *>(&zero),
+                     nullptr);
+  auto store = take(StateStore::create(program, {1, 1, 1, {initial}}));
+  Allocation memory = take(Allocation::create(*device, sizeof(float)));
+  DeviceTensor values{makeType(DType::F32, {1}), memory.getAddress()};
+  take(store->addSequence(7));
+  take(store->beginForward(7, 1));
+
+  char stream = 0;
+  mock.capturedByCaller = {&stream};
+  take(device->attach(&stream));
+  take(store->get(0, 0, values));
+  take(store->set(0, 0, values));
+  device->detach();
+  EXPECT_EQ(mock.launches.size(), 2U);
+  EXPECT_EQ(mock.lastStream, &stream);
+  EXPECT_FALSE(mock.isCaptureRuined);
+  mock.keptByCallersGraph.clear();
+}
+#endif

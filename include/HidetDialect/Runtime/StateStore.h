@@ -14,6 +14,8 @@
 
 namespace hidet::runtime {
 
+struct Helper;
+
 class StateStore final : public SequenceStore {
 public:
   struct Layout {
@@ -30,6 +32,7 @@ public:
   /// `kernels` runs the plan of `compileStateKernels`, and outlives the store.
   static llvm::Expected<std::unique_ptr<StateStore>>
   create(Program &kernels, const Layout &layout);
+  ~StateStore() override;
 
   /// The type that `get` and `set` take in this step: the batch, then the
   /// state's own dims.
@@ -54,16 +57,20 @@ private:
   /// Some rows of a table on the device, one for each member of the batch.
   struct Rows {
     Address table;
+    int64_t tableRows;
     const Allocation &positions;
   };
 
-  StateStore(Program &kernels, const Layout &layout);
+  StateStore(Device &device, const Layout &layout);
   llvm::Error addState(const HostTensor &initial);
   llvm::Error checkState(int64_t layer, int64_t state) const;
   llvm::Error checkAccess(int64_t layer, int64_t state,
                           const DeviceTensor &values) const;
   int64_t getRow(const Sequence &sequence, int64_t ahead = 0) const;
   static Address getAddress(int64_t layer, const State &state, int64_t row = 0);
+  Rows getStored(int64_t layer, const State &state,
+                 const Allocation &positions) const;
+  Rows getDense(Address values) const;
   llvm::Error move(const State &state, Rows from, Rows to);
 
   llvm::Error onAdd(const Sequence &sequence) override;
@@ -72,12 +79,15 @@ private:
   llvm::Error onEnd() override;
   int64_t getUndoableAfter(const Member &member) const override;
 
-  Program &kernels;
   Device &device;
+  /// One for each size of word.
+  std::vector<std::unique_ptr<Helper>> movers;
   int64_t layers, history, ring;
   std::vector<State> states;
   /// Positions for `Rows`: 0, 1, 2, ...; the rows to read; the rows to write.
   Allocation inOrder, current, next;
+  /// Holds a batch of any state on its way from one row to the next.
+  Allocation carried;
   /// The layers and states that this step has set.
   std::set<std::pair<int64_t, int64_t>> written;
 };

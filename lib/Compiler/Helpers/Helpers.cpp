@@ -1,49 +1,26 @@
-//===- Helpers.cpp - Kernels that the runtime is handed -------------------===//
+//===- Helpers.cpp - Compiling the helpers of sequences -------------------===//
 
 #include "HidetDialect/Compiler/Helpers.h"
 
-#include "Compiler/Helpers/Builders.h"
+#include "Compiler/Helpers/Graphs.h"
 #include "Compiler/Lowering.h"
 #include "HidetDialect/Pipelines/Pipelines.h"
 #include "HidetDialect/Runtime/KeyValueCache.h"
-#include "Runtime/Sequences/Helpers.h"
 #include "Support/Errors.h"
 #include "Support/Parallel.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
 
 using namespace hidet;
 using namespace hidet::runtime;
-using namespace hidet::task;
 using namespace mlir;
 
-/// The runtime launches the tasks itself, but only those that are called become
-/// a part of the plan.
-static void addEntry(ModuleOp module) {
-  auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
-  auto entry = func::FuncOp::create(b, "main", b.getFunctionType({}, {}));
-  Block *body = b.createBlock(&entry.getBody());
-  auto getTensorType = [](Value buffer) -> Type {
-    auto type = cast<BufferType>(buffer.getType());
-    return graph::getTensorType(type.getShape(), type.getElementType());
-  };
-  for (TaskOp task : module.getOps<TaskOp>()) {
-    auto inputs =
-        llvm::map_to_vector(task.getInputs(), [&](Value buffer) -> Value {
-          return body->addArgument(getTensorType(buffer), b.getLoc());
-        });
-    task::CallOp::create(b,
-                         llvm::map_to_vector(task.getOutputs(), getTensorType),
-                         b.getArrayAttr(FlatSymbolRefAttr::get(task)), inputs);
-  }
-  func::ReturnOp::create(b);
-  entry.setType(b.getFunctionType(body->getArgumentTypes(), {}));
-}
-
-static llvm::Expected<Plan> compileHelper(StringRef name, StringRef target,
-                                          const CompileEnvironment &environment,
-                                          function_ref<void(ModuleOp)> build) {
+/// `addTemplates` gives the graph those that it applies.
+static llvm::Expected<Plan>
+compileHelper(StringRef name, StringRef graph, StringRef target,
+              const CompileEnvironment &environment,
+              function_ref<void(ModuleOp)> addTemplates = {}) {
   CompileOptions options{.target = target.str()};
   HIDET_TRY(options.validate());
   DialectRegistry registry;
@@ -55,12 +32,12 @@ static llvm::Expected<Plan> compileHelper(StringRef name, StringRef target,
   ScopedDiagnosticHandler handler(
       &context, [&](Diagnostic &diagnostic) { fault = diagnostic.str(); });
 
-  OwningOpRef<ModuleOp> module =
-      ModuleOp::create(NameLoc::get(StringAttr::get(&context, name)));
-  build(*module);
-  addEntry(*module);
+  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(
+      graph, ParserConfig(&context, /*verifyAfterParse=*/false), name);
+  if (module && addTemplates)
+    addTemplates(*module);
   FailureOr<Plan> plan = failure();
-  if (succeeded(verify(*module)))
+  if (module && succeeded(verify(*module)))
     plan = lowerToPlan(
         *module, options,
         {.cache = environment.cache, .simulate = environment.simulate});
@@ -73,22 +50,36 @@ static llvm::Expected<Plan> compileHelper(StringRef name, StringRef target,
 llvm::Expected<Plan>
 hidet::compileStateKernels(StringRef target,
                            const CompileEnvironment &environment) {
-  return compileHelper(
-      helper::kMoveRows, target, environment,
-      [&](ModuleOp module) { buildMoveRows(module, target == "cpu"); });
+  Plan kernels{.target = target.str(), .name = helper::kStateKernels.str()};
+  for (const helper::Mover &mover : helper::kMovers)
+    HIDET_TRY(compileHelper(mover.name, writeMover(mover), target, environment)
+                  .moveInto(kernels.helpers.emplace_back()));
+  return kernels;
 }
 
 llvm::Error hidet::addSampler(Plan &decoder,
                               const CompileEnvironment &environment) {
+  using namespace helper::sampler;
   HIDET_TRY(checkDecoder(decoder));
-  if (helper::findSampler(decoder))
-    return llvm::Error::success();
-  auto build = [&](ModuleOp module) {
-    buildSampler(module, decoder.buffers[decoder.outputs[0]].type,
-                 decoder.target == "cpu");
-  };
-  HIDET_TRY_ASSIGN(Plan plan, compileHelper(helper::kSampler, decoder.target,
-                                            environment, build));
-  decoder.helpers.push_back(std::move(plan));
+  const runtime::TensorType &logits = decoder.buffers[decoder.outputs[0]].type;
+  for (Method method : {kGreedy, kRandom, kTopK}) {
+    if (helper::find(decoder, kNames[method]))
+      continue;
+    auto addTemplates = [&](ModuleOp module) {
+      if (method == kTopK)
+        addTopKTemplate(module, logits);
+    };
+    HIDET_TRY_ASSIGN(Plan plan,
+                     compileHelper(kNames[method], writeSampler(method, logits),
+                                   decoder.target, environment, addTemplates));
+    // A plan begins with a barrier for the sake of its caches. This one has
+    // none, and may start while the model's last kernel runs.
+    if (auto first = llvm::find_if(
+            plan.commands,
+            [](const Command &each) { return each.as<command::Barrier>(); });
+        first != plan.commands.end())
+      plan.commands.erase(first);
+    decoder.helpers.push_back(std::move(plan));
+  }
   return llvm::Error::success();
 }

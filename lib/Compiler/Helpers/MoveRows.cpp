@@ -1,37 +1,39 @@
 //===- MoveRows.cpp - The gather and scatter of a state store -------------===//
 
-#include "Compiler/Helpers/Builders.h"
+#include "Compiler/Helpers/Graphs.h"
+#include "HidetDialect/Format/Tensor.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace hidet;
-using namespace hidet::runtime::helper;
-using namespace mlir;
 
-void hidet::buildMoveRows(ModuleOp module, bool isForHost) {
-  constexpr int64_t kWordsPerBlock = 1024;
-  int64_t threads = isForHost ? 1 : 256;
-  Builder types(module);
-  Expr batch = Expr::symbol(kBatch), words = Expr::symbol(kWords);
-  Expr blocksPerRow = ceilDiv(words, kWordsPerBlock);
-  Type positions = getBuffer(batch, types.getI32Type());
-  for (int64_t bytes : kWordBytes) {
-    int64_t lanes = std::max<int64_t>(bytes / 4, 1);
-    Type table = getBuffer({Expr::symbol(kRows), words, lanes},
-                           types.getIntegerType(8 * bytes / lanes));
-    Operation *end =
-        addTask(module, kMoveRows + "_" + Twine(bytes),
-                {table, positions, positions, table}, /*inputs=*/3);
-    ValueRange tensors = end->getBlock()->getArguments();
-    schedule::KernelBuilder b(end, {batch * blocksPerRow, threads});
-    Expr member = b.let(b.getBlock() / blocksPerRow);
-    Expr first = b.let(b.getBlock() % blocksPerRow) * kWordsPerBlock;
-    Expr from = toIndex(b, b.load(tensors[1], member));
-    Expr to = toIndex(b, b.load(tensors[2], member));
-    b.loop(kWordsPerBlock / threads, [&](const Expr &turn) {
-      Expr word = first + turn * threads + b.getThread();
-      b.when(b.less(word, words), [&] {
-        b.store(b.load(tensors[0], {from, word, Expr::lane()}, lanes),
-                tensors[3], {to, word, Expr::lane()});
-      });
-    });
-  }
+/// The lanes only show that a row's length is a multiple of their number.
+static constexpr llvm::StringLiteral kGraph = R"mlir(
+!Positions = tensor<?xi32, #hgraph.dims<batch>>
+!Places = tensor<?x1xi32, #hgraph.dims<batch>>
+
+func.func @main(%source: !Source, %from: !Positions, %to: !Positions,
+                %target: !hgraph.state<!Target>) {
+  %rows = hgraph.reshape %source : (!Source) -> !FlatSource
+  %moved = hgraph.gather %rows, %from {axis = 0}
+      : (!FlatSource, !Positions) -> !FlatMoved
+  %places = hgraph.reshape %to : (!Positions) -> !Places
+  %before = hgraph.read %target : !Target
+  %old = hgraph.reshape %before : (!Target) -> !FlatTarget
+  %new = hgraph.update %old, %moved at(%places) axes [0] starts [0, 0]
+      steps [1, 1] : (!FlatTarget, !FlatMoved, !Places) -> !FlatTarget
+  %after = hgraph.reshape %new : (!FlatTarget) -> !Target
+  hgraph.write %after to %target : !Target
+  return
+})mlir";
+
+std::string hidet::writeMover(const runtime::helper::Mover &mover) {
+  std::string text;
+  for (auto [alias, rows] :
+       {std::pair("Source", "sources"), {"Target", "rows"}, {"Moved", "batch"}})
+    text += llvm::formatv(
+        "!{0} = tensor<?x?x{1}x{2}, #hgraph.dims<{3}, words>>\n"
+        "!Flat{0} = tensor<?x?x{2}, #hgraph.dims<{3}, {1} * words>>\n",
+        alias, mover.lanes, getName(mover.dtype), rows);
+  return text + kGraph.str();
 }

@@ -3,7 +3,6 @@
 #include "Runtime/Sequences/DecodeLoop.h"
 
 #include "HidetDialect/Support/Cancellation.h"
-#include "Runtime/Sequences/Helpers.h"
 #include "Runtime/Transfer.h"
 
 using namespace hidet;
@@ -24,35 +23,61 @@ static Method chooseMethod(const Sampling &sampling, int64_t vocabulary) {
   return sampling.topK == 0 || sampling.topK >= vocabulary ? kRandom : kTopK;
 }
 
+/// The shortest table in which each token stands at its remainder.
+static Tokens hashTokens(Tokens tokens, int64_t vocabulary) {
+  std::erase_if(
+      tokens, [&](int64_t token) { return token < 0 || token >= vocabulary; });
+  for (int64_t size = 1;; size += 1 + size / 8) {
+    Tokens table(size, kNoToken);
+    if (llvm::all_of(tokens, [&](int64_t token) {
+          int64_t other = std::exchange(table[token % size], token);
+          return other == kNoToken || other == token;
+        }))
+      return table;
+  }
+}
+
+Expected<std::vector<Work>>
+DecodeLoop::getSampling(ArrayRef<DeviceTensor> inputs,
+                        const GenerateOptions &options) {
+  DeviceTensor logits = model.getDeviceOutputs().front();
+  int64_t batch = logits.type.getShape()[0];
+  int64_t vocabulary = logits.type.getShape()[1];
+  Method method = chooseMethod(options.sampling, vocabulary);
+  if (!helper::find(model.getProgram().getPlan(), kNames[method]))
+    return makeError("the decoder has no sampler; addSampler gives it one");
+  std::unique_ptr<Helper> &sampler = samplers[method];
+  if (!sampler)
+    HIDET_TRY(Helper::load(model.getProgram(), kNames[method], /*maxShapes=*/1)
+                  .moveInto(sampler));
+
+  Tokens stops = hashTokens(options.stopTokens, vocabulary);
+  HIDET_TRY(upload(device, stopTokens, stops));
+  HIDET_TRY(upload(device, temperature,
+                   std::vector{float(options.sampling.temperature)}));
+  HIDET_TRY(reserve(device, ranks, options.sampling.topK));
+  auto view = [](Address address, DType dtype, ArrayRef<int64_t> shape) {
+    return DeviceTensor{cantFail(StaticType::get(dtype, shape)), address};
+  };
+  std::array<DeviceTensor, kNumOperands> operands{
+      logits,
+      view(temperature.getAddress(), DType::F32, 1),
+      view(stopTokens.getAddress(), DType::I64, std::ssize(stops)),
+      inputs[kSelection],
+      view(inputs[kTokens].address, DType::I64, batch),
+      inputs[kLengths],
+      view(counters.getAddress(), DType::I64, batch),
+      view(counts.getAddress(), DType::I64, batch),
+      view(left.getAddress(), DType::I64, batch),
+      view(history.getAddress(), DType::I64, {batch, options.count}),
+      view(ranks.getAddress(), DType::I8, options.sampling.topK)};
+  HIDET_TRY(sampler->executor.setTensors(operands));
+  return sampler->executor.getWorkAt(sampler->executor.getAddresses());
+}
+
 Error DecodeLoop::recordStep(ArrayRef<DeviceTensor> inputs,
                              const GenerateOptions &options) {
-  const Plan *plan = findSampler(model.getProgram().getPlan());
-  if (!plan)
-    return makeError("the decoder has no sampler; addSampler gives it one");
-  if (!sampler)
-    sampler.emplace(*plan, device);
-
-  DeviceTensor logits = model.getDeviceOutputs().front();
-  std::array<Address, kNumOperands> tensors{};
-  tensors[kLogits] = logits.address;
-  tensors[kTemperature] = temperature.getAddress();
-  tensors[kStopTokens] = stopTokens.getAddress();
-  tensors[kSlotOf] = inputs[kSelection].address;
-  tensors[kInput] = inputs[kTokens].address;
-  tensors[kSlotLengths] = inputs[kLengths].address;
-  tensors[kCounters] = counters.getAddress();
-  tensors[kCounts] = counts.getAddress();
-  tensors[kLeft] = left.getAddress();
-  tensors[kHistory] = history.getAddress();
-  Bindings sizes{{{kBatch.str(), inputs[kSelection].type.getNumElements()},
-                  {kSlots.str(), inputs[kLengths].type.getNumElements()},
-                  {kCapacity.str(), options.count},
-                  {kStops.str(), options.stopTokens.size()},
-                  {kRanks.str(), options.sampling.topK}}};
-  Method method = chooseMethod(options.sampling, logits.type.getShape().back());
-  HIDET_TRY_ASSIGN(auto sampling,
-                   helper::bind(*sampler, method, sizes, tensors, scratch));
-
+  HIDET_TRY_ASSIGN(auto sampling, getSampling(inputs, options));
   HIDET_TRY_ASSIGN(auto step, model.getWorkAt(model.getAddresses()));
   llvm::append_range(step, sampling);
   if (step == calls)
@@ -88,9 +113,6 @@ Expected<Generated> DecodeLoop::run(ArrayRef<DeviceTensor> inputs,
   size_t batch = firstCounters.size();
   std::vector<int64_t> got(batch), all(batch * options.count);
   HIDET_TRY(upload(device, counters, firstCounters));
-  HIDET_TRY(upload(device, temperature,
-                   std::vector{float(options.sampling.temperature)}));
-  HIDET_TRY(upload(device, stopTokens, options.stopTokens));
   HIDET_TRY(upload(device, counts, got));
   HIDET_TRY(upload(device, left, std::vector(batch, options.count)));
   HIDET_TRY(upload(device, history, all));

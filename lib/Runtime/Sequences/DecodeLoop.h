@@ -4,6 +4,7 @@
 #define HIDET_RUNTIME_SEQUENCES_DECODELOOP_H
 
 #include "HidetDialect/Runtime/Decoder.h"
+#include "Runtime/Sequences/Helper.h"
 
 namespace hidet::runtime {
 
@@ -19,6 +20,9 @@ public:
                                 const GenerateOptions &options);
 
 private:
+  llvm::Expected<std::vector<Work>>
+  getSampling(llvm::ArrayRef<DeviceTensor> inputs,
+              const GenerateOptions &options);
   llvm::Error recordStep(llvm::ArrayRef<DeviceTensor> inputs,
                          const GenerateOptions &options);
   llvm::Expected<int64_t> replay(size_t batch, const GenerateOptions &options);
@@ -26,10 +30,10 @@ private:
   Executor &model;
   Device &device;
   bool record;
-  std::optional<Program> sampler;
-  /// Its operands. They seldom move, so the recording stays valid.
-  Allocation counters, temperature, stopTokens, counts, left, history;
-  std::array<Allocation, 2> scratch;
+  /// By method, once it has been used.
+  std::array<std::unique_ptr<Helper>, helper::sampler::kNames.size()> samplers;
+  /// Their operands. They seldom move, so the recording stays valid.
+  Allocation counters, temperature, stopTokens, counts, left, history, ranks;
   std::vector<Work> calls;
   std::unique_ptr<Recording> recording;
 };

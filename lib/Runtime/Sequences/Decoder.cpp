@@ -2,8 +2,8 @@
 
 #include "HidetDialect/Runtime/Decoder.h"
 
+#include "Format/Helpers.h"
 #include "Runtime/Sequences/DecodeLoop.h"
-#include "Runtime/Sequences/Helpers.h"
 #include "Runtime/Transfer.h"
 
 #include "llvm/ADT/ScopeExit.h"

@@ -2,7 +2,7 @@
 
 #include "HidetDialect/Runtime/KeyValueCache.h"
 
-#include "Runtime/Sequences/Helpers.h"
+#include "Format/Helpers.h"
 #include "Runtime/Transfer.h"
 
 using namespace hidet;

@@ -2,7 +2,7 @@
 
 #include "HidetDialect/Runtime/StateStore.h"
 
-#include "Runtime/Sequences/Helpers.h"
+#include "Runtime/Sequences/Helper.h"
 #include "Runtime/Transfer.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -14,14 +14,16 @@ using llvm::Error;
 using llvm::Expected;
 
 /// Even with no history, a step must not overwrite what it may still read.
-StateStore::StateStore(Program &kernels, const Layout &layout)
-    : SequenceStore(layout.capacity, INT64_MAX), kernels(kernels),
-      device(kernels.getDevice()), layers(layout.layers),
-      history(layout.history), ring(std::max<int64_t>(history, 2)) {}
+StateStore::StateStore(Device &device, const Layout &layout)
+    : SequenceStore(layout.capacity, INT64_MAX), device(device),
+      layers(layout.layers), history(layout.history),
+      ring(std::max<int64_t>(history, 2)) {}
+
+StateStore::~StateStore() = default;
 
 Expected<std::unique_ptr<StateStore>> StateStore::create(Program &kernels,
                                                          const Layout &layout) {
-  if (kernels.getPlan().name != helper::kMoveRows)
+  if (kernels.getPlan().name != helper::kStateKernels)
     return makeError("a store needs the plan of compileStateKernels");
   constexpr int64_t kLimit = 1 << 15;
   for (auto [name, count] : {std::pair("layers", layout.layers),
@@ -31,7 +33,13 @@ Expected<std::unique_ptr<StateStore>> StateStore::create(Program &kernels,
     if (count < 1 || count > kLimit)
       return makeError("{0} must be from 1 to {1}, not {2}", name, kLimit,
                        count);
-  std::unique_ptr<StateStore> store(new StateStore(kernels, layout));
+  std::unique_ptr<StateStore> store(
+      new StateStore(kernels.getDevice(), layout));
+  // A step reads and writes each state of each layer.
+  auto accesses = unsigned(2 * layout.layers * layout.initial.size());
+  for (const helper::Mover &mover : helper::kMovers)
+    HIDET_TRY(Helper::load(kernels, mover.name, /*maxShapes=*/accesses + 16)
+                  .moveInto(store->movers.emplace_back()));
   for (const HostTensor &initial : layout.initial)
     HIDET_TRY(store->addState(initial));
   // They never move, since a caller's graph may have captured an access.
@@ -48,6 +56,7 @@ Error StateStore::addState(const HostTensor &initial) {
       StaticType::get(DType::U8, {layers, capacity, ring, bytes}).takeError());
   state.layerBytes = llvm::alignTo(capacity * ring * bytes, kTensorAlignment);
   HIDET_TRY(reserve(device, state.rows, layers * state.layerBytes));
+  HIDET_TRY(reserve(device, carried, capacity * bytes));
   HIDET_TRY(reserve(device, state.initial, bytes));
   HIDET_TRY(upload(device, state.initial.getAddress(), initial));
   states.push_back(std::move(state));
@@ -63,19 +72,42 @@ Address StateStore::getAddress(int64_t layer, const State &state, int64_t row) {
          row * state.type.getNumBytes();
 }
 
+StateStore::Rows StateStore::getStored(int64_t layer, const State &state,
+                                       const Allocation &positions) const {
+  return {getAddress(layer, state), capacity * ring, positions};
+}
+
+StateStore::Rows StateStore::getDense(Address values) const {
+  return {values, std::ssize(getBatch()), inOrder};
+}
+
+static int64_t getWordBytes(const helper::Mover &mover) {
+  return mover.lanes * int64_t(getByteSize(mover.dtype));
+}
+
 Error StateStore::move(const State &state, Rows from, Rows to) {
-  auto bytes = int64_t(state.type.getNumBytes());
-  const auto *word = llvm::find_if(
-      helper::kWordBytes, [&](int64_t size) { return bytes % size == 0; });
-  Bindings bindings{{{helper::kBatch.str(), getBatch().size()},
-                     {helper::kRows.str(), capacity * ring},
-                     {helper::kWords.str(), bytes / *word}}};
-  HIDET_TRY_ASSIGN(auto calls,
-                   helper::bind(kernels, word - helper::kWordBytes.begin(),
-                                bindings,
-                                {from.table, from.positions.getAddress(),
-                                 to.positions.getAddress(), to.table}));
-  return device.launchAll(calls);
+  uint64_t bytes = state.type.getNumBytes();
+  if (bytes == 0)
+    return Error::success();
+  const auto *mover = llvm::find_if(helper::kMovers, [&](const auto &each) {
+    return (bytes | from.table | to.table) % getWordBytes(each) == 0;
+  });
+  auto getTable = [&](const Rows &rows) {
+    int64_t words = int64_t(bytes) / getWordBytes(*mover);
+    return DeviceTensor{
+        cantFail(StaticType::get(mover->dtype,
+                                 {rows.tableRows, words, mover->lanes})),
+        rows.table};
+  };
+  auto getPositions = [&](const Rows &rows) {
+    return DeviceTensor{
+        cantFail(StaticType::get(DType::I32, std::ssize(getBatch()))),
+        rows.positions.getAddress()};
+  };
+  Executor &executor = movers[mover - helper::kMovers.begin()]->executor;
+  HIDET_TRY(executor.setTensors(
+      {getTable(from), getPositions(from), getPositions(to), getTable(to)}));
+  return executor.launch();
 }
 
 //===----------------------------------------------------------------------===//
@@ -114,15 +146,15 @@ Error StateStore::checkAccess(int64_t layer, int64_t state,
 Error StateStore::get(int64_t layer, int64_t state,
                       const DeviceTensor &values) {
   HIDET_TRY(checkAccess(layer, state, values));
-  return move(states[state], {getAddress(layer, states[state]), current},
-              {values.address, inOrder});
+  return move(states[state], getStored(layer, states[state], current),
+              getDense(values.address));
 }
 
 Error StateStore::set(int64_t layer, int64_t state,
                       const DeviceTensor &values) {
   HIDET_TRY(checkAccess(layer, state, values));
-  HIDET_TRY(move(states[state], {values.address, inOrder},
-                 {getAddress(layer, states[state]), next}));
+  HIDET_TRY(move(states[state], getDense(values.address),
+                 getStored(layer, states[state], next)));
   written.emplace(layer, state);
   return Error::success();
 }
@@ -171,11 +203,14 @@ Error StateStore::onBegin(ArrayRef<Member> members) {
 }
 
 Error StateStore::onEnd() {
+  Rows between = getDense(carried.getAddress());
   for (auto [position, state] : llvm::enumerate(states))
-    for (int64_t layer = 0; layer < layers; ++layer)
-      if (Address table = getAddress(layer, state);
-          !written.contains({layer, position}))
-        HIDET_TRY(move(state, {table, current}, {table, next}));
+    for (int64_t layer = 0; layer < layers; ++layer) {
+      if (written.contains({layer, position}))
+        continue;
+      HIDET_TRY(move(state, getStored(layer, state, current), between));
+      HIDET_TRY(move(state, between, getStored(layer, state, next)));
+    }
   return Error::success();
 }
 
