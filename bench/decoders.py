@@ -103,8 +103,9 @@ class DecoderGraph:
         depth = self.config.depth
         numbers = ", ".join(f"{each:.9e}" for each in self.config.frequencies() * 2)
         rates = self.op("constant", (depth,), rest=f"dense<[{numbers}]>", to="f32")
-        column = self.op("cast", ("seq", 1), self.op("reshape", ("seq", 1), positions), to="f32")
-        angles = self.op("mul", ("seq", depth), column, rates)
+        shape = (*positions.shape, 1)
+        column = self.op("cast", shape, self.op("reshape", shape, positions), to="f32")
+        angles = self.op("mul", (*positions.shape, depth), column, rates)
         waves = [self.apply(name, angles) for name in ("cos", "sin")]
         return [self.op("cast", wave.shape, wave, to=self.config.dtype) for wave in waves]
 
@@ -127,14 +128,17 @@ class DecoderGraph:
         self.presents.append(self.op("concat", shape, past, new, rest="{axis = 2}"))
         return self.presents[-1]
 
+    def attend(self, q: Value, k: Value, v: Value, attributes: str) -> Value:
+        k, v = self.append_to_past(k), self.append_to_past(v)
+        return self.op("attention", q.shape, q, k, v, rest=attributes)
+
     def attention(self, layer: str, x: Value, waves: list[Value]) -> Value:
         c = self.config
         q = self.split_heads(f"{layer}_q", x, c.heads)
         k, v = (self.split_heads(f"{layer}_{name}", x, c.groups) for name in "kv")
         if c.is_llama:
             q, k = self.rotate(q, *waves), self.rotate(k, *waves)
-        k, v = self.append_to_past(k), self.append_to_past(v)
-        y = self.op("attention", q.shape, q, k, v, rest=f"{{scale = {c.depth**-0.5:.9e}, causal}}")
+        y = self.attend(q, k, v, f"{{scale = {c.depth**-0.5:.9e}, causal}}")
         y = self.op("transpose", ("batch", "seq", c.heads, c.depth), y, rest="[0, 2, 1, 3]")
         return self.linear(f"{layer}_out", self.op("reshape", x.shape, y), c.width)
 
@@ -147,19 +151,23 @@ class DecoderGraph:
             y = self.apply("gelu_tanh", y)
         return self.linear(f"{layer}_down", y, self.config.width)
 
+    def find_positions(self) -> Value:
+        offsets = self.op("iota", ("seq",), rest="{axis = 0}", to="i64")
+        return self.apply("add", offsets, self.op("evaluate", (), rest="[past]", to="i64"))
+
     def decoder(self) -> Value:
         c = self.config
         table = self.weight("embedding", c.vocabulary, c.width)
         x = self.op("gather", ("batch", "seq", c.width), table, self.inputs[0], rest="{axis = 0}")
-        offsets = self.op("iota", ("seq",), rest="{axis = 0}", to="i64")
-        positions = self.apply("add", offsets, self.op("evaluate", (), rest="[past]", to="i64"))
+        positions = self.find_positions()
         waves = self.waves(positions) if c.is_llama else []
         if not c.is_llama:
             places = self.weight("positions", c.positions, c.width)
-            rows = self.op("gather", ("seq", c.width), places, positions, rest="{axis = 0}")
+            shape = (*positions.shape, c.width)
+            rows = self.op("gather", shape, places, positions, rest="{axis = 0}")
             x = self.apply("add", x, rows)
         for layer in (f"layer{number}" for number in range(c.layers)):
             x = self.apply("add", x, self.attention(layer, self.norm(f"{layer}_1", x), waves))
             x = self.apply("add", x, self.feed_forward(layer, self.norm(f"{layer}_2", x)))
-        shape = ("batch", "seq", c.vocabulary)
-        return self.op("matmul", shape, self.norm("final", x), table, rest="{transpose_b}")
+        logits = ("batch", "seq", c.vocabulary)
+        return self.op("matmul", logits, self.norm("final", x), table, rest="{transpose_b}")

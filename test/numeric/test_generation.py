@@ -1,12 +1,14 @@
 """Tiny decoders with a cache, against NumPy, which computes each sequence from its start."""
 
 import json
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
-from harness import F32, for_each
+from harness import F32, I64, for_each
 from harness.case import write_safetensors
+from harness.decode_loop import write_decode_loop
 from harness.sessions import Refusal, SessionTest, decoders
 
 GPT = decoders.Config(False, "f32", 301, 2, heads=2, groups=2, depth=32, hidden=32, positions=16)
@@ -190,12 +192,44 @@ class GenerationTest(DecoderTest):
         self.assertEqual(session.call("generate", ids=[9], **rest)["tokens"], [second[2:]])
 
 
+class LoopTest(DecoderTest):
+    @for_each(style=["gpt", "llama"])
+    def test_a_while_gives_the_tokens_of_generate(self, style):
+        config, count = {"gpt": GPT, "llama": LLAMA}[style], 6
+        prompts = [[7, 8, 9], [200, 3, 41]]
+        model, weights, *flags = self.write_decoder(config)
+        report = self.folder / "report.json"
+        request = [f"--prompt={','.join(map(str, prompt))}" for prompt in prompts]
+        request += [f"--generate={count}", f"--json={report}"]
+        self.call(*self.command(self.graph(), model, [weights, *flags, *request]))
+        generated = json.loads(report.read_text())["tokens"]
+        self.assertEqual(generated, [self.greedy(prompt, count) for prompt in prompts])
+
+        loop, g = self.folder / "loop.mlir", self.graph()
+        loop.write_text(write_decode_loop(config, count))
+        g.input(I64, (2, 3), np.array(prompts))
+        shape = (2, config.groups, 3 + count, config.depth)
+        for _ in range(2 * config.layers):
+            g.input(F32, shape, np.full(shape, np.nan))
+        self.call(*self.command(g, loop, [weights, "--mma=simt", f"--output-dir={self.folder}"]))
+        self.assertEqual(np.load(self.folder / "output_0.npy").tolist(), generated)
+
+        target = "cpu" if self.device == "cpu" else self.target or "sm_90a"
+        lowered = self.call(self.tool("hidet-opt"), loop, f"--hidet-task-pipeline=target={target}")
+        plan = lowered[lowered.index("hplan.entry") :]
+        self.assertEqual(plan.count("hplan.while"), 1)
+        self.assertNotRegex(plan, r"hplan\.(define|assign|call)")
+        # A cache has that dim, and no other tensor has.
+        self.assertRegex(plan, r"hplan\.input.*capacity")
+        self.assertEqual(re.findall(r"hplan\.(?:copy|alloc).*capacity.*", plan), [])
+
+
 class SamplerTest(SessionTest):
     """A decoder whose logits are a row of a table, so that the test chooses them."""
 
     def start(self, table, dtype):
         rows, vocabulary = table.shape
-        cached = "tensor<?x1x?x32xf32, #hgraph.dims<slots, capacity>>"
+        cached = "!hgraph.state<tensor<?x1x?x32xf32, #hgraph.dims<slots, capacity>>>"
         tokens, column = (
             "tensor<?x1xi64, #hgraph.dims<batch>>",
             "tensor<?xi64, #hgraph.dims<batch>>",
