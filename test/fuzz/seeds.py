@@ -42,6 +42,11 @@ def make_files() -> dict[str, bytes]:
     """By name. All models take x.npy, and no other weights than those of w.safetensors."""
     x = np.arange(4).reshape(2, 2)
     header = json.dumps({"b": {"dtype": "F16", "shape": [2], "data_offsets": [0, 4]}}).encode()
+    # The other samples take other inputs, and a damaged loop or host code may do anything.
+    samples = sorted(SAMPLES.glob("version1*.*"))
+    samples = [
+        path for path in samples if not path.match("*-decoder*") and not path.match("*-states*")
+    ]
     return {
         "x.npy": make_npy(x.astype("<f2")),
         "fortran.npy": make_npy(x.astype(">f8").T, (3, 0)),
@@ -50,5 +55,5 @@ def make_files() -> dict[str, bytes]:
         "w.safetensors": struct.pack("<Q", len(header)) + header + struct.pack("<2e", 10, 20),
         "w.json": json.dumps({"weight_map": {"b": "w.safetensors"}}).encode(),
         "model.onnx": onnx.parser.parse_model(ONNX).SerializeToString(),
-        **{path.name: path.read_bytes() for path in sorted(SAMPLES.glob("version*.*"))},
+        **{path.name: path.read_bytes() for path in samples},
     }
