@@ -337,8 +337,9 @@ Tensor import::findTrue(Tensor mask, StringRef user) {
 
 Tensor import::update(Tensor x, Tensor values, Tensor positions, int64_t axis) {
   GraphBuilder &builder = x.getBuilder();
+  positions = reshape(positions, join(Exprs(axis, 1), positions.getShape()));
   return builder.build(
-      "update", {x, values, alignTo(positions, axis, x.getRank())},
+      "update", {x, values, alignTo(positions, 0, x.getRank())},
       {{"axes", builder.getDenseI64ArrayAttr(axis)},
        {"starts", builder.getExprsAttr(Exprs(x.getRank()))},
        {"steps", builder.getDenseI64ArrayAttr(Ints(x.getRank(), 1))}});

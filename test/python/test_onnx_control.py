@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import torch
 from onnx_support import OnnxCase, ints, parse, ramp
+from torch.jit._script import script
 
 YES, NO = np.array(True), np.array(False)
 
@@ -228,13 +229,13 @@ class Exports(OnnxCase):
         self.compare(onnx.load(path), ([x] for x in inputs), tolerance=1e-5)
 
     def test_scripted_recurrence(self):
-        self.check(lambda: torch.jit.script(Recurrent()))
+        self.check(lambda: script(Recurrent()))
 
     def test_scripted_while_and_if(self):
-        self.check(lambda: torch.jit.script(Halving()))
+        self.check(lambda: script(Halving()))
 
     def test_scripted_list_that_grows(self):
-        self.check(lambda: torch.jit.script(Appending()))
+        self.check(lambda: script(Appending()))
 
     def test_masks(self):
         self.check(Masking)

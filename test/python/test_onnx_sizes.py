@@ -92,6 +92,14 @@ class Operands(OnnxCase):
             starts = Concat<axis = 0>(s, one)  y = Slice(x, starts, e) }}""")
         self.compare(model, ([ramp(4, 5), np.int32([s])] for s in (-9, -1, 2, 4)))
 
+    def test_axes_of_a_slice_and_a_pad(self):
+        model = parse("""(float[a, b, 3] x, int64[2] axes, int64[2] s, int64[2] e, int64[4] pads)
+            => (float[] y, float[] z) { y = Slice(x, s, e, axes)  z = Pad(x, pads, "", axes) }""")
+        x, rest = ramp(4, 5, 3), (ints(1, -2), ints(3, END), ints(1, 0, -1, 2))
+        compiled = self.compare(model, ([x, ints(*axes), *rest] for axes in ((0, 1), (-1, 0))))
+        with self.assertRaisesRegex(hm.Error, "has the index 3"):
+            compiled(x, ints(0, 3), *rest)
+
     def test_expand(self):
         model = parse("(float[3, 1] x, int64[3] s) => (float[] y) { y = Expand(x, s) }")
         shapes = ((2, 3, 4), (1, 1, 1), (2, 1, 0), (0, 3, 2))

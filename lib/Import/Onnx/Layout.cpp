@@ -336,6 +336,24 @@ static Ints readAxes(Node &node, size_t position, size_t count) {
                             node.input(0).getRank());
 }
 
+/// For axes, in input #3, that only a run knows: makes input `position`, which
+/// has `rows` entries for each of them, have as many for each axis of input #0.
+static void spreadOverAxes(Node &node, size_t position, int64_t rows,
+                           int64_t absent) {
+  GraphBuilder &builder = node.builder;
+  Type i64 = builder.getI64Type();
+  int64_t rank = node.input(0).getRank();
+  Tensor axes = builder.check(cast(node.input(3), i64), graph::CheckKind::Index,
+                              Expr(rank), node.type);
+  if (!node.input(position) || !node.checkRank(3, 1, 1))
+    return;
+  Tensor lists =
+      update(broadcast(builder.scalar(Expr(absent), i64), {rows, rank}),
+             reshape(cast(node.input(position), i64), {rows, axes.getDim(0)}),
+             where(axes < 0, axes + double(rank), axes), 1);
+  node.inputs[position] = reshape(lists, Expr(rows * rank));
+}
+
 /// `x[start:end:step]` along `axis`, for scalars that only a run knows.
 static Tensor sliceInRun(Node &node, Tensor x, int64_t axis, Tensor start,
                          Tensor end, Tensor step) {
@@ -361,6 +379,13 @@ static Tensor buildSlice(Node &node) {
                : node.tryReadExprs(position);
   };
   List starts = read(1, "starts"), ends = read(2, "ends");
+  if (llvm::is_contained(node.tryRead(3), std::nullopt)) {
+    spreadOverAxes(node, 1, 1, 0);
+    spreadOverAxes(node, 2, 1, INT64_MAX);
+    spreadOverAxes(node, 4, 1, 1);
+    node.inputs[3] = node.builder;
+    return buildSlice(node);
+  }
   Ints axes = readAxes(node, 3, starts.size());
   List steps = node.input(4) ? node.tryReadExprs(4) : List(starts.size(), 1);
   node.checkLength("ends", ends.size(), starts.size());
@@ -387,6 +412,11 @@ static Tensor buildSlice(Node &node) {
 
 static Tensor buildPad(Node &node) {
   Tensor x = node.input(0);
+  bool hasPads = !node.tryRead(1).empty();
+  if (hasPads && llvm::is_contained(node.tryRead(3), std::nullopt)) {
+    spreadOverAxes(node, 1, 2, 0);
+    node.inputs[3] = node.builder;
+  }
   Exprs pads =
       node.has("pads") ? toExprs(node.getInts("pads")) : node.readOffsets(1);
   Ints axes = readAxes(node, 3, x.getRank());

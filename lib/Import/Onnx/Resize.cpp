@@ -21,7 +21,8 @@ struct Axis {
   std::optional<double> scale;
   std::optional<Tensor> scaleInRun;
   /// The part of the input that `tf_crop_and_resize` looks at, from 0 to 1.
-  double start = 0, end = 1;
+  /// It is a number, unless only a run knows it.
+  Operand start = 0, end = 1;
 };
 
 class Resizer {
@@ -177,11 +178,16 @@ SmallVector<Axis> Resizer::readAxes() {
     applyScales(axes, isOld ? 1 : 2);
   if (transform != "tf_crop_and_resize")
     return axes;
-  SmallVector<double> region = node.readFloats(1);
+  SomeElements region = node.tryRead(1);
+  auto get = [&](size_t entry) {
+    std::optional<double> known =
+        region[entry] ? getReal(*region[entry]) : std::nullopt;
+    return known ? Operand(*known) : node.pick(1, int64_t(entry));
+  };
   if (node.checkLength("roi", region.size(), 2 * axes.size())) {
     for (auto [position, axis] : llvm::enumerate(axes)) {
-      axis.start = region[position];
-      axis.end = region[position + axes.size()];
+      axis.start = get(position);
+      axis.end = get(position + axes.size());
     }
   }
   return axes;
@@ -247,8 +253,15 @@ Tensor Resizer::getCoordinates(const Axis &axis) {
     return where(steps > 0, i * last / steps, 0);
   }
   if (transform == "tf_crop_and_resize") {
-    Tensor extent = last * (axis.end - axis.start);
-    return where(steps > 0, i * extent / steps, extent / 2) + last * axis.start;
+    auto get = [&](const Operand &bound) {
+      return bound.tensor ? cast(*bound.tensor, coordinateType)
+                          : number(bound.number);
+    };
+    Tensor extent = last * (axis.start.tensor || axis.end.tensor
+                                ? get(axis.end) - get(axis.start)
+                                : number(axis.end.number - axis.start.number));
+    return where(steps > 0, i * extent / steps, extent / 2) +
+           last * get(axis.start);
   }
   Tensor centered = unscale(i + 0.5) - 0.5;
   if (transform == "pytorch_half_pixel")
@@ -342,8 +355,9 @@ Tensor Resizer::interpolate(Tensor x, const Axis &axis, Tensor coordinates) {
 Tensor Resizer::resize(Tensor x, const Axis &axis) {
   if (axis.scaleInRun && node.getInt("antialias", 0))
     return node.fail("unsupported antialiasing by a scale that is no constant");
-  if (axis.from == axis.to && axis.scale.value_or(1) == 1 && axis.start == 0 &&
-      axis.end == 1)
+  if (axis.from == axis.to && axis.scale.value_or(1) == 1 &&
+      !axis.start.tensor && !axis.end.tensor && axis.start.number == 0 &&
+      axis.end.number == 1)
     return x;
   if (Tensor repeated = repeatElements(x, axis))
     return repeated;
