@@ -209,6 +209,9 @@ class CompiledGraph:
             functools.partial(_runtime.Call, executable)
         )
         self._signature = Signature(self.describe())
+        # Compiles the model again for example inputs, if it came from an ONNX file.
+        self._rebuild: Callable[[Mapping[str, Any]], CompiledGraph | None] | None = None
+        self._rebuilt: CompiledGraph | None = None
 
     @property
     def device(self) -> str:
@@ -244,7 +247,7 @@ class CompiledGraph:
         **named: Any,
     ) -> Outputs:
         """Gives new arrays of the first input's library, or writes those of `out`."""
-        return CudaGraph(self, self._signature.order_inputs(inputs, named), out)._launch(instrument)
+        return self._bind(self._signature.order_inputs(inputs, named), out)._launch(instrument)
 
     def cuda_graph(self, /, *inputs: Any, out: Any = None, **named: Any) -> CudaGraph:
         """Records a run on these arrays, by default `dummy_inputs()`. To leave its states as they
@@ -278,7 +281,30 @@ class CompiledGraph:
     ) -> CudaGraph:
         if not inputs and not named:
             inputs = self.dummy_inputs()
-        return CudaGraph(self, self._signature.order_inputs(inputs, named), out)
+        return self._bind(self._signature.order_inputs(inputs, named), out)
+
+    def _bind(self, inputs: Sequence[Any], out: Any) -> CudaGraph:
+        """Dims that were taken to be equal may turn out to broadcast, which takes other code."""
+        try:
+            return CudaGraph(self, inputs, out)
+        except _native.Error:
+            self._rebuilt = self._rebuilt or self._rebuild_for(inputs)
+            if not self._rebuilt:
+                raise
+        return self._rebuilt._bind(inputs, out)
+
+    def _rebuild_for(self, inputs: Sequence[Any]) -> "CompiledGraph | None":
+        shapes = [list(getattr(each, "shape", ())) for each in inputs]
+        if not self._rebuild or not any(1 in shape for shape in shapes):
+            return None
+        examples = {}
+        for declared, shape in zip(self.describe()["inputs"], shapes, strict=False):
+            # An input of a constant shape is left out, as its value could be built in.
+            if "value" in declared:
+                examples[declared["name"]] = declared["value"]
+            elif shape != declared["shape"]:
+                examples[declared["name"]] = np.zeros(shape, bool)
+        return self._rebuild(examples)
 
     def latency(self, /, *inputs: Any, **named: Any) -> float:
         """The median milliseconds of a run on the device, by default on `dummy_inputs()`."""

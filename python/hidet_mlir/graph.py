@@ -1,7 +1,7 @@
 """Graphs: traced from tensors or read from files, and compiled."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_size_t
 from typing import Any
 
@@ -19,6 +19,7 @@ class Graph:
     def __init__(self, model: Handle, is_decoder: bool = False) -> None:
         self._model, self._is_decoder = model, is_decoder
         self._default: CompiledGraph | None = None
+        self._reimport: Callable[[Mapping[str, Any]], Graph | None] | None = None
 
     def __str__(self) -> str:
         return _native.take_text(_native.function("ModelPrint")(self._model))
@@ -40,7 +41,15 @@ class Graph:
         program = _native.create("Program", "Compile", self._model, request)
         if self._is_decoder:
             _native.call("ProgramAddSampler", program, request)
-        return CompiledGraph(program, opened, spelled)
+        compiled = CompiledGraph(program, opened, spelled)
+        if reimport := self._reimport:
+
+            def rebuild(examples: Mapping[str, Any]) -> CompiledGraph | None:
+                graph = reimport(examples)
+                return graph.build(device, space, **options) if graph else None
+
+            compiled._rebuild = rebuild
+        return compiled
 
     def _get_default(self) -> CompiledGraph:
         self._default = self._default or self.build()
@@ -132,9 +141,33 @@ def from_mlir(
 
 
 def from_onnx(path: str | os.PathLike[str], inputs: Mapping[str, Any] | None = None) -> Graph:
-    """Imports an ONNX file. `inputs` has the values of those that decide a shape, an axis or a
-    branch. A call may leave these out, and may not give them other values."""
-    inputs = inputs or {}
+    """Imports an ONNX file. It is built for the values that `inputs` has of those that decide a
+    shape, an axis or a branch. A call may leave these out, and may not give them other values."""
+    graph = _load_onnx(path, inputs or {})
+    _allow_reimport(graph, os.path.abspath(path), os.stat(path).st_mtime_ns, [])
+    return graph
+
+
+def _allow_reimport(graph: Graph, path: str, written: int, earlier: Sequence[Handle]) -> None:
+    """Lets `graph` give the one in which the dims broadcast that do so in some example inputs."""
+    models = [*earlier, graph._model]
+
+    def reimport(examples: Mapping[str, Any]) -> Graph | None:
+        try:
+            if os.stat(path).st_mtime_ns != written:
+                return None
+            other = _load_onnx(path, examples)
+        except (Error, OSError):
+            return None
+        if str(other) in (str(Graph(each)) for each in models):
+            return None
+        _allow_reimport(other, path, written, models)
+        return other
+
+    graph._reimport = reimport
+
+
+def _load_onnx(path: str | os.PathLike[str], inputs: Mapping[str, Any]) -> Graph:
     views = [_arrays.view_on_host(each) for each in inputs.values()]
     tensors = [each.to_native() for each in views]
     given = (pack_names(inputs), _native.array(_native.Tensor, tensors), c_size_t(len(tensors)))

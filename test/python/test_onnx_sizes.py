@@ -4,7 +4,8 @@ import itertools
 
 import hidet_mlir as hm
 import numpy as np
-from onnx_support import OnnxCase, ints, parse, ramp
+import onnx
+from onnx_support import DEVICE, OnnxCase, ints, parse, ramp
 
 END = 2**63 - 1
 
@@ -169,6 +170,28 @@ class Equalities(OnnxCase):
             <int64[1] zero = {0}, int64[1] three = {3}> {
             head = Slice(x, zero, three)  s = Shape(y)  z = Reshape(head, s) }""")
         self.compare(model, [[ramp(2, 6), ramp(3, 4)], [ramp(9, 4), ramp(2, 6)]])
+
+    def test_a_dim_of_an_input_turns_out_to_be_one(self):
+        model = parse("""(float[a, b] x, float[c, d] y, float[e] v) => (float[] z)
+            <float[3] w = {1, 2, 3}> { s = Add(x, y)  t = Mul(v, w)  z = Sub(s, t) }""")
+        cases = (
+            ((2, 3), (2, 3), (3,)),
+            ((2, 3), (1, 3), (3,)),
+            ((1, 3), (4, 1), (1,)),
+            ((0, 1), (1, 1), (3,)),
+            ((5, 3), (5, 3), (3,)),
+        )
+        compiled = self.compare(model, ([ramp(*shape) for shape in case] for case in cases))
+        with self.assertRaises(hm.Error):
+            compiled(ramp(2, 3), ramp(3, 1), ramp(3))
+        self.assertNotIn("hgraph.pad", str(self.load(model)))
+
+    def test_a_broadcast_keeps_the_inputs_that_were_fixed(self):
+        path = self.folder / "model.onnx"
+        nodes = "s = Add(x, y)  z = CumSum(s, axis)"
+        onnx.save(parse(f"(float[a] x, float[b] y, int64 axis) => (float[] z) {{ {nodes} }}"), path)
+        compiled = hm.from_onnx(path, {"axis": 0}).build(DEVICE)
+        self.assert_gives(compiled, [ramp(4), ramp(1)], np.cumsum(ramp(4) + ramp(1)))
 
     def test_two_sizes_from_data(self):
         model = parse("""(float[n] x, bool[n] c, bool[n] d) => (float[] y) {
