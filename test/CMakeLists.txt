@@ -42,6 +42,7 @@ function(add_onnx_test name)
 endfunction()
 add_onnx_test(cpu --device=cpu)
 add_onnx_test(symbolic --device=cpu --symbolic --sample=300)
+add_onnx_test(late --device=cpu --late --sample=300 --seed=2)
 add_onnx_test(sim --device=sim --sample=200 --seed=1)
 
 function(add_random_test name)

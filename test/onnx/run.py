@@ -27,6 +27,11 @@ ROOT = Path(__file__).resolve().parent.parent.parent
 LEAST_PASSING_SHARE = 1100 / 1765
 # Some operators need a dim or a value, such as the size of a kernel or an axis, as a number.
 LEAST_HIDDEN_SHARE = 1 / 2
+# These must not be refused, whatever is hidden from the compiler.
+REQUIRED = re.compile(
+    r"test_(if|loop11|scan9_.*|nonzero_.*|compress_.*|range_.*_delta(_expanded)?|reshape_.*"
+    r"|slice.*|expand_.*|constantofshape_.*|tile.*|constant_pad.*)"
+)
 # What ONNX's own runner allows for this type, whose precision is coarser than any case's tolerance.
 BF16_RTOL = 2**-6
 
@@ -230,6 +235,9 @@ def main():
         for each in pool.map(runner.run, (taken[first::batches] for first in range(batches))):
             outcomes |= each
 
+    for name, (kind, reason) in outcomes.items():
+        if kind == "refused" and REQUIRED.fullmatch(name):
+            outcomes[name] = "failed", reason
     for name, (kind, reason) in sorted(outcomes.items()):
         if kind == "failed" or (kind == "refused" and settings.verbose):
             print(f"{kind} {name}: {reason}")
