@@ -109,6 +109,10 @@ HidetError *hidetBuilderAddOp(HidetBuilder *builder, const char *op,
                               const char *place, const char *attributes,
                               const HidetValue *inputs, size_t numInputs,
                               HidetValue *outputs, size_t numOutputs);
+/// Makes `input` a state: each run leaves `value` in the caller's tensor. All
+/// ops still see the value that the input had before the run.
+HidetError *hidetBuilderAddWrite(HidetBuilder *builder, HidetValue input,
+                                 HidetValue value);
 /// Gives JSON with `dtype` and `shape`, whose dims are numbers or text.
 HidetError *hidetBuilderDescribe(const HidetBuilder *builder, HidetValue value,
                                  char **result);

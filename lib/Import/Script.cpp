@@ -2,6 +2,7 @@
 
 #include "Import/Script.h"
 
+#include "HidetDialect/Graph/IR/StateOps.h"
 #include "Import/Onnx/ModelFile.h"
 #include "Import/Onnx/Node.h"
 #include "Support/Errors.h"
@@ -174,6 +175,43 @@ Expected<Script::Value> Script::addOp(const std::string &type,
   return withPlace(type, add(std::move(line)));
 }
 
+Error Script::addWrite(Value input, Value value) {
+  HIDET_TRY(check(input));
+  HIDET_TRY(check(value));
+  auto line = [input, value](Run &run) {
+    Tensor old = run.values[input], next = run.values[value];
+    auto argument = llvm::dyn_cast<mlir::BlockArgument>(old.getValue());
+    if (!argument)
+      run.builder.fail(
+          "only an input can be written, and the value {0} is none", input);
+    else if (old.getElementType() != next.getElementType())
+      run.builder.fail("an input of {0} cannot be given a value of {1}",
+                       old.getElementType(), next.getElementType());
+    next = requireShape(next, old.getShape());
+    if (!run.builder.hasFailed())
+      run.writes.insert_or_assign(argument.getArgNumber(), next);
+  };
+  return add(line).takeError();
+}
+
+/// Takes the last result of `function` for the new value of an input.
+static void makeState(mlir::func::FuncOp function, unsigned position) {
+  mlir::BlockArgument input = function.getArgument(position);
+  auto tensor = llvm::cast<mlir::RankedTensorType>(input.getType());
+  input.setType(graph::StateType::get(tensor));
+  auto b = mlir::ImplicitLocOpBuilder::atBlockBegin(input.getLoc(),
+                                                    &function.front());
+  auto read = graph::ReadOp::create(b, tensor, input);
+  input.replaceAllUsesExcept(read, read);
+
+  mlir::Operation *end = function.front().getTerminator();
+  b.setInsertionPoint(end);
+  graph::WriteOp::create(b, end->getOperands().back(), input);
+  end->eraseOperand(end->getNumOperands() - 1);
+  function.setType(b.getFunctionType(function.front().getArgumentTypes(),
+                                     end->getOperandTypes()));
+}
+
 Expected<runtime::TensorType> Script::getType(Value value) const {
   HIDET_TRY(check(value));
   Tensor tensor = current->values[value];
@@ -186,7 +224,7 @@ Expected<runtime::TensorType> Script::getType(Value value) const {
 Expected<ImportedModel> Script::finish(ArrayRef<Value> outputs,
                                        ArrayRef<StringRef> names,
                                        mlir::MLIRContext &target) const {
-  if (outputs.empty())
+  if (outputs.empty() && current->writes.empty())
     return makeError("the graph has no output");
   std::unique_ptr<Run> run = replay(target, current->facts);
   SmallVector<Tensor> tensors;
@@ -194,6 +232,10 @@ Expected<ImportedModel> Script::finish(ArrayRef<Value> outputs,
     HIDET_TRY(check(output));
     tensors.push_back(run->values[output]);
   }
-  return ImportedModel{run->builder.finish(tensors, names),
-                       run->builder.takeWeights()};
+  llvm::append_range(tensors, llvm::make_second_range(run->writes));
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      run->builder.finish(tensors, names);
+  for (unsigned position : llvm::make_first_range(llvm::reverse(run->writes)))
+    makeState(*module->getOps<mlir::func::FuncOp>().begin(), position);
+  return ImportedModel{std::move(module), run->builder.takeWeights()};
 }

@@ -36,6 +36,8 @@ public:
   llvm::Expected<Value> addOp(const std::string &type, std::string place,
                               llvm::json::Object attributes,
                               std::vector<Value> inputs, size_t numOutputs);
+  /// Makes `input` a state, in which each run leaves `value`.
+  llvm::Error addWrite(Value input, Value value);
 
   llvm::Expected<runtime::TensorType> getType(Value value) const;
   /// `names` has one for each output, or is empty.
@@ -52,6 +54,8 @@ private:
     InputSource noInputs;
     GraphBuilder builder;
     std::vector<Tensor> values;
+    /// By the position of the input.
+    std::map<unsigned, Tensor> writes;
   };
   using Line = std::function<void(Run &)>;
 

@@ -86,6 +86,7 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
   function.addPass(graph::createSimplify());
   addCleanup(function);
   function.addPass(graph::createCheckIndices());
+  function.addPass(graph::createResolveUpdates({remarks}));
   function.addPass(graph::createResolveIndexing());
   if (options.int8Weights)
     function.addPass(graph::createQuantizeWeights({remarks}));

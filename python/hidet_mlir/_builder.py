@@ -74,6 +74,10 @@ class Builder:
     def op(self, op: str, /, *inputs: Value | None, **attributes: object) -> Value:
         return self.ops(op, inputs, 1, **attributes)[0]
 
+    def write(self, given: Value, value: Value) -> None:
+        """Each run leaves `value` in the memory of the input `given`."""
+        _native.call("BuilderAddWrite", self._handle, given, value)
+
     def describe(self, value: Value) -> tuple[str, tuple[Dim, ...]]:
         found = _native.query("BuilderDescribe", self._handle, value)
         return _arrays.DTYPES[found["dtype"]], tuple(found["shape"])

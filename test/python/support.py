@@ -1,7 +1,11 @@
 """What the tests that need PyTorch share. run.py sets the variables."""
 
+import math
 import os
+import re
+import tempfile
 import unittest
+from pathlib import Path
 
 import torch
 from hidet_mlir.torch import dynamo_config, fallback
@@ -42,3 +46,24 @@ class TorchCase(unittest.TestCase):
     def assert_same(self, actual, expected):
         """Within PyTorch's own tolerance for the type, and with the same strides."""
         torch.testing.assert_close(actual, expected, equal_nan=True, check_stride=True)
+
+
+class Plans:
+    """Compiles a function strictly, and reads the plans of its graphs."""
+
+    def __init__(self, case, function, dynamic=False, **options):
+        self._folder = Path(case.enterContext(tempfile.TemporaryDirectory()))
+        self.compiled = compile_strictly(function, dynamic, dump_graph_ir=self._folder, **options)
+
+    def read(self):
+        texts = (x.read_text() for x in self._folder.rglob("*_hidet-enumerate-candidates.mlir"))
+        return [text[text.index("hplan.entry") :] for text in texts]
+
+    def count(self, op):
+        return sum(len(re.findall(rf"hplan\.{op}\b", text)) for text in self.read())
+
+    def find_largest_buffer(self):
+        """The elements of what a run allocates or copies, with each symbol as 1."""
+        shapes = re.findall(r"hplan\.(?:alloc|copy).*?\[(.*?)\]", "".join(self.read()))
+        dims = ([int(x) for x in each.split(", ") if x.isdigit()] for each in shapes)
+        return max(map(math.prod, dims), default=0)

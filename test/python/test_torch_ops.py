@@ -28,7 +28,7 @@ NAMES = {
     """,
     "layout": """
         view reshape unsqueeze squeeze squeeze.multiple permute expand repeat slice select
-        split_with_sizes slice_scatter flip cat constant_pad_nd full full_like scalar_tensor arange
+        split_with_sizes select_scatter slice_scatter flip cat constant_pad_nd full full_like scalar_tensor arange
     """,
     "indexing": """
         index_select index_add gather scatter __getitem__ index_put embedding interpolate.nearest
@@ -190,6 +190,8 @@ class Ops(TorchCase):
         self.left = collections.Counter()
         # The test above has the samples of this one.
         reached = {aten._fused_rms_norm.default}
+        # test_torch_updates.py has those of this one.
+        reached.add(aten.copy_.default)
         for name in NAMES[family].split():
             supported = [x for x in DTYPES if x in INFOS[name].supported_dtypes(DEVICE)]
             if name == "topk":  # Integers tie, and the order of equal elements is open.

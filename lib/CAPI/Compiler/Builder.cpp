@@ -87,6 +87,11 @@ HidetError *hidetBuilderAddOp(HidetBuilder *builder, const char *op,
   });
 }
 
+HidetError *hidetBuilderAddWrite(HidetBuilder *builder, HidetValue input,
+                                 HidetValue value) {
+  return guard([&] { return builder->script.addWrite(input, value); });
+}
+
 HidetError *hidetBuilderDescribe(const HidetBuilder *builder, HidetValue value,
                                  char **result) {
   return guard([&]() -> Error {

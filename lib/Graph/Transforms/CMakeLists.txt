@@ -35,6 +35,10 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   SiblingUpdates.cpp
   Simplify.cpp
   SinkTransposes.cpp
+  Updates/Placement.cpp
+  Updates/ReadOrder.cpp
+  Updates/ResolveUpdates.cpp
+  Updates/Scatter.cpp
   VerifyGraph.cpp
   WeightAnalysis.cpp
   LINK HidetGraphIR MLIRFuncDialect MLIRMathDialect MLIRPass MLIRRewrite MLIRTransformUtils)

@@ -13,6 +13,7 @@
 #include "Graph/IR/F16Sums.h"
 #include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/GraphRewriter.h"
+#include "Graph/Transforms/Updates/Placement.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
@@ -231,8 +232,11 @@ void Converter::convert(GraphRewriter &b, Operation *op) {
   auto operands = llvm::filter_to_vector(op->getOperands(), isF32);
   auto isNarrow = [&](Value value) { return narrowed.contains(value); };
   // To round the result of an update would take a pass over all of it.
-  if (!isa<GraphDialect>(op->getDialect()) || isa<UpdateOp>(op) ||
-      operands.empty() || b.isWeight(result) ||
+  bool isUpdate =
+      isa<UpdateOp>(op) ||
+      (isa<ScatterNdOp, ScatterElementsOp>(op) && isLasting(result));
+  if (!isa<GraphDialect>(op->getDialect()) || isUpdate || operands.empty() ||
+      b.isWeight(result) ||
       (!startsF16(b, op) && llvm::none_of(operands, isNarrow)))
     return;
 

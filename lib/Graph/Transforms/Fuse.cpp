@@ -29,9 +29,11 @@ using namespace hidet;
 using namespace hidet::graph;
 
 /// Puts a copy of `op`, which costs nothing, in `group`.
-static void copyInto(RewriterBase &rewriter, Group &group, Operation *op) {
+static void copyInto(RewriterBase &rewriter, Grouping &grouping, Group &group,
+                     Operation *op) {
   rewriter.setInsertionPoint(op);
   Operation *copy = rewriter.clone(*op);
+  grouping.noteCopy(copy, op);
   for (Operation &member : group.getBody())
     rewriter.modifyOpInPlace(&member, [&] {
       member.replaceUsesOfWith(op->getResult(0), copy->getResult(0));
@@ -58,6 +60,8 @@ protected:
   /// for its role. Reports the answer.
   bool decide(Operation *op, const Group &group, StringRef role,
               Decision decision) const {
+    if (decision && !grouping.isInTime(op, group.getOp()))
+      decision = Decision::no("it must read a tensor before its update");
     if (decision)
       decision = sparesUpdatedTensor(group, op);
     if (decision)
@@ -146,7 +150,7 @@ struct CopySplat : FusionPattern<OpRewritePattern<ConstantOp>> {
       return failure();
     for (Group *group : users)
       if (sparesUpdatedTensor(*group, op))
-        copyInto(rewriter, *group, op);
+        copyInto(rewriter, grouping, *group, op);
     if (op->use_empty())
       rewriter.eraseOp(op);
     return success();
@@ -162,7 +166,7 @@ struct CopyView : ComputePattern {
       return failure();
     for (Group *group : grouping.getGroups(op->getUsers()))
       if (decide(op, *group, "a view", paysAsProducer(*group, op)))
-        copyInto(rewriter, *group, op);
+        copyInto(rewriter, grouping, *group, op);
 
     if (op->use_empty())
       rewriter.eraseOp(op);

@@ -166,6 +166,11 @@ SmallVector<Group *> Grouping::sortAndUnique(SmallVector<Group *> found) const {
   return found;
 }
 
+bool Grouping::isInTime(Operation *op, Operation *place) const {
+  Operation *update = deadlines.lookup(op);
+  return !update || getPosition(place) < getPosition(update);
+}
+
 std::optional<Grouping::Move> Grouping::findMove(const Group &group,
                                                  Operation *later) const {
   int64_t low = getPosition(group.getOp()), high = getPosition(later);
@@ -180,7 +185,8 @@ std::optional<Grouping::Move> Grouping::findMove(const Group &group,
   if (!needsOpBetween.wasInterrupted())
     return Move::LaterUp;
   if (llvm::none_of(group.getBody(), [&](Operation &member) {
-        return llvm::any_of(member.getUsers(), isBetween);
+        return llvm::any_of(member.getUsers(), isBetween) ||
+               !isInTime(&member, later);
       }))
     return Move::GroupDown;
   return std::nullopt;

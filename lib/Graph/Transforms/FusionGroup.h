@@ -9,6 +9,7 @@
 #ifndef HIDET_LIB_GRAPH_TRANSFORMS_FUSIONGROUP_H
 #define HIDET_LIB_GRAPH_TRANSFORMS_FUSIONGROUP_H
 
+#include "Graph/Transforms/Updates/ReadOrder.h"
 #include "HidetDialect/Graph/IR/GraphOps.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -97,7 +98,10 @@ public:
   /// Which of the two moves when a group takes an op that comes after it.
   enum class Move : uint8_t { LaterUp, GroupDown };
 
-  explicit Grouping(mlir::Block &block) : block(block) { renumber(); }
+  explicit Grouping(mlir::Block &block)
+      : block(block), deadlines(moveReadsBeforeUpdates(block)) {
+    renumber();
+  }
   void renumber();
 
   /// The open group that holds `op`, if any.
@@ -113,6 +117,13 @@ public:
       if (Group *group = getGroup(op))
         found.push_back(group);
     return sortAndUnique(std::move(found));
+  }
+
+  /// Whether `op`, if it stood at `place`, would still come before the update
+  /// of a tensor that it reads.
+  bool isInTime(mlir::Operation *op, mlir::Operation *place) const;
+  void noteCopy(mlir::Operation *copy, mlir::Operation *original) {
+    deadlines[copy] = deadlines.lookup(original);
   }
 
   /// `later` is an op of the block, which may be that of another group.
@@ -132,6 +143,7 @@ private:
   sortAndUnique(llvm::SmallVector<Group *> found) const;
 
   mlir::Block &block;
+  Deadlines deadlines;
   llvm::DenseMap<mlir::Operation *, int64_t> positions;
   /// By their `hgraph.fusion`.
   llvm::DenseMap<mlir::Operation *, std::unique_ptr<Group>> groups;

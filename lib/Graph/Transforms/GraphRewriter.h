@@ -38,6 +38,8 @@ public:
   }
 
   bool isWeight(mlir::Value value) const { return weights.isWeight(value); }
+  /// For an op whose operands may have become weights.
+  void reconsider(mlir::Operation *op) { weights.add(op); }
 
   /// Reports that `op` is, or is not, `what`, and passes the decision on.
   bool decide(mlir::Operation *op, const llvm::Twine &what,

@@ -31,6 +31,24 @@ static Tensor buildNarrow(Node &node) {
                range[0], range[1], node.getInt("step", 1));
 }
 
+/// The first input, with the second in the place of a `Narrow` of it.
+static Tensor buildUpdate(Node &node) {
+  GraphBuilder &builder = node.builder;
+  Tensor x = node.input(0), values = node.input(1);
+  int64_t axis = node.getAxis(0, x.getRank());
+  Exprs start = node.readExprs(2), shape = x.getShape(), starts(shape.size());
+  if (!node.checkLength("input #2", start.size(), 1) || builder.hasFailed())
+    return builder;
+  Ints steps(shape.size(), 1);
+  shape[axis] = values.getDim(axis);
+  starts[axis] = start[0];
+  steps[axis] = node.getInt("step", 1);
+  return builder.build("update", {x, requireShape(values, shape)},
+                       {{"axes", builder.getDenseI64ArrayAttr({})},
+                        {"starts", builder.getExprsAttr(starts)},
+                        {"steps", builder.getDenseI64ArrayAttr(steps)}});
+}
+
 /// Turns sizes into data. Arithmetic on sizes is exact, and a run is refused if
 /// that could differ from the type's. On data it wraps and rounds as usual.
 static Tensor buildOpaque(Node &node) {
@@ -107,6 +125,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Rsqrt", buildNamesake},
       {"ScaledDotProductAttention", buildScaledDotProductAttention, 3,
        "is_causal scale"},
-      {"Trunc", buildNamesake}};
+      {"Trunc", buildNamesake},
+      {"Update", buildUpdate, 3, "axis step"}};
   return kRows;
 }

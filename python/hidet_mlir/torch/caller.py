@@ -20,10 +20,10 @@ _SOURCE = """
 def run_segment({arguments}):
     key = (follow(), {key})
     _call, handle, {allocators} = find(key) or prepare(key, ({arguments}))
-    {outputs} = {allocations}
+    ({outputs}) = ({allocations})
     if error := run(handle, pack({addresses}), {stream}):
         check(error)
-    return {outputs}
+    return ({outputs})
 """
 
 

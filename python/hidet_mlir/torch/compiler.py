@@ -26,6 +26,7 @@ from .repairs import repair
 from .report import with_report
 from .stealing import give_all_back
 from .weights import FrozenGraph, find_weights, note_writes
+from .writes import count_writes, move_writes_up, returns_stale_view
 
 
 def _find_gradient(module: fx.GraphModule) -> fx.Node | None:
@@ -46,32 +47,30 @@ def _specialize_floats(module: fx.GraphModule) -> None:
 
 
 def _is_pure(metadata: Any, outer: fx.Graph, inner: fx.Graph) -> bool:
-    """Whether PyTorch's wrapper has nothing to do: no mutation, alias or effect."""
+    """Whether PyTorch's wrapper has nothing to do but count writes: no copy, alias or effect."""
 
     def count(graph: fx.Graph) -> tuple[int, int]:
         return len(graph.find_nodes(op="placeholder")), len(graph.output_node().args[0])
 
     return (
         count(outer) == count(inner)
-        and not any(each.mutates_data or each.mutates_metadata for each in metadata.input_info)
+        and not metadata.num_mutated_inp_runtime_indices
         and all(each.output_type is OutputType.non_alias for each in metadata.output_info)
         and not metadata.tokens
         and metadata.grad_enabled_mutation is None
     )
 
 
-def _shows_written_memory(metadata: Any, partition: Partition) -> bool:
-    """What `depends_on_memory` cannot see before the graph is traced.
-
-    PyTorch would make a view of an input by the strides and the offset of the input's new value.
-    """
+def _shows_written_memory(metadata: Any, aten: fx.Graph, partition: Partition) -> bool:
+    """What `depends_on_memory` cannot see before the graph is traced."""
     inputs = metadata.input_info
-    written = {position for position, each in enumerate(inputs) if each.mutates_data}
-    views = (x for x in metadata.output_info if x.output_type is OutputType.alias_of_input)
     return (
         any(each.mutates_metadata for each in inputs)
-        or any(each.base_idx in written for each in views)
-        or (bool(written) and any("as_strided" in op for op in partition.fallbacks))
+        or returns_stale_view(aten, metadata)
+        or (
+            any(each.mutates_data for each in inputs)
+            and any("as_strided" in op for op in partition.fallbacks)
+        )
     )
 
 
@@ -137,21 +136,25 @@ class _Compiler:
 
         def compile_aten(aten: fx.GraphModule, _: object) -> Function:
             metadata = TracingContext.get().fw_metadata
-            partition = Partition(aten, metadata.num_mutated_inp_runtime_indices)
+            # Calls whose inputs overlap can then be sent elsewhere.
+            is_guarded = self._is_plain and len(metadata.input_info) == len(self._inputs)
+            move_writes_up(aten.graph, metadata)
+            partition = Partition(aten, metadata.num_mutated_inp_runtime_indices, is_guarded)
             written = [x for x, each in enumerate(metadata.input_info) if each.mutates_data]
             # PyTorch merges the inputs that share memory into one, for their present offsets.
             is_merged = len(metadata.input_info) < len(self._inputs)
-            shows_memory = _shows_written_memory(metadata, partition)
+            shows_memory = _shows_written_memory(metadata, aten.graph, partition)
             if self._is_plain and (is_merged or shows_memory or find_fixed_offsets(aten.graph)):
                 finishers.append(lambda _: None)
                 return boxed_nop(aten, [])  # type: ignore[no-any-return]
             run = self._build(aten, partition, written)
             is_pure = self._is_plain and _is_pure(metadata, self._module.graph, aten.graph)
-            if is_pure and not partition.fallbacks:
+            guard = functools.partial(self._guard_writes, aten.graph, written)
+            if is_pure and not partition.fallbacks and not partition.leaves_writes():
                 # The wrapper costs more time than all else in a call.
-                finishers.append(lambda _: run)
-            elif self._is_plain and len(metadata.input_info) == len(self._inputs):
-                finishers.append(functools.partial(self._guard_writes, aten.graph, written))
+                finishers.append(lambda _: guard(count_writes(run, metadata)))
+            elif is_guarded:
+                finishers.append(guard)
 
             def run_boxed(arguments: list[Any]) -> Any:
                 return run(*arguments)
@@ -167,6 +170,7 @@ class _Compiler:
                     fw_compiler=boxed_nop,
                     inference_compiler=compile_aten,
                     decompositions=get_table(),
+                    keep_inference_input_mutations=self._is_plain,
                 )
         except RuntimeError as error:
             # PyTorch has no type for this refusal.

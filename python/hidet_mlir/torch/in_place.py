@@ -40,6 +40,12 @@ _MEMORY_OPS = frozenset(
     """.split()
 )
 
+# Split into a new value and a copy, these would take as long as their target is large.
+PARTIAL_WRITES = (
+    *(aten.index_put_.default, aten.index_copy_.default, aten.index_add_.default),
+    *(aten.scatter_.src, aten.scatter_.value),
+)
+
 
 def _get_name(node: fx.Node) -> str:
     """Of a method, a function or an op, without the overload."""
@@ -126,7 +132,7 @@ def _get_table() -> dict[Any, Callable[..., Any]]:
             table[writing] = functools.partial(_write_result, op)
     if hasattr(aten, "shallow_copy_data_"):  # Older releases use `set_` by themselves.
         table[aten.shallow_copy_data_.default] = _assign_data
-    return table
+    return {op: decompose for op, decompose in table.items() if op not in PARTIAL_WRITES}
 
 
 def _find_targets(node: fx.Node) -> Iterator[fx.Node]:

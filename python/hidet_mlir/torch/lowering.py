@@ -92,6 +92,8 @@ class Lowering:
         self._inside, self._device, self._constants = inside, device, constants
         self._fixed = fixed or {}
         self._values: dict[fx.Node, Any] = {}
+        # The inputs, with their axes as they are in memory.
+        self._given: dict[fx.Node, Value] = {}
 
     def op(self, op: str, /, *inputs: Value | None, **attributes: object) -> Value:
         for name, value in attributes.items():
@@ -160,7 +162,13 @@ class Lowering:
         self.inputs[node] = find_dense_order(fake)
         order = self.inputs[node] or range(fake.dim())
         value = self.builder.input(node.name, dtype, self.spell(fake.size(x) for x in order))
+        self._given[node] = value
         return self.permute(value, invert(order))
+
+    def write(self, node: fx.Node) -> None:
+        """Makes a `copy_` to a dense input take effect."""
+        value, target = self.get(node), node.args[0]
+        self.builder.write(self._given[target], self.permute(value, self.inputs[target] or []))
 
     def _get_argument(self, node: fx.Node) -> Any:
         fake = get_fake(node)

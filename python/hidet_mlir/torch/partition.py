@@ -17,12 +17,13 @@ from torch.utils import _pytree as pytree
 from .._native import Error
 from .aten import attention
 from .config import Options
-from .in_place import changes_layout
+from .in_place import PARTIAL_WRITES, changes_layout
 from .layouts import KEEPS_LAYOUT, is_strided, make_dense
 from .lowering import Lowering, get_fake, is_view
 from .segment import Segment
 from .stealing import give_back
 from .symbols import Unsupported, find_dense_order, get_symbol
+from .writes import follow_views, is_write
 
 aten = torch.ops.aten
 
@@ -30,7 +31,7 @@ _SIZES = (torch.SymInt, torch.SymBool, torch.SymFloat, int, float)
 # These compute nothing, so nobody is told that PyTorch runs them.
 _QUIET = (
     *(operator.getitem, aten._assert_scalar.default, aten.sym_constrain_range_for_size.default),
-    *(aten.copy_.default, torch.Tensor.detach),
+    *(aten.copy_.default, torch.Tensor.detach, *PARTIAL_WRITES),
 )
 _READS_MEMORY = (aten.as_strided.default, aten.as_strided_scatter.default)
 
@@ -88,9 +89,11 @@ def _choose_device(graph: fx.Graph) -> torch.device:
 
 
 class Partition:
-    """The first `updates` results of the graph are the new values of inputs."""
+    """The first `updates` results of the graph are the new values of inputs. A segment may write
+    an input only if the inputs `are_apart` in memory."""
 
-    def __init__(self, module: fx.GraphModule, updates: int = 0) -> None:
+    def __init__(self, module: fx.GraphModule, updates: int = 0, are_apart: bool = False) -> None:
+        self._are_apart = are_apart
         self._module = module
         self._device = _choose_device(module.graph)
         self._constants = {
@@ -138,8 +141,22 @@ class Partition:
                 stage_of[node] = stage_of.get(parent, self._stages[-1])
                 stage_of[node].append(node)
 
+    def _can_write(self, node: fx.Node) -> bool:
+        """Whether the last segment computes the value, and sees the old one under only one name."""
+        if not self._are_apart or not is_write(node) or get_fake(node).device != self._device:
+            return False
+        stage, (*_, source) = self._stages[-1], follow_views(node.args[1])
+        views = (x for x in self._stages if isinstance(x, fx.Node) and is_view(x))
+        is_shown = any(node.args[0] in follow_views(each) for each in views)
+        return isinstance(stage, list) and source in stage and not is_shown
+
+    def leaves_writes(self) -> bool:
+        """Whether PyTorch makes any."""
+        return any(getattr(x, "target", None) is aten.copy_.default for x in self._stages)
+
     def _try(self, node: fx.Node, trial: Lowering, ours: set[fx.Node]) -> bool:
-        if node.target in _QUIET or node in self._exposed or changes_layout(node):
+        is_quiet = node.target in _QUIET and not self._can_write(node)
+        if is_quiet or node in self._exposed or changes_layout(node):
             return False
         ours.add(node)
         trial.symbols.clear()
@@ -191,6 +208,7 @@ class Partition:
                     copies[node] = graph.call_function(operator.getitem, (results, position))
                     if (device := get_fake(node).device) != self._device:
                         copies[node] = graph.call_method("to", (copies[node], device))
+                copies.update({x: copy(x.args[0]) for x in stage if is_write(x)})
                 segments.append(segment)
         # Segments steal the weights that only they read. Another graph may have stolen the rest.
         runs = [segment.run for segment in segments]
@@ -208,11 +226,11 @@ class Partition:
     ) -> Segment | None:
         members = set(stage)
         tensors = [node for node in stage if isinstance(get_fake(node), torch.Tensor)]
-        outputs = [node for node in tensors if self._is_read_outside(node, members)]
-        if not outputs:
+        outputs = [x for x in tensors if not is_write(x) and self._is_read_outside(x, members)]
+        if not outputs and not any(map(is_write, stage)):
             return None
         inside = members | (self._floating - self._constants.keys())
-        nodes = [node for node in tensors if node.users]
+        nodes = [node for node in tensors if node.users or is_write(node)]
         return Segment(nodes, inside, outputs, self._constants, weights, self._device, options)
 
     def _pass(

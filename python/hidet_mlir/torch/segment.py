@@ -18,6 +18,7 @@ from .config import Options
 from .layouts import Result
 from .lowering import Lowering, get_fake
 from .symbols import find_dense_order
+from .writes import is_write
 
 _MAX_CALLS = 256
 _serials = itertools.count()
@@ -77,6 +78,8 @@ class Segment:
         with unset_fake_temporarily():
             for node in self._nodes:
                 g.get(node)
+                if is_write(node):
+                    g.write(node)
             results = [
                 g.permute(g.get(x), y) for x, y in zip(self.outputs, self._orders, strict=True)
             ]

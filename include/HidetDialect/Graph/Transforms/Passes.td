@@ -101,6 +101,18 @@ def ResolveIndexing : Pass<"hidet-resolve-indexing", "mlir::func::FuncOp"> {
   let dependentDialects = ["hidet::graph::GraphDialect"];
 }
 
+def ResolveUpdates : RewritePass<"hidet-resolve-updates"> {
+  let summary = "Choose between writing a part of a tensor and computing all of it";
+  let description = [{
+    A scatter becomes an `hgraph.update` if its input is a state, may be carried
+    by a loop, or is much larger than its updates. The results keep their bits.
+    An update of a view that is then put back becomes one update of the base.
+    An update of a slice of any other tensor becomes compute ops, which can be
+    fused, and which run at load for a weight. This pass follows
+    `hidet-check-indices`.
+  }];
+}
+
 def SinkTransposes : Pass<"hidet-sink-transposes", "mlir::func::FuncOp"> {
   let summary = "Move transposes toward the outputs, where they may cancel";
   let description = [{

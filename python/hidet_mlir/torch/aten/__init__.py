@@ -39,7 +39,7 @@ _FURTHER = """
     _adaptive_avg_pool2d _native_batch_norm_legit _native_batch_norm_legit_functional
     _batch_norm_no_update clamp_max clamp_min cudnn_batch_norm dot elu floor_divide
     linalg_vector_norm log10 log2 logical_xor masked_fill mv native_batch_norm reflection_pad1d
-    reflection_pad2d replication_pad1d replication_pad2d select_scatter
+    reflection_pad2d replication_pad1d replication_pad2d
 """.split()
 
 

@@ -41,7 +41,7 @@ def _expand(g: Lowering, x: Operand, size: Any, implicit: bool = False) -> Value
     return g.expand(x.value, g.result.shape)
 
 
-@lowers(aten.copy.default)
+@lowers(aten.copy.default, aten.copy_.default)
 def _copy(g: Lowering, x: Operand, source: Any, non_blocking: bool = False) -> Value:
     return g.expand(g.use(source), x.shape)
 
@@ -88,13 +88,15 @@ def _slice_scatter(
     end: Any = None,
     step: Any = 1,
 ) -> Value:
-    if step != 1:
-        raise Unsupported("a step")
-    first = _place(start, x.shape[dim])
-    last = first + source.shape[dim]
-    before = g.narrow(x.value, dim, 0, first)
-    after = g.narrow(x.value, dim, last, x.shape[dim] - last)
-    return g.op("Concat", before, g.use(source), after, axis=dim)
+    first = g.dims([_place(start, x.shape[dim])])
+    return g.op("Update", x.value, g.use(source), first, axis=dim, step=int(step))
+
+
+@lowers(aten.select_scatter.default)
+def _select_scatter(g: Lowering, x: Operand, source: Operand, dim: int, index: Any) -> Value:
+    shape = x.shape
+    first, shape[dim] = g.dims([_place(index, shape[dim])]), 1
+    return g.op("Update", x.value, g.reshape(g.use(source), shape), first, axis=dim)
 
 
 @lowers(aten.flip.default)
