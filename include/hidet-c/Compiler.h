@@ -113,6 +113,33 @@ HidetError *hidetBuilderAddOp(HidetBuilder *builder, const char *op,
 /// ops still see the value that the input had before the run.
 HidetError *hidetBuilderAddWrite(HidetBuilder *builder, HidetValue input,
                                  HidetValue value);
+/// In the lists of dims that follow, up to the end of the region, `name` stands
+/// for the one integer that `size` holds, which must not be negative. If it
+/// comes from data, a run waits for it.
+HidetError *hidetBuilderDefineDim(HidetBuilder *builder, const char *name,
+                                  HidetValue size);
+
+/// The ops that follow run only if the one boolean of `condition` is true.
+HidetError *hidetBuilderBeginIf(HidetBuilder *builder, const char *place,
+                                HidetValue condition);
+/// Ends that region with its `values`, and begins the other.
+HidetError *hidetBuilderBeginElse(HidetBuilder *builder,
+                                  const HidetValue *values, size_t count);
+/// The `results` are the `values` of the region that has run.
+HidetError *hidetBuilderEndIf(HidetBuilder *builder, const HidetValue *values,
+                              size_t count, HidetValue *results);
+/// Begins the body of a loop, which takes a first turn if `condition` is true.
+/// The `results` are what each turn gets, and are `values` in the first.
+HidetError *hidetBuilderBeginLoop(HidetBuilder *builder, const char *place,
+                                  HidetValue condition,
+                                  const HidetValue *values, size_t count,
+                                  HidetValue *results);
+/// A further turn gets `values` if `condition` is true. Else they are
+/// `results`.
+HidetError *hidetBuilderEndLoop(HidetBuilder *builder, HidetValue condition,
+                                const HidetValue *values, size_t count,
+                                HidetValue *results);
+
 /// Gives JSON with `dtype` and `shape`, whose dims are numbers or text.
 HidetError *hidetBuilderDescribe(const HidetBuilder *builder, HidetValue value,
                                  char **result);

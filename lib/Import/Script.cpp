@@ -24,6 +24,14 @@ refuseInput(StringRef, unsigned, bool isRequired) {
       "its value must be known at compile time, so make it a constant");
 }
 
+static void setPlace(GraphBuilder &builder, StringRef place) {
+  builder.setLoc(mlir::NameLoc::get(builder.getStringAttr(place)));
+}
+
+static bool isInRegion(mlir::Block *block) {
+  return !llvm::isa<mlir::func::FuncOp>(block->getParentOp());
+}
+
 Script::Run::Run(mlir::MLIRContext &context, ArrayRef<Fact> facts)
     : facts(facts), noInputs{refuseInput},
       builder(mlir::UnknownLoc::get(&context), noInputs, this->facts) {}
@@ -40,7 +48,7 @@ std::unique_ptr<Script::Run> Script::replay(mlir::MLIRContext &target,
   return run;
 }
 
-Expected<Script::Value> Script::add(Line line) {
+Expected<Script::Value> Script::add(Line line, bool changesRegions) {
   auto first = Value(current->values.size());
   SmallVector<Fact> facts = current->facts;
   lines.push_back(std::move(line));
@@ -56,7 +64,7 @@ Expected<Script::Value> Script::add(Line line) {
   if (!fault)
     return first;
   lines.pop_back();
-  if (hasRestarted)
+  if (hasRestarted || changesRegions)
     current = replay(context, facts);
   current->values.resize(first, current->builder);
   return llvm::createStringError(*fault);
@@ -110,10 +118,30 @@ Expected<Script::Value> Script::addDims(StringRef dims) {
     GraphBuilder &builder = run.builder;
     Elements elements;
     for (const Expr &expr : exprs)
-      elements.push_back(builder.getDims().declare(expr));
+      elements.push_back(builder.getDims().declare(
+          expr.substitute([&](const Expr::Atom &leaf) -> std::optional<Expr> {
+            auto found = run.definedDims.find(leaf.name);
+            if (found == run.definedDims.end())
+              return std::nullopt;
+            return found->second;
+          })));
     run.values.push_back(builder.literal(elements, Expr(std::ssize(exprs)),
                                          builder.getI64Type()));
   });
+}
+
+Error Script::defineDim(std::string name, Value size) {
+  HIDET_TRY(check(size));
+  auto line = [name = std::move(name), size](Run &run) {
+    setPlace(run.builder, name);
+    Exprs sizes = run.builder.defineSizes(reshape(run.values[size], {}), name);
+    if (run.builder.hasFailed())
+      return;
+    // Lists of dims are simplified before this takes the place of the name.
+    run.builder.getDims().require(sizes.front(), "a dim is negative");
+    run.definedDims[name] = sizes.front();
+  };
+  return add(std::move(line)).takeError();
 }
 
 /// JSON does not tell 1 from 1.0, so a whole number serves as either.
@@ -167,12 +195,74 @@ Expected<Script::Value> Script::addOp(const std::string &type,
       node.inputs.push_back(input == kAbsent ? builder : run.values[input]);
     node.outputNames.assign(numOutputs, "output");
     node.outputs.assign(numOutputs, builder);
-    builder.setLoc(mlir::NameLoc::get(
-        builder.getStringAttr(place.empty() ? type : place)));
+    setPlace(builder, place.empty() ? type : place);
     buildNode(node, attributes);
     llvm::append_range(run.values, node.outputs);
   };
   return withPlace(type, add(std::move(line)));
+}
+
+Expected<Script::Value> Script::addRegionLine(
+    ArrayRef<Value> operands,
+    std::function<SmallVector<Tensor>(GraphBuilder &, ArrayRef<Tensor>)> step) {
+  for (Value operand : operands)
+    HIDET_TRY(check(operand));
+  auto line = [operands = operands.vec(), step = std::move(step)](Run &run) {
+    auto tensors = llvm::map_to_vector(
+        operands, [&](Value operand) { return run.values[operand]; });
+    llvm::append_range(run.values, step(run.builder, tensors));
+  };
+  return add(std::move(line), /*changesRegions=*/true);
+}
+
+static SmallVector<Script::Value> prepend(Script::Value first,
+                                          ArrayRef<Script::Value> rest) {
+  SmallVector<Script::Value> all{first};
+  llvm::append_range(all, rest);
+  return all;
+}
+
+Error Script::beginIf(std::string place, Value condition) {
+  auto step = [place = std::move(place)](GraphBuilder &builder,
+                                         ArrayRef<Tensor> tensors) {
+    setPlace(builder, place.empty() ? "If" : place);
+    builder.beginIf(tensors.front());
+    return SmallVector<Tensor>();
+  };
+  return addRegionLine(condition, step).takeError();
+}
+
+Error Script::beginElse(ArrayRef<Value> results) {
+  auto step = [](GraphBuilder &builder, ArrayRef<Tensor> tensors) {
+    builder.beginElse(tensors);
+    return SmallVector<Tensor>();
+  };
+  return addRegionLine(results, step).takeError();
+}
+
+Expected<Script::Value> Script::endIf(ArrayRef<Value> results) {
+  return addRegionLine(results, &GraphBuilder::endIf);
+}
+
+Expected<Script::Value> Script::beginLoop(std::string place, Value condition,
+                                          ArrayRef<Value> initial) {
+  auto step = [place = std::move(place)](GraphBuilder &builder,
+                                         ArrayRef<Tensor> tensors) {
+    setPlace(builder, place.empty() ? "Loop" : place);
+    builder.beginLoop(tensors.front());
+    SmallVector<Tensor> carried;
+    for (Tensor tensor : tensors.drop_front())
+      carried.push_back(builder.carry(tensor));
+    return carried;
+  };
+  return addRegionLine(prepend(condition, initial), step);
+}
+
+Expected<Script::Value> Script::endLoop(Value condition, ArrayRef<Value> next) {
+  return addRegionLine(prepend(condition, next), [](GraphBuilder &builder,
+                                                    ArrayRef<Tensor> tensors) {
+    return builder.endLoop(tensors.front(), tensors.drop_front());
+  });
 }
 
 Error Script::addWrite(Value input, Value value) {
@@ -181,7 +271,10 @@ Error Script::addWrite(Value input, Value value) {
   auto line = [input, value](Run &run) {
     Tensor old = run.values[input], next = run.values[value];
     auto argument = llvm::dyn_cast<mlir::BlockArgument>(old.getValue());
-    if (!argument)
+    if (isInRegion(run.builder.getBlock()) ||
+        isInRegion(next.getValue().getParentBlock()))
+      run.builder.fail("a write and its value must be outside all regions");
+    else if (!argument || isInRegion(argument.getOwner()))
       run.builder.fail(
           "only an input can be written, and the value {0} is none", input);
     else if (old.getElementType() != next.getElementType())
@@ -226,11 +319,15 @@ Expected<ImportedModel> Script::finish(ArrayRef<Value> outputs,
                                        mlir::MLIRContext &target) const {
   if (outputs.empty() && current->writes.empty())
     return makeError("the graph has no output");
+  if (isInRegion(current->builder.getBlock()))
+    return makeError("a branch or a loop has not been ended");
   std::unique_ptr<Run> run = replay(target, current->facts);
   SmallVector<Tensor> tensors;
   for (Value output : outputs) {
     HIDET_TRY(check(output));
     tensors.push_back(run->values[output]);
+    if (isInRegion(tensors.back().getValue().getParentBlock()))
+      return makeError("the output {0} belongs to a branch or a loop", output);
   }
   llvm::append_range(tensors, llvm::make_second_range(run->writes));
   mlir::OwningOpRef<mlir::ModuleOp> module =

@@ -38,6 +38,16 @@ public:
                               std::vector<Value> inputs, size_t numOutputs);
   /// Makes `input` a state, in which each run leaves `value`.
   llvm::Error addWrite(Value input, Value value);
+  /// In later lists of dims, `name` stands for the one integer of `size`.
+  llvm::Error defineDim(std::string name, Value size);
+
+  /// As those of `GraphBuilder`. A loop gives what its body gets.
+  llvm::Error beginIf(std::string place, Value condition);
+  llvm::Error beginElse(ArrayRef<Value> results);
+  llvm::Expected<Value> endIf(ArrayRef<Value> results);
+  llvm::Expected<Value> beginLoop(std::string place, Value condition,
+                                  ArrayRef<Value> initial);
+  llvm::Expected<Value> endLoop(Value condition, ArrayRef<Value> next);
 
   llvm::Expected<runtime::TensorType> getType(Value value) const;
   /// `names` has one for each output, or is empty.
@@ -56,12 +66,18 @@ private:
     std::vector<Tensor> values;
     /// By the position of the input.
     std::map<unsigned, Tensor> writes;
+    llvm::StringMap<Expr> definedDims;
   };
   using Line = std::function<void(Run &)>;
 
   std::unique_ptr<Run> replay(mlir::MLIRContext &target,
                               ArrayRef<Fact> facts) const;
-  llvm::Expected<Value> add(Line line);
+  llvm::Expected<Value> add(Line line, bool changesRegions = false);
+  /// `step` gets the tensors of `operands`, and gives the new values.
+  llvm::Expected<Value> addRegionLine(
+      ArrayRef<Value> operands,
+      std::function<SmallVector<Tensor>(GraphBuilder &, ArrayRef<Tensor>)>
+          step);
   llvm::Error check(Value value) const;
   llvm::Expected<Exprs> parseDims(StringRef text);
 

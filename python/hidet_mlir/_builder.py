@@ -1,12 +1,13 @@
 """The C API's graph builder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import byref, c_char_p, c_int32, c_size_t
 from typing import Any, NewType
 
 from . import _arrays, _native
 
 Value = NewType("Value", int)
+Values = Sequence[Value]
 # A number, or an expression over symbols such as "past + seq".
 Dim = int | str
 
@@ -77,6 +78,33 @@ class Builder:
     def write(self, given: Value, value: Value) -> None:
         """Each run leaves `value` in the memory of the input `given`."""
         _native.call("BuilderAddWrite", self._handle, given, value)
+
+    def define_dim(self, name: str, size: Value) -> None:
+        """Lets later dims name the one integer of `size`."""
+        _native.call("BuilderDefineDim", self._handle, name, size)
+
+    def _pass(self, name: str, values: Sequence[Value], *front: object) -> list[Value]:
+        results = (c_int32 * len(values))()
+        sized = (_native.array(c_int32, values), c_size_t(len(values)))
+        _native.call("Builder" + name, self._handle, *front, *sized, results)
+        return [Value(each) for each in results]
+
+    def branch(
+        self, condition: Value, first: Callable[[], Values], second: Callable[[], Values]
+    ) -> list[Value]:
+        """The values that `first` builds if the condition holds, and else those of `second`."""
+        _native.call("BuilderBeginIf", self._handle, self.place, condition)
+        values = first()
+        sized = (_native.array(c_int32, values), c_size_t(len(values)))
+        _native.call("BuilderBeginElse", self._handle, *sized)
+        return self._pass("EndIf", second())
+
+    def loop(
+        self, condition: Value, initial: Values, turn: Callable[[Values], tuple[Value, Values]]
+    ) -> list[Value]:
+        """`turn` builds the next condition and values. Gives the last values."""
+        again, following = turn(self._pass("BeginLoop", initial, self.place, condition))
+        return self._pass("EndLoop", following, again)
 
     def describe(self, value: Value) -> tuple[str, tuple[Dim, ...]]:
         found = _native.query("BuilderDescribe", self._handle, value)

@@ -8,9 +8,9 @@ mode rounds midway. `~ 0` also marks the ops that may give either zero, as max(0
 import functools
 
 import torch
-from draft import ANY, NUMBERS, Draft, require
+from draft import ANY, NUMBERS, Draft, Rejected, Variable, require
 from inputs import FLOATS, INTEGERS
-from program import NAME
+from program import NAME, evaluate
 
 MOVES = {}
 
@@ -330,7 +330,7 @@ templates(
     {x}.cummax({d}).values
     torch.atan2({x}, {y}) ~ 0
     torch.copysign({x}, {x}.new_tensor(-1))
-    {x}[{x} > 0]
+    {x}.unique()
     (torch._dynamo.graph_break(), {x})[1]
     """,
 )
@@ -430,6 +430,98 @@ def index(d):
         lambda: f"{x}.index_add({axis}, {row}, {make(x.dtype, kind=range(3))}) ~~ {x}.abs() + 24",
     ]
     add_line(d, d.choice(lines)())
+
+
+@move(6)
+def write_rows(d):
+    """Writes by indices, often to a view, and mostly to an input."""
+    x = (
+        d.pick(ranks=(1, 2, 3))
+        if d.chance(0.4)
+        else d.input(d.choose_dtype(ANY), [d.dim(), d.dim(), 4])
+    )
+    require(x.holds(is_free_of_overlap))
+    views = ["", "", "[1:]", "[-1]", "[::2]", ".mT", "[..., 1:].movedim(0, -1)", "[1].view(-1, 2)"]
+    text = f"{x}{d.choice(views)}"
+    try:
+        view = Variable(text, [evaluate(text, scope) for scope in d.scopes[: d.program.calls]])
+    except (IndexError, RuntimeError):
+        raise Rejected from None
+    require(view.rank > 0)
+    axis = d.randrange(view.rank)
+    least, before = min(view.shape[axis]), ":, " * axis
+    require(least > 0)
+    count = d.randint(1, least)
+    row = d.input(torch.int64, [count], range(-least, least))
+    start = d.input(torch.int64, [1], range(least - count + 1))
+    run = f"{start} + torch.arange({count}, device=device)"
+    shape = [*view.shape[:axis], count, *view.shape[axis + 1 :]]
+    values = d.input(x.dtype, shape, range(3) if x.dtype != torch.bool else None)
+    require(not x.shares_memory(values))
+    lines = [
+        f"{view}.index_copy_({axis}, {run}, {values})",
+        f"{view}.index_fill_({axis}, {row}, {d.randint(0, 1)})",
+        f"{view}.index_add_({axis}, {row} % {least}, {values}) ~~ {view}.abs() + {2 * count}",
+        f"{view}.__setitem__(({'slice(None), ' * axis}{run}), {view}[{before}{row}]) or {x}",
+        f"{view}.__setitem__(({'slice(None), ' * axis}{row}[:1]), {values}[{before}:1]) or {x}",
+        f"{view}.narrow({axis}, {least - count}, {count}).copy_({values})",
+    ]
+    add_line(d, d.choice(lines))
+
+
+templates(
+    4,
+    """
+    {x}[{m}.expand_as({x})]
+    {x}.masked_select({m})
+    {x}[{x}.flatten(1).any(1) != 0]
+    {x}.nonzero()
+    torch.where({x} > {i})[-1]
+    {x}.index_put(({m}.expand_as({x}),), {e}[{m}.expand_as({x})])
+    {x}[: {m}.sum().item()]
+    {x}[{m}.sum().item() - {k} :]
+    {x}.new_ones({m}.sum().item() % 7, 2)
+    torch.arange({m}.sum().item(), device=device)
+    """,
+    ranks=(1, 2, 3),
+)
+
+
+@move(5)
+def control(d):
+    """The steps are exact, and give a new tensor that is laid out as their operand `t` is."""
+    x = d.pick(ranks=(1, 2, 3))
+    blanks = Blanks(d, x, tame=False)
+    steps = """
+        torch.where({m}, t, {z})
+        t.flip({d})
+        t.roll({i}, {d})
+        t + {z}
+        t * {w}
+        t.index_copy(0, ({m}.sum() % t.size(0))[None], t[-1:])
+        cond({m}.any(), lambda: t * t, lambda: t.flip(0))
+    """
+
+    def step():
+        return f"({choose_line(d, steps).strip().format_map(blanks)}).contiguous().clone()"
+
+    require(min(x.shape[0]) > 0)
+    first = f"{x}.clone(memory_format=torch.contiguous_format)"
+    flag, turns = d.input(torch.bool, []), d.input(torch.int64, [], range(4))
+    test = d.choice([flag, f"{blanks['m']}.any()", f"{x}.size(0) > 5"])
+    lines = [
+        lambda: f"cond({test}, lambda t: {step()}, lambda t: {step()}, ({first},))",
+        lambda: f"cond({flag}, lambda t: t[:1].clone(), lambda t: {step()}, ({first},))",
+        lambda: (
+            f"while_loop(lambda i, t: i < {turns}, lambda i, t: (i + 1, {step()}), "
+            f"({d.choice([0, f'{turns} * 0'])}, {first}))[1]"
+        ),
+        lambda: (
+            f"scan(lambda t, r: ({step()}, t[0] * r), {first}, {blanks['e']}, "
+            f"reverse={blanks['f']})[{d.randint(0, 1)}]"
+        ),
+    ]
+    d.add(d.choice(lines)())
 
 
 def add_linear(d, text, rounds_midway=False):

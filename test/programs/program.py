@@ -11,7 +11,11 @@ from math import ceil, floor, inf, nan
 
 import torch
 import torch.nn.functional as F
+from control import cond, scan, while_loop
 from inputs import draw, overlap, spread
+
+torch._dynamo.config.capture_dynamic_output_shape_ops = True
+torch._dynamo.config.capture_scalar_outputs = True
 """
 # Inputs are x0, x1, ..., and the results of statements v0, v1, ...
 NAME = re.compile(r"\b[xv]\d+\b")

@@ -171,8 +171,8 @@ class Fallbacks(TorchCase):
 
     def test_a_size_that_depends_on_data(self):
         with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
-            _, messages = self.collect_warnings(lambda x: (x.relu().nonzero() * 2).sum(), randn(9))
-        self.assertIn("aten.nonzero", messages[0])
+            _, messages = self.collect_warnings(lambda x: (x.relu().unique() * 2).sum(), randn(9))
+        self.assertIn("aten._unique2", messages[0])
 
     def test_gradients(self):
         x = randn(5, requires_grad=True)

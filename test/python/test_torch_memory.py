@@ -309,7 +309,9 @@ class Overlaps(MemoryCase):
     def test_with_python_numbers_and_sizes_that_depend_on_data(self):
         def function(a, b, scale, count):
             a.mul_(scale)
-            return b[:count] * scale, (b > 7).nonzero() + count
+            # Of `found + count`, PyTorch's trace does not know the stride of the axis of 1.
+            found = (b > 7).nonzero()
+            return b[:count] * scale, found, found[:, 0] + count
 
         with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
             for dynamic in False, True:

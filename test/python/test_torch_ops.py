@@ -28,7 +28,8 @@ NAMES = {
     """,
     "layout": """
         view reshape unsqueeze squeeze squeeze.multiple permute expand repeat slice select
-        split_with_sizes select_scatter slice_scatter flip cat constant_pad_nd full full_like scalar_tensor arange
+        split_with_sizes slice_scatter flip cat constant_pad_nd full full_like scalar_tensor arange
+        select_scatter
     """,
     "indexing": """
         index_select index_add gather scatter __getitem__ index_put embedding interpolate.nearest
@@ -211,6 +212,6 @@ class Ops(TorchCase):
         self.assertEqual(missed, [])
 
 
-# test_torch_backend.py has the samples of attention.
-for _family in {get_family(op) for op in RULES} - {"attention"}:
+# test_torch_backend.py has the samples of attention, and test_torch_control.py the others.
+for _family in {get_family(op) for op in RULES} - {"attention", "control", "masks"}:
     setattr(Ops, f"test_{_family}", lambda self, family=_family: self.check_family(family))

@@ -17,6 +17,14 @@ struct HidetConstant {
   runtime::HostTensor value;
 };
 
+/// The values of one line are numbered in a row.
+static Error number(Expected<HidetValue> first, HidetValue *values,
+                    size_t count) {
+  if (first)
+    std::iota(values, values + count, *first);
+  return first.takeError();
+}
+
 HidetBuilder *hidetBuilderCreate() { return new HidetBuilder; }
 
 void hidetBuilderDestroy(HidetBuilder *builder) { delete builder; }
@@ -77,19 +85,64 @@ HidetError *hidetBuilderAddOp(HidetBuilder *builder, const char *op,
                               HidetValue *outputs, size_t numOutputs) {
   return guard([&]() -> Error {
     HIDET_TRY_ASSIGN(llvm::json::Object object, readObject(attributes));
-    HIDET_TRY_ASSIGN(
-        HidetValue first,
+    return number(
         builder->script.addOp(StringRef(op).str(), StringRef(place).str(),
                               std::move(object), {inputs, inputs + numInputs},
-                              numOutputs));
-    std::iota(outputs, outputs + numOutputs, first);
-    return Error::success();
+                              numOutputs),
+        outputs, numOutputs);
   });
 }
 
 HidetError *hidetBuilderAddWrite(HidetBuilder *builder, HidetValue input,
                                  HidetValue value) {
   return guard([&] { return builder->script.addWrite(input, value); });
+}
+
+HidetError *hidetBuilderDefineDim(HidetBuilder *builder, const char *name,
+                                  HidetValue size) {
+  return guard(
+      [&] { return builder->script.defineDim(StringRef(name).str(), size); });
+}
+
+HidetError *hidetBuilderBeginIf(HidetBuilder *builder, const char *place,
+                                HidetValue condition) {
+  return guard([&] {
+    return builder->script.beginIf(StringRef(place).str(), condition);
+  });
+}
+
+HidetError *hidetBuilderBeginElse(HidetBuilder *builder,
+                                  const HidetValue *values, size_t count) {
+  return guard(
+      [&] { return builder->script.beginElse(ArrayRef(values, count)); });
+}
+
+HidetError *hidetBuilderEndIf(HidetBuilder *builder, const HidetValue *values,
+                              size_t count, HidetValue *results) {
+  return guard([&] {
+    return number(builder->script.endIf(ArrayRef(values, count)), results,
+                  count);
+  });
+}
+
+HidetError *hidetBuilderBeginLoop(HidetBuilder *builder, const char *place,
+                                  HidetValue condition,
+                                  const HidetValue *values, size_t count,
+                                  HidetValue *results) {
+  return guard([&] {
+    return number(builder->script.beginLoop(StringRef(place).str(), condition,
+                                            ArrayRef(values, count)),
+                  results, count);
+  });
+}
+
+HidetError *hidetBuilderEndLoop(HidetBuilder *builder, HidetValue condition,
+                                const HidetValue *values, size_t count,
+                                HidetValue *results) {
+  return guard([&] {
+    return number(builder->script.endLoop(condition, ArrayRef(values, count)),
+                  results, count);
+  });
 }
 
 HidetError *hidetBuilderDescribe(const HidetBuilder *builder, HidetValue value,

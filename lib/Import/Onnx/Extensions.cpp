@@ -66,6 +66,13 @@ static Tensor buildPositions(Node &node) {
                             node.getString("user"));
 }
 
+/// Its input, a list of dims. A run in which one is negative is an error.
+static Tensor buildRequire(Node &node) {
+  for (const Expr &slack : node.readExprs(0))
+    node.builder.getDims().require(slack, node.getString("reason"));
+  return node.input(0);
+}
+
 /// As in PyTorch, a causal query `i` sees the keys up to `i`, and a query that
 /// sees no key gives zeros.
 static Tensor buildScaledDotProductAttention(Node &node) {
@@ -122,6 +129,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Opaque", buildOpaque},
       {"Positions", buildPositions, 2, "user"},
       {"ReduceVariance", buildVariance, 1, "axes correction keepdims"},
+      {"Require", buildRequire, 1, "reason"},
       {"Rsqrt", buildNamesake},
       {"ScaledDotProductAttention", buildScaledDotProductAttention, 3,
        "is_causal scale"},

@@ -5,13 +5,13 @@ written out for its numbers of tensors. Its text holds only names that are made 
 """
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_void_p
 from typing import Any
 
 import torch
 
-from .. import _native
+from .. import _native, _runtime
 
 _run = _native.function("CallRun")
 _run.argtypes = (c_void_p, c_void_p, c_void_p)
@@ -23,8 +23,31 @@ def run_segment({arguments}):
     ({outputs}) = ({allocations})
     if error := run(handle, pack({addresses}), {stream}):
         check(error)
-    return ({outputs})
+    return ({results})
 """
+
+
+class LateTensor:
+    """Stands for an output whose size only the run tells."""
+
+    def __init__(
+        self, call: _runtime.Call, allocate: Callable[[Sequence[int]], torch.Tensor]
+    ) -> None:
+        self._result, self._allocate = call.make_result(), allocate
+
+    def data_ptr(self) -> int | None:
+        return self._result.address
+
+    def fetch(self) -> torch.Tensor:
+        tensor = self._allocate(self._result.get_type()[1])
+        memory = _native.ON_DEVICE if tensor.is_cuda else _native.ON_HOST
+        stream = torch.cuda.current_stream(tensor.device).cuda_stream if tensor.is_cuda else 0
+        self._result.fetch(tensor.data_ptr(), tensor.nbytes, memory, stream)
+        return tensor
+
+
+def _settle(output: torch.Tensor | LateTensor) -> torch.Tensor:
+    return output.fetch() if isinstance(output, LateTensor) else output
 
 
 def _join(pattern: str, names: Iterable[str]) -> str:
@@ -34,6 +57,7 @@ def _join(pattern: str, names: Iterable[str]) -> str:
 def make_caller(
     counts: tuple[int, int, int, int],
     device: torch.device,
+    may_be_late: bool,
     follow: Callable[[], object],
     find: Callable[..., Any],
     prepare: Callable[..., Any],
@@ -42,6 +66,7 @@ def make_caller(
 
     What `follow` gives, the sizes and the identities of the weights make a key. For that, `find` or
     else `prepare` gives the owner of a `HidetCall`, its address, and an allocator for each output.
+    If outputs `may_be_late`, an allocator may give a `LateTensor`.
     """
     inputs, sizes, weights, outputs = (
         [f"{kind}{number}" for number in range(count)]
@@ -53,7 +78,9 @@ def make_caller(
         allocators=_join("new_{}", outputs),
         outputs=_join("{}", outputs),
         allocations=_join("new_{}()", outputs),
-        addresses=_join("address({})", inputs + outputs),
+        addresses=_join("address({})", inputs)
+        + _join("{}.data_ptr()" if may_be_late else "address({})", outputs),
+        results=_join("settle({})" if may_be_late else "{}", outputs),
         stream=f"get_stream({device.index})" if device.type == "cuda" else "None",
     )
     scope: dict[str, Any] = {
@@ -62,6 +89,7 @@ def make_caller(
         "prepare": prepare,
         "run": _run,
         "check": _native.check,
+        "settle": _settle,
         "address": torch.Tensor.data_ptr,
         # A size is an input without elements, and so without an address.
         "pack": struct.Struct(f"{len(inputs)}P{8 * len(sizes)}x{len(outputs)}P").pack,

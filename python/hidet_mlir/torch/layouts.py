@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import sympy
 import torch
 from torch import fx
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
@@ -102,6 +103,8 @@ class Result:
             [x.node.expr if isinstance(x, torch.SymInt) else x for x in each]
             for each in (fake.shape, fake.stride())
         )
+        # A size from data is among no call's symbols.
+        self._named = {x.name: axis for axis, x in enumerate(sizes) if isinstance(x, sympy.Symbol)}
         self._unusual = {
             axis: strides[axis]
             for axis, usual in enumerate(_get_dense_strides(sizes, order))
@@ -113,6 +116,7 @@ class Result:
     ) -> Callable[[], torch.Tensor]:
         """`written` is the shape that the compiled code knows."""
         sizes = [written[position] for position in invert(self._order)]
+        symbols = {**symbols, **{name: sizes[axis] for name, axis in self._named.items()}}
         strides = _get_dense_strides([max(size, 1) for size in sizes], self._order)
         for axis, stride in self._unusual.items():
             if isinstance(stride, int):

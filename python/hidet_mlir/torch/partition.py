@@ -5,32 +5,33 @@ side: they cost nothing, and are repeated wherever they are used. So a view that
 is a real view of its base, as in eager mode.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import fx
-from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode, free_unbacked_symbols
 from torch.utils import _pytree as pytree
 
 from .._native import Error
 from .aten import attention
+from .aten.masks import ASSERTIONS
 from .config import Options
 from .in_place import PARTIAL_WRITES, changes_layout
 from .layouts import KEEPS_LAYOUT, is_strided, make_dense
-from .lowering import Lowering, get_fake, is_view
+from .lowering import Lowering, get_attribute, get_fake, is_arithmetic, is_needless, is_view, walk
 from .segment import Segment
 from .stealing import give_back
-from .symbols import Unsupported, find_dense_order, get_symbol
+from .symbols import Unsupported, find_dense_order, find_origins, get_symbol, get_unbacked
 from .writes import follow_views, is_write
 
 aten = torch.ops.aten
 
-_SIZES = (torch.SymInt, torch.SymBool, torch.SymFloat, int, float)
 # These compute nothing, so nobody is told that PyTorch runs them.
 _QUIET = (
-    *(operator.getitem, aten._assert_scalar.default, aten.sym_constrain_range_for_size.default),
+    *(operator.getitem, aten._local_scalar_dense.default, *ASSERTIONS),
     *(aten.copy_.default, torch.Tensor.detach, *PARTIAL_WRITES),
 )
 _READS_MEMORY = (aten.as_strided.default, aten.as_strided_scatter.default)
@@ -96,12 +97,12 @@ class Partition:
         self._are_apart = are_apart
         self._module = module
         self._device = _choose_device(module.graph)
-        self._constants = {
-            node: operator.attrgetter(node.target)(module)
-            for node in module.graph.find_nodes(op="get_attr")
-        }
+        self._constants = {x: get_attribute(x) for x in module.graph.find_nodes(op="get_attr")}
+        self._origins = find_origins(module.graph)
         # Where the value of each symbol comes from: an integer, or an axis of a tensor.
         self._sources: dict[str, tuple[fx.Node, int | None]] = {}
+        # Those sources that a segment reads.
+        self._measured: set[fx.Node] = set()
         self._floating: set[fx.Node] = set(self._constants)
         # Lists of nodes for us, and single nodes for PyTorch.
         self._stages: list[list[fx.Node] | fx.Node] = []
@@ -109,72 +110,106 @@ class Partition:
         self.fallbacks: dict[str, tuple[str, fx.Node]] = {}
         self._exposed = _find_exposed(module.graph, updates)
 
-        for node in module.graph.nodes:
+        for node in walk(module.graph.nodes):
             _specialize(node)
-        for node in module.graph.find_nodes(op="placeholder"):
-            fake = get_fake(node)
-            sizes = enumerate(fake.shape) if isinstance(fake, torch.Tensor) else [(None, fake)]
-            for axis, size in sizes:
-                if (name := get_symbol(size)) and (axis is None or name not in self._sources):
-                    self._sources[name] = (node, axis)
         self._assign()
 
+    def _note_sources(self, node: fx.Node) -> None:
+        fake = get_fake(node)
+        is_tensor, is_input = isinstance(fake, torch.Tensor), node.op == "placeholder"
+        for axis, size in enumerate(fake.shape) if is_tensor else [(None, fake)]:
+            name = (is_input or get_unbacked(size)) and get_symbol(size)
+            if name and (name not in self._sources or (is_input and axis is None)):
+                self._sources[name] = (node, axis)
+
     def _assign(self) -> None:
-        ours: set[fx.Node] = set()
-        trial = Lowering(ours, self._device, self._constants)
+        # The views that we can make, and the nodes of the last stage if that is ours.
+        inside: set[fx.Node] = set()
+        trial: Lowering | None = None
         stage_of: dict[fx.Node, list[fx.Node]] = {}
         for node in self._module.graph.nodes:
-            parent = node.args[0] if node.target is operator.getitem else None
-            if node.op == "get_attr" or node.target is aten._assert_tensor_metadata.default:
+            if node.op == "get_attr" or is_needless(node):
                 continue
-            if node.op == "call_function" and isinstance(get_fake(node), _SIZES):
+            parent = node.args[0] if node.target is operator.getitem else None
+            if is_arithmetic(node):
                 self._floating.add(node)
-            elif node.op != "call_function" or not (parent in ours or self._try(node, trial, ours)):
-                self._stages.append(node)
-            elif is_view(node):
-                ours.add(node)
+                continue
+            if parent in stage_of:
+                stage_of[parent].append(node)
+                if stage_of[parent] is self._stages[-1]:
+                    inside.add(node)
+            elif parent in inside:
+                inside.add(node)
                 self._floating.add(node)
             else:
-                ours.add(node)
-                if not self._stages or not isinstance(self._stages[-1], list):
-                    self._stages.append([])
-                stage_of[node] = stage_of.get(parent, self._stages[-1])
-                stage_of[node].append(node)
+                is_ours = self._may_try(node, inside)
+                if is_ours:
+                    trial = trial or Lowering(inside, self._device, self._constants, self._origins)
+                    is_ours = self._try(node, trial, inside)
+                if not is_ours:
+                    inside.difference_update(self._get_open_stage())
+                    self._stages.append(node)
+                    trial = None
+                elif is_view(node):
+                    self._floating.add(node)
+                else:
+                    if not self._get_open_stage():
+                        self._stages.append([])
+                    stage_of[node] = self._stages[-1]
+                    stage_of[node].append(node)
+            self._note_sources(node)
+
+    def _get_open_stage(self) -> list[fx.Node]:
+        return self._stages[-1] if self._stages and isinstance(self._stages[-1], list) else []
 
     def _can_write(self, node: fx.Node) -> bool:
         """Whether the last segment computes the value, and sees the old one under only one name."""
         if not self._are_apart or not is_write(node) or get_fake(node).device != self._device:
             return False
-        stage, (*_, source) = self._stages[-1], follow_views(node.args[1])
+        *_, source = follow_views(node.args[1])
         views = (x for x in self._stages if isinstance(x, fx.Node) and is_view(x))
         is_shown = any(node.args[0] in follow_views(each) for each in views)
-        return isinstance(stage, list) and source in stage and not is_shown
+        return source in self._get_open_stage() and not is_shown
 
     def leaves_writes(self) -> bool:
         """Whether PyTorch makes any."""
         return any(getattr(x, "target", None) is aten.copy_.default for x in self._stages)
 
-    def _try(self, node: fx.Node, trial: Lowering, ours: set[fx.Node]) -> bool:
-        is_quiet = node.target in _QUIET and not self._can_write(node)
-        if is_quiet or node in self._exposed or changes_layout(node):
-            return False
-        ours.add(node)
+    def _may_try(self, node: fx.Node, inside: set[fx.Node]) -> bool:
+        if node.target in ASSERTIONS:
+            # PyTorch would have to cut the segment to learn the size.
+            symbols = free_unbacked_symbols(list(map(get_fake, node.all_input_nodes)))
+            is_ours = any(self._origins.get(each.name) in inside for each in symbols)
+            return is_ours and bool(self._get_open_stage())
+        if node.target is aten._local_scalar_dense.default:
+            return bool(get_fake(node.args[0]).device == self._device)
+        if node.target in _QUIET:
+            return self._can_write(node)
+        return node.op == "call_function" and node not in self._exposed and not changes_layout(node)
+
+    def _try(self, node: fx.Node, trial: Lowering, inside: set[fx.Node]) -> bool:
+        inside.add(node)
         trial.symbols.clear()
         try:
             trial.get(node)
             if not trial.symbols <= self._sources.keys():
                 raise Unsupported("a size that may be negative")
-        except (Unsupported, Error) as reason:
-            ours.remove(node)
-            trial.forget(node)
-            self.fallbacks.setdefault(str(node.target), (str(reason), node))
-        return node in ours
+            self._measured.update(self._sources[name][0] for name in trial.symbols)
+        except (Unsupported, Error, GuardOnDataDependentSymNode) as reason:
+            inside.remove(node)
+            is_open = isinstance(reason, GuardOnDataDependentSymNode)
+            why = "a choice that depends on data" if is_open else str(reason)
+            if node.target not in _QUIET:
+                self.fallbacks.setdefault(str(node.target), (why, node))
+        return node in inside
 
     def _is_read_outside(self, node: fx.Node, stage: set[fx.Node], by_torch: bool = False) -> bool:
         """A segment reads no tensor to learn a size, so only PyTorch does through one."""
+        if node in self._measured:
+            return True
         for user in node.users:
             if user in self._floating:
-                is_size = by_torch or isinstance(get_fake(user), _SIZES)
+                is_size = by_torch or is_arithmetic(user)
                 if self._is_read_outside(user, stage, is_size):
                     return True
             elif user in self._in_torch or (
@@ -206,7 +241,9 @@ class Partition:
                 results = graph.call_function(segment.run, self._pass(segment, graph, copy))
                 for position, node in enumerate(segment.outputs):
                     copies[node] = graph.call_function(operator.getitem, (results, position))
-                    if (device := get_fake(node).device) != self._device:
+                    if not isinstance(get_fake(node), torch.Tensor):
+                        copies[node] = graph.call_method("item", (copies[node],))
+                    elif (device := get_fake(node).device) != self._device:
                         copies[node] = graph.call_method("to", (copies[node], device))
                 copies.update({x: copy(x.args[0]) for x in stage if is_write(x)})
                 segments.append(segment)
@@ -225,13 +262,18 @@ class Partition:
         self, stage: list[fx.Node], options: Options, weights: Sequence[fx.Node]
     ) -> Segment | None:
         members = set(stage)
-        tensors = [node for node in stage if isinstance(get_fake(node), torch.Tensor)]
-        outputs = [x for x in tensors if not is_write(x) and self._is_read_outside(x, members)]
-        if not outputs and not any(map(is_write, stage)):
-            return None
+        single = [x for x in stage if not isinstance(get_fake(x), tuple | list | None)]
+        outputs = [x for x in single if not is_write(x) and self._is_read_outside(x, members)]
+        effects = [x for x in stage if is_write(x) or x.target in ASSERTIONS]
+        if not outputs and not any(map(is_write, effects)):
+            if not effects:
+                return None
+            # A model needs an output.
+            outputs = single[-1:]
         inside = members | (self._floating - self._constants.keys())
-        nodes = [node for node in tensors if node.users or is_write(node)]
-        return Segment(nodes, inside, outputs, self._constants, weights, self._device, options)
+        nodes = [node for node in stage if node.users or node in effects]
+        start = functools.partial(Lowering, inside, self._device, origins=self._origins)
+        return Segment(nodes, start, outputs, self._constants, weights, self._device, options)
 
     def _pass(
         self, segment: Segment, graph: fx.Graph, copy: Callable[[fx.Node], fx.Node]

@@ -1,9 +1,10 @@
 """A part of a graph that is compiled as one model, and called on PyTorch's own tensors."""
 
+import functools
 import itertools
 import weakref
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from torch._subclasses.fake_tensor import unset_fake_temporarily
 
 from .. import _arrays, _native, _runtime
 from . import stealing, switches
-from .caller import make_caller
+from .caller import LateTensor, make_caller
 from .config import Options
 from .layouts import Result
 from .lowering import Lowering, get_fake
@@ -40,18 +41,21 @@ class Segment:
     def __init__(
         self,
         nodes: Sequence[fx.Node],
-        inside: Container[fx.Node],
+        start: Callable[..., Lowering],
         outputs: Sequence[fx.Node],
         constants: dict[fx.Node, Any],
         weights: Container[fx.Node],
         device: torch.device,
         options: Options,
     ) -> None:
-        self._nodes, self._inside, self._constants = nodes, inside, constants
+        self._nodes, self._start, self._constants = nodes, start, constants
         self._device, self._options = device, options
         self.outputs = outputs
-        self._orders = [find_dense_order(x) or list(range(x.dim())) for x in map(get_fake, outputs)]
-        self._results = list(map(Result, map(get_fake, outputs), self._orders))
+        # An integer leaves as a scalar.
+        scalar = torch.empty((), dtype=torch.int64, device="meta")
+        fakes = [x if isinstance(x, torch.Tensor) else scalar for x in map(get_fake, outputs)]
+        self._orders = [find_dense_order(x) or list(range(x.dim())) for x in fakes]
+        self._results = list(map(Result, fakes, self._orders))
         lowering, model = self._lower({}, {})
         self.inputs = {
             node: order for node, order in lowering.inputs.items() if node not in weights
@@ -68,13 +72,15 @@ class Segment:
             precision = follow()
             self._executables[precision,] = self._compile(model, precision)
         counts = len(self.inputs), len(self.symbols), len(self.weights), len(outputs)
-        self.run = make_caller(counts, device, follow, self._calls.get, self._prepare)
+        self.run = make_caller(
+            counts, device, lowering.has_open_sizes, follow, self._calls.get, self._prepare
+        )
 
     def _lower(
         self, weights: Mapping[fx.Node, torch.Tensor], fixed: Mapping[str, int]
     ) -> tuple[Lowering, _native.Handle]:
         values = {node: stealing.get_values(tensor) for node, tensor in weights.items()}
-        g = Lowering(self._inside, self._device, self._constants | values, fixed)
+        g = self._start(self._constants | values, fixed=fixed)
         with unset_fake_temporarily():
             for node in self._nodes:
                 g.get(node)
@@ -123,6 +129,16 @@ class Segment:
         self._executables.pop(key, None)
         self._calls.clear()
 
+    def _make_allocator(
+        self, call: _runtime.Call, position: int, symbols: Mapping[str, int]
+    ) -> Callable[[], torch.Tensor | LateTensor]:
+        result, device = self._results[position], self._device
+        if position not in call.data_sized:
+            return result.make_allocator(call.outputs[position][1], symbols, device)
+        return functools.partial(
+            LateTensor, call, lambda shape: result.make_allocator(shape, symbols, device)()
+        )
+
     def _prepare(self, key: tuple[Any, ...], arguments: Sequence[Any]) -> Any:
         precision, *rest = key
         symbols = dict(zip(self.symbols, rest, strict=False))
@@ -147,8 +163,7 @@ class Segment:
             call = _runtime.Call(self._compile(model, precision), types, memory)
         _calls.add(call)
         allocators = [
-            result.make_allocator(shape, symbols, self._device)
-            for (_, shape), result in zip(call.outputs, self._results, strict=True)
+            self._make_allocator(call, position, symbols) for position in range(len(self._results))
         ]
         if len(self._calls) >= _MAX_CALLS:
             self._calls.pop(next(iter(self._calls)), None)

@@ -8,7 +8,7 @@ from torch import fx
 
 from .. import _runtime
 from .config import Options
-from .lowering import get_fake
+from .lowering import get_fake, walk
 
 # The values of the compiler's options `mma` and `conv-mma`.
 Precision = tuple[str, str]
@@ -57,6 +57,6 @@ def make_follower(
         return lambda: (forced, forced)
     convolves = any(
         node.target is torch.ops.aten.convolution.default and get_fake(node).dtype == torch.float32
-        for node in nodes
+        for node in walk(nodes)
     )
     return _read_for_convolutions if convolves else _read_for_products

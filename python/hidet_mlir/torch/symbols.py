@@ -6,7 +6,9 @@ from typing import Any
 
 import sympy
 import torch
-from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
+from torch import fx
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, statically_known_true
+from torch.utils import _pytree as pytree
 from torch.utils._sympy import functions
 
 from .._builder import Dim
@@ -74,47 +76,107 @@ def _spell(expr: Any) -> str:
 
 def get_hint(number: Any) -> Any:
     """Its value in the call that is being compiled."""
-    return number.node.hint if isinstance(number, SYMBOLIC) else number
+    if not isinstance(number, SYMBOLIC):
+        return number
+    node = number.node
+    # A size from data that has been checked to equal another has no value of its own.
+    if node.hint is None and isinstance(number, torch.SymInt) and not free_unbacked_symbols(number):
+        # Older releases have only the second name.
+        values = getattr(node.shape_env, "backed_var_to_val", None) or node.shape_env.var_to_val
+        return int(node.expr.xreplace(values))
+    return node.hint
+
+
+def get_expr(number: Any) -> Any:
+    return number.node.expr if isinstance(number, SYMBOLIC) else sympy.sympify(number)
 
 
 def to_dim(size: Any, fixed: Mapping[str, int]) -> tuple[Dim, set[str]]:
     """The dim, and the symbols in it that are not `fixed`."""
-    if not isinstance(size, torch.SymInt):
+    if not isinstance(size, torch.SymInt | sympy.Expr):
         return int(size), set()
-    if free_unbacked_symbols(size):
-        raise Unsupported("a size that depends on data")
-    expr = size.node.expr
+    expr = get_expr(size)
     expr = expr.xreplace(
         {x: sympy.Integer(fixed[x.name]) for x in expr.free_symbols if x.name in fixed}
     )
     return int(expr) if expr.is_Integer else _spell(expr), {x.name for x in expr.free_symbols}
 
 
+def to_slack(condition: Any) -> Any:
+    """An integer that is negative just where a condition on integers is false."""
+    if condition in (sympy.true, sympy.false):
+        return sympy.Integer(0 if condition else -1)
+    if isinstance(condition, sympy.Not):
+        return -1 - to_slack(condition.args[0])
+    if isinstance(condition, sympy.And | sympy.Or):
+        join = functions.Min if isinstance(condition, sympy.And) else functions.Max
+        return join(*map(to_slack, condition.args))
+    if not isinstance(condition, sympy.Rel) or not all(x.is_integer for x in condition.args):
+        raise Unsupported(f"the condition {condition}")
+    excess = condition.lhs - condition.rhs
+    if condition.rel_op in ("==", "!="):
+        distance = functions.Max(excess, -excess, evaluate=False)
+        return -distance if condition.rel_op == "==" else distance - 1
+    return (excess if ">" in condition.rel_op else -excess) - int("=" not in condition.rel_op)
+
+
+def get_unbacked(size: object) -> str | None:
+    """The name of `size`, if it is one symbol whose value comes from data."""
+    if isinstance(size, torch.SymInt) and size.node.expr.is_Symbol and free_unbacked_symbols(size):
+        return str(size.node.expr.name)
+    return None
+
+
 def get_symbol(size: object) -> str | None:
     """The name of `size`, if it is one symbol that is not negative. Dynamo then guards that."""
     if isinstance(size, torch.SymInt) and size.node.expr.is_Symbol:
-        is_usable = not free_unbacked_symbols(size) and bool(size >= 0)
+        is_usable = statically_known_true(size >= 0) if get_unbacked(size) else bool(size >= 0)
         return str(size.node.expr.name) if is_usable else None
     return None
 
 
-def _is_dense_in(tensor: torch.Tensor, order: Sequence[int]) -> bool:
+def find_origins(graph: fx.Graph) -> dict[str, fx.Node]:
+    """For each symbol that comes from data, the first node that has it as a size or a value."""
+    origins: dict[str, fx.Node] = {}
+    for node in graph.nodes:
+        for value in pytree.tree_leaves(node.meta.get("val")):
+            is_plain = isinstance(value, torch.Tensor) and not value.is_nested
+            for name in filter(None, map(get_unbacked, value.shape if is_plain else [value])):
+                origins.setdefault(name, node)
+    return origins
+
+
+def _is_dense_in(sizes: Sequence[Any], strides: Sequence[Any], order: Sequence[int]) -> bool:
     step = 1
     for axis in reversed(order):
-        if tensor.size(axis) != 1 and tensor.stride(axis) != step:
+        if sizes[axis] != 1 and strides[axis] != step:
             return False
-        step = step * tensor.size(axis)
+        step = step * sizes[axis]
     return True
+
+
+def _without_floor(stride: Any) -> Any:
+    """Where a size may be 0, PyTorch makes strides of `max(1, size)`."""
+    return get_expr(stride).replace(
+        lambda x: isinstance(x, functions.Max | sympy.Max) and 1 in x.args,
+        lambda x: x.func(*(each for each in x.args if each != 1)),
+    )
 
 
 def find_dense_order(tensor: torch.Tensor) -> list[int] | None:
     """The axes from outermost to innermost in memory; None if it has gaps or overlaps."""
-    order = list(range(tensor.dim()))
-    if tensor.numel() == 0 or _is_dense_in(tensor, order):
+    order, sizes, strides = list(range(tensor.dim())), list(tensor.shape), list(tensor.stride())
+    if free_unbacked_symbols((*sizes, *strides)):
+        # Nothing can be guarded, so expressions are equal only if they look alike.
+        sizes, strides = list(map(get_expr, sizes)), list(map(_without_floor, strides))
+        hints = [x.xreplace(dict.fromkeys(x.free_symbols, sympy.Integer(64))) for x in strides]
+    elif tensor.numel() == 0:
         return order
-    hints = list(map(get_hint, tensor.stride()))
-    order.sort(key=lambda axis: -hints[axis])
-    return order if _is_dense_in(tensor, order) else None
+    else:
+        hints = list(map(get_hint, strides))
+    if not _is_dense_in(sizes, strides, order):
+        order.sort(key=lambda axis: -hints[axis])
+    return order if _is_dense_in(sizes, strides, order) else None
 
 
 def invert(order: Sequence[int]) -> list[int]:

@@ -12,10 +12,12 @@ from ..lowering import RULES
 from . import (
     attention,
     composites,
+    control,
     elementwise,
     indexing,
     layers,
     layout,
+    masks,
     positions,
     reductions,
     resampling,
@@ -25,11 +27,13 @@ from .eager import list_scalars, with_checks
 __all__ = [
     "RULES",
     "attention",
+    "control",
     "elementwise",
     "get_table",
     "indexing",
     "layers",
     "layout",
+    "masks",
     "reductions",
     "without_stand_ins",
 ]

@@ -18,7 +18,7 @@ _is_decomposing = contextvars.ContextVar("is_decomposing", default=False)
 
 def list_scalars(op: Any) -> list[str]:
     """The names of the parameters that take a number of any type."""
-    parameters = op._schema.arguments
+    parameters = op._schema.arguments if hasattr(op, "_schema") else ()
     return [x.name for x in parameters if str(x.type) in ("number", "Optional[number]")]
 
 

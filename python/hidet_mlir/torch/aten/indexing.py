@@ -10,6 +10,7 @@ from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
 from ..symbols import Unsupported, invert
 from . import positions
+from .masks import Masking
 
 aten = torch.ops.aten
 
@@ -73,7 +74,7 @@ class _Selection:
     def __init__(self, g: Lowering, x: Operand, indices: Sequence[Operand | None]) -> None:
         given = {axis: index for axis, index in enumerate(indices) if index}
         if any(index.dtype in (torch.bool, torch.uint8) for index in given.values()):
-            raise Unsupported("a mask as an index")
+            raise Unsupported("a mask beside another index")
         for axis, index in given.items():
             _check_axis(x.shape[axis], index)
         axes, rest = list(given), [axis for axis in range(x.rank) if axis not in given]
@@ -91,6 +92,8 @@ class _Selection:
 
 @lowers(aten.index.Tensor, aten._unsafe_index.Tensor)
 def _index(g: Lowering, x: Operand, indices: Sequence[Operand | None]) -> Value:
+    if masking := Masking.find(g, x, indices):
+        return masking.read()
     *skipped, last = indices
     if last and not any(skipped) and last.dtype in (torch.int32, torch.int64):
         _check_axis(x.shape[len(skipped)], last)
@@ -108,6 +111,8 @@ def _index_put(
     values: Operand,
     accumulate: bool = False,
 ) -> Value:
+    if masking := Masking.find(g, x, indices):
+        return masking.write(values, accumulate)
     selection = _Selection(g, x, indices)
     if values.rank > len(selection.shape):
         raise Unsupported("values of a higher rank than the selection")

@@ -1,10 +1,12 @@
 """Views, joins and new tensors. PyTorch has worked out their shapes."""
 
 import itertools
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, statically_known_true
 
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
@@ -53,9 +55,17 @@ def _repeat(g: Lowering, x: Operand, repeats: Sequence[Any]) -> Value:
 
 
 def _place(bound: Any, size: Any) -> Any:
-    """Where a slice starts. Dynamo guards the comparisons."""
+    """Where a slice starts. Dynamo guards the comparisons, unless they depend on data."""
     if bound is None:
         return 0
+    if free_unbacked_symbols((bound, size)):
+        is_negative = torch.sym_min(torch.sym_max(-bound, 0), 1)
+        position = bound if statically_known_true(bound >= 0) else bound + size * is_negative
+        if not statically_known_true(position >= 0):
+            position = torch.sym_max(position, 0)
+        return (
+            position if statically_known_true(position <= size) else torch.sym_min(position, size)
+        )
     position = bound + size if bound < 0 else bound
     return 0 if position < 0 else size if position > size else position
 
@@ -64,12 +74,25 @@ def _place(bound: Any, size: Any) -> Any:
 def _slice(
     g: Lowering, x: Operand, dim: int = 0, start: Any = None, end: Any = None, step: Any = 1
 ) -> Value:
-    return g.narrow(x.value, dim, _place(start, x.shape[dim]), g.result.size(dim), int(step))
+    first, size, step = _place(start, x.shape[dim]), g.result.size(dim), int(step)
+    if not g.get_new_symbol(size):
+        return g.narrow(x.value, dim, first, size, step)
+    is_open = end is None or statically_known_true(end >= sys.maxsize)
+    last = x.shape[dim] if is_open else _place(end, x.shape[dim])
+    size = (torch.sym_max(last - first, 0) + step - 1) // step
+    return g.name_sizes(g.narrow(x.value, dim, first, size, step), g.result)
+
+
+def _select_at(index: Any, size: Any) -> Any:
+    """An index that is out of range stays so, and a run refuses it."""
+    return index + size if index < 0 else index
 
 
 @lowers(aten.select.int)
 def _select(g: Lowering, x: Operand, dim: int, index: Any) -> Value:
-    return g.narrow(x.value, dim, _place(index, x.shape[dim]), 1)
+    if free_unbacked_symbols(index):
+        return g.op("Gather", x.value, g.use(index, torch.int64), axis=dim)
+    return g.narrow(x.value, dim, _select_at(index, x.shape[dim]), 1)
 
 
 @lowers(aten.split_with_sizes.default)
@@ -95,8 +118,12 @@ def _slice_scatter(
 @lowers(aten.select_scatter.default)
 def _select_scatter(g: Lowering, x: Operand, source: Operand, dim: int, index: Any) -> Value:
     shape = x.shape
-    first, shape[dim] = g.dims([_place(index, shape[dim])]), 1
-    return g.op("Update", x.value, g.reshape(g.use(source), shape), first, axis=dim)
+    shape[dim] = 1
+    values = g.reshape(g.use(source), shape)
+    if free_unbacked_symbols(index):
+        positions = g.expand(g.use(index, torch.int64), shape)
+        return g.op("ScatterElements", x.value, positions, values, axis=dim)
+    return g.op("Update", x.value, values, g.dims([_select_at(index, x.shape[dim])]), axis=dim)
 
 
 @lowers(aten.flip.default)
