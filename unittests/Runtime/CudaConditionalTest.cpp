@@ -165,7 +165,7 @@ TEST_F(CudaConditionalTest, TheyJoinTheCallersGraph) {
 }
 
 TEST_F(CudaConditionalTest, ARefusalLeavesTheCallersGraphAlone) {
-  for (auto [settings, reason] :
+  for (const auto &[settings, reason] :
        {std::pair(MockCuda{.version = 12000}, "a driver for CUDA 12.4"),
         std::pair(MockCuda{.failing = "cuGraphAddNode", .failure = 801},
                   "cannot capture the branches and loops")}) {

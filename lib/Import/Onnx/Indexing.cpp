@@ -135,7 +135,7 @@ static Tensor buildTopK(Node &node) {
   if (!node.checkLength("input #1", counts.size(), 1))
     return builder;
   // The op needs a number. Without one, the whole axis is put in order.
-  Expr count = counts.front();
+  const Expr &count = counts.front();
   std::optional<int64_t> fixed = builder.tryConstant(count);
   int64_t k = fixed ? *fixed
                     : node.requireConstant(x.getDim(axis),

@@ -13,8 +13,11 @@
 using namespace mlir;
 using namespace hidet;
 using namespace hidet::plan;
+
+// NOLINTBEGIN(misc-unused-using-decls): the generated code uses them.
 using task::parseBareExprs;
 using task::printBareExprs;
+// NOLINTEND(misc-unused-using-decls)
 
 /// For `custom<Buffers>`: lists of types leave out `!hplan.buffer` too.
 static ParseResult parseBuffers(OpAsmParser &parser,

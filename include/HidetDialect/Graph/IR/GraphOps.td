@@ -217,8 +217,9 @@ def Graph_FusionOp : Op<Graph_Dialect, "fusion",
   let summary = "ops that run as one task";
   let description = [{
     The body uses values from outside directly, and only what it yields reaches
-    memory. It holds compute ops, constants and at most one anchor. The ops that
-    depend on the anchor's result map each of its elements to one of their own.
+    memory. It holds compute ops, constants and at most one anchor, or several
+    updates whose values have one shape. The ops that depend on the anchor's
+    result map each of its elements to one of their own.
 
     ```mlir
     %y = hgraph.fusion : tensor<4x4xf32> {

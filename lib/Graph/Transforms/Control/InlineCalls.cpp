@@ -51,7 +51,8 @@ LogicalResult Inliner::expand(func::CallOp call) {
     return refuse() << "calls nest over " << limits::kNesting << " deep";
   if (failed(flatten(callee)))
     return failure();
-  if ((sizes[callers.back()] += sizes.lookup(callee)) > limits::kOps)
+  sizes[callers.back()] += sizes.lookup(callee);
+  if (sizes[callers.back()] > limits::kOps)
     return refuse() << "the graph would have over " << limits::kOps << " ops";
   if (callee.getNoInline())
     return success();
