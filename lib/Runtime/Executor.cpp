@@ -236,9 +236,9 @@ bool Executor::isReplaying() const {
 Error Executor::takeReports() {
   if (!parts->options.heedsChecks)
     return Error::success();
-  areReportsOpen = false;
   const Bindings &bindings = lastRun->getBindings(*current);
   HIDET_TRY(parts->reports->take(bindings));
+  areReportsOpen = false;
   for (const IndexCheck &check : plan.indexChecks) {
     HIDET_TRY_ASSIGN(HostTensor indices,
                      download(device, lastRun->locate(*current, check.buffer)));

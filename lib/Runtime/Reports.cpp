@@ -79,6 +79,8 @@ Error Reports::take(const Bindings &bindings) {
       begin, end, [](const Report &report) { return report.number != 0; });
   if (found == end)
     return Error::success();
+  // A loop that is still queued must find the report, or it may never end.
+  HIDET_TRY(device.synchronize());
   Error error = describe(*checks[found - begin], found->number - 1,
                          found->value, bindings);
   std::fill(found, end, Report{});

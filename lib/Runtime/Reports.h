@@ -33,7 +33,7 @@ public:
   }
 
   /// Clears all reports, and fails with the first. The kernels that check must
-  /// have ended.
+  /// have ended. A failure waits for the rest of the run.
   llvm::Error take(const Bindings &bindings);
 
 private:

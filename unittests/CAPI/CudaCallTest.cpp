@@ -219,6 +219,8 @@ TEST_F(CheckedCallTest, FailsOnceForAReport) {
                "embedding has the index -1, at element 3 of its indices, which "
                "is out of range for a dim of 10");
   hidetErrorDestroy(error);
+  // The rest of the run may have a loop, which only the report can end.
+  EXPECT_EQ(mock.awaitedLaunches, mock.launches.size());
   run(streams, memory[1]);
 }
 
