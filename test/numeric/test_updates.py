@@ -63,6 +63,18 @@ class Updates(ProgramTest):
         self.expect(text, [x, v], [y, x], f"--space={space}", "--check")
         self.refuse(text, [count(15, 40), v], "requires")
 
+    def test_a_strided_slice_must_fit(self):
+        text = """
+        func.func @main(%x: f32[n], %v: f32[4]) -> f32[n] {
+          %0 = hgraph.update %x, %v axes [] starts [0] steps [2] : (f32[n], f32[4]) -> f32[n]
+          return %0 : f32[n]
+        }"""
+        x, v = count(7), -count(4)
+        y = x.copy()
+        y[::2] = v
+        self.expect(text, [x, v], [y])
+        self.refuse(text, [count(6), v], "requires|within its tensor")
+
     def test_the_old_value_is_read_transposed(self):
         text = """
         func.func @main(%s: !hgraph.state<f32[48, 48]>) -> f32[48, 48] {

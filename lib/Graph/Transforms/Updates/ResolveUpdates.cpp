@@ -235,6 +235,7 @@ static Value computeIf(GraphRewriter &b, UpdateOp op, bool pays) {
   if (!pays || !canCompute(op))
     return {};
   b.decide(op, "computed, so that it can be fused");
+  keepRequirements(b, op);
   return compute(b, op, op.getInput(), 0);
 }
 
