@@ -7,7 +7,7 @@ import re
 
 import torch
 from inputs import FLOATS, INTEGERS
-from program import NAME, Program, Statement, evaluate
+from program import NAME, Program, Statement, evaluate, find_names
 
 NUMBERS = (*FLOATS, *INTEGERS)
 ANY = (*NUMBERS, torch.bool)
@@ -18,6 +18,8 @@ MAX_ELEMENTS = 20_000
 SCALAR_ERRORS = "overflow|negative integer powers|negative limits|by zero"
 # On a GPU, eager mode answers these with an arbitrary value, or by ending the process's context.
 DATA_ERRORS = "out of range in self|out of bounds|ZeroDivisionError'"
+
+SIZED_BY_DATA = re.compile(r"\[[xv]\d|masked_select|nonzero\(\)|unique|item\(\)|cond\(|where.* > ")
 
 
 class Rejected(Exception):
@@ -152,6 +154,12 @@ class Draft(random.Random):
         shape = [self.dim() for _ in range(self.choice(ranks))]
         return self.input(self.choose_dtype(dtypes), shape, tame=tame)
 
+    def may_be_sized_by_data(self, name):
+        text = next((each.text for each in self.program.statements if each.name == name), "")
+        return bool(SIZED_BY_DATA.search(text)) or any(
+            map(self.may_be_sized_by_data, find_names(text))
+        )
+
     def pick_like(self, x, dtypes, tame=False):
         """A tensor that broadcasts to the shape of `x`."""
 
@@ -161,6 +169,8 @@ class Draft(random.Random):
 
         known = [y for y in self.list_variables() if y.dtype in dtypes and y.name != x.name]
         known = [y for y in known if fits(y) and (not tame or y.is_tame())]
+        # PyTorch takes a size from data not to be a 1 that broadcasts.
+        known = [y for y in known if not self.may_be_sized_by_data(y.name)]
         if known and self.chance(0.6):
             return self.choice(known)
         shape = x.shape[self.randint(0, x.rank) if self.chance(0.3) else 0 :]

@@ -237,6 +237,14 @@ class SizesFromData(ControlCase):
 
         self.check(function, (randn(5, 3), integer([2])))
 
+    def test_a_view_of_a_written_input_is_returned(self):
+        def function(x, n):
+            return x.add_(1)[: n.sum().item()]
+
+        ours, n = randn(5, 3), integer([1, 2])
+        theirs = ours.clone()
+        self.assert_same((compile_strictly(function)(ours, n), ours), (function(theirs, n), theirs))
+
     def test_a_check_holds(self):
         def function(x):
             y = x[x > 0]

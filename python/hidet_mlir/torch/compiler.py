@@ -10,7 +10,11 @@ from torch._dynamo.backends.debugging import boxed_nop
 from torch._functorch._aot_autograd.schemas import OutputType
 from torch._functorch.aot_autograd import aot_module_simplified
 from torch._guards import TracingContext
-from torch.fx.experimental.symbolic_shapes import free_symbols, free_unbacked_symbols
+from torch.fx.experimental.symbolic_shapes import (
+    PendingUnbackedSymbolNotFound,
+    free_symbols,
+    free_unbacked_symbols,
+)
 from torch.utils import _pytree as pytree
 
 from .aten import get_table, without_stand_ins
@@ -172,6 +176,12 @@ class _Compiler:
                     decompositions=get_table(),
                     keep_inference_input_mutations=self._is_plain,
                 )
+        except PendingUnbackedSymbolNotFound:
+            # PyTorch cannot make a view of a written input anew if its size comes from data.
+            if not self._is_plain:
+                raise
+            TracingContext.get().fake_mode.shape_env.pending_fresh_unbacked_symbols.clear()
+            return None
         except RuntimeError as error:
             # PyTorch has no type for this refusal.
             if self._is_plain and "functionaliz" in str(error):
