@@ -37,13 +37,19 @@ static Tensor buildUpdate(Node &node) {
   Tensor x = node.input(0), values = node.input(1);
   int64_t axis = node.getAxis(0, x.getRank());
   Exprs start = node.readExprs(2), shape = x.getShape(), starts(shape.size());
-  if (!node.checkLength("input #2", start.size(), 1) || builder.hasFailed())
+  if (!node.checkLength("input #2", start.size(), 1) || !x ||
+      builder.hasFailed())
     return builder;
   Ints steps(shape.size(), 1);
   shape[axis] = values.getDim(axis);
   starts[axis] = start[0];
   steps[axis] = node.getInt("step", 1);
-  return builder.build("update", {x, requireShape(values, shape)},
+  values = requireShape(values, shape);
+  // The passes that read a mask's formula come before those that know updates.
+  if (starts[axis] == 0 && steps[axis] == 1 && values &&
+      values.getValue().getType() == x.getValue().getType())
+    return values;
+  return builder.build("update", {x, values},
                        {{"axes", builder.getDenseI64ArrayAttr({})},
                         {"starts", builder.getExprsAttr(starts)},
                         {"steps", builder.getDenseI64ArrayAttr(steps)}});

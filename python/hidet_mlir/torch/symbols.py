@@ -82,8 +82,8 @@ def get_hint(number: Any) -> Any:
     # A size from data that has been checked to equal another has no value of its own.
     if node.hint is None and isinstance(number, torch.SymInt) and not free_unbacked_symbols(number):
         # Older releases have only the second name.
-        values = getattr(node.shape_env, "backed_var_to_val", None) or node.shape_env.var_to_val
-        return int(node.expr.xreplace(values))
+        name = "backed_var_to_val" if hasattr(node.shape_env, "backed_var_to_val") else "var_to_val"
+        return int(node.expr.xreplace(getattr(node.shape_env, name)))
     return node.hint
 
 
