@@ -6,9 +6,9 @@
 // The kernel that first uses the indices checks them, and no other.
 // CHECK:      htask.task @gather
 // CHECK-NEXT: htask.check index %in0 [100] for "gather"
-// CHECK:      func.func @main
+// CHECK:      hplan.entry @main
 // CHECK-COUNT-2: hplan.dispatch
-// CHECK-NEXT: return
+// CHECK-NEXT: hplan.return
 // LOWERED:      %[[REPORT:.*]] = htask.report index [100] for "gather"
 // LOWERED-NEXT: htask.launch {{.*}}%[[REPORT]]
 func.func @main(%x: tensor<100x8xf32>, %y: tensor<100x4xf32>, %i: tensor<3xi64>)

@@ -28,7 +28,7 @@
 // CHECK: hgraph.matmul {{.*}} -> tensor<?x50xf32, #hgraph.dims<b>>
 // CHECK: hgraph.tanh
 
-// F16: tensor<?x1x?x32xf16, #hgraph.dims<slots, capacity>> {hgraph.name = "cache.keys.0"}
+// F16: tensor<?x1x?x32xf16, #hgraph.dims<slots, capacity>>> {hgraph.managed, hgraph.name = "cache.keys.0"}
 // F16-SAME: -> tensor<?x50xf32, #hgraph.dims<b>>
 func.func @main(%positions: !Ids {hgraph.name = "position_ids"}, %ids: !Ids, %padding: !Padding,
                 %keys: !Past, %values: !Past) -> (!All, !Logits, !All) {
