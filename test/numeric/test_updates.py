@@ -61,7 +61,7 @@ class Updates(ProgramTest):
         y[[19, 17], 8:24] = v
         y[:16, [1, 4]] = v.T
         self.expect(text, [x, v], [y, x], f"--space={space}", "--check")
-        self.refuse(text, [count(15, 40), v], "requires")
+        self.refuse(text, [count(15, 40), v], "n to be at least 16|`n - 16` must not")
 
     def test_a_strided_slice_must_fit(self):
         text = """
@@ -73,7 +73,7 @@ class Updates(ProgramTest):
         y = x.copy()
         y[::2] = v
         self.expect(text, [x, v], [y])
-        self.refuse(text, [count(6), v], "requires|within its tensor")
+        self.refuse(text, [count(6), v], "n - 7.* is -1")
 
     def test_the_old_value_is_read_transposed(self):
         text = """
