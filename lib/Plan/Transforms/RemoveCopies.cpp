@@ -192,8 +192,8 @@ static bool removeCopies(EntryOp entry) {
   return !needless.empty();
 }
 
-/// Removes the copies between two buffers that an earlier one has made equal, as
-/// when a state is saved before it is updated.
+/// Removes the copies between two buffers that an earlier one has made equal,
+/// as when a state is saved before it is updated.
 static void removeCopiesBack(Block *block) {
   // For a buffer that was copied to, its source, while neither has changed.
   DenseMap<Value, Value> sources;
