@@ -176,7 +176,8 @@ static Value slice(GraphRewriter &b, Value tensor, size_t axis,
 static Value overlay(GraphRewriter &b, Value tensor, Value part, size_t axis,
                      const Expr &start, int64_t step) {
   Exprs shape = shapeOf(tensor);
-  Expr dim = shape[axis], size = shapeOf(part)[axis];
+  const Expr &dim = shape[axis];
+  Expr size = shapeOf(part)[axis];
   if (step == 1 || size == 1) {
     SmallVector<Value> parts{part};
     if (start != 0)
