@@ -3,6 +3,7 @@
 #include "HidetDialect/Plan/IR/PlanOps.h"
 #include "HidetDialect/Plan/Transforms/Passes.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
+#include "Plan/Transforms/EarlyReads.h"
 #include "Task/Transforms/Callees.h"
 #include "Task/Transforms/EarlyLoads.h"
 
@@ -24,11 +25,8 @@ constexpr int64_t kColdBytes = 64 << 20;
 static bool findsCacheAsGiven(DispatchOp dispatch, task::TaskOp task) {
   auto isGiven = [&](Value part) {
     auto input = dyn_cast<BlockArgument>(part);
-    Value storage = input
-                        ? getStorage(dispatch.getInputs()[input.getArgNumber()])
-                        : Value();
-    return storage && (storage.getDefiningOp<InputOp>() ||
-                       storage.getParentBlock() != dispatch->getBlock());
+    return input && comesFromOutside(dispatch.getInputs()[input.getArgNumber()],
+                                     dispatch);
   };
   auto op = dyn_cast<task::AttentionOp>(*task.getAnchor());
   return op && !op.getCache().empty() && llvm::all_of(op.getCache(), isGiven);

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Plan/IR/PlanOps.h"
 #include "HidetDialect/Plan/Transforms/Passes.h"
+#include "Plan/Transforms/EarlyReads.h"
 #include "Task/Transforms/EarlyLoads.h"
 
 namespace hidet::plan {
@@ -24,12 +25,9 @@ static SmallVector<int32_t> findEarlyReads(DispatchOp dispatch,
             return tasks.lookup(name.getAttr())->hasAttr(task::kEarlyCacheAttr);
           }))
     return positions;
-  for (auto [position, input] : llvm::enumerate(dispatch.getInputs())) {
-    Value storage = getStorage(input);
-    if (!isWeight(input) && (storage.getDefiningOp<InputOp>() ||
-                             storage.getParentBlock() != dispatch->getBlock()))
+  for (auto [position, input] : llvm::enumerate(dispatch.getInputs()))
+    if (!isWeight(input) && comesFromOutside(input, dispatch))
       positions.push_back(int32_t(position));
-  }
   return positions;
 }
 
