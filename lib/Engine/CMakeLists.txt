@@ -3,6 +3,7 @@ hidet_add_library(HidetEngine
   Devices.cpp
   Executable.cpp
   Instruments/Benchmark.cpp
+  Instruments/Floor.cpp
   Instruments/Labels.cpp
   Instruments/Profile.cpp
   Instruments/TensorFolder.cpp

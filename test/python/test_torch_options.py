@@ -13,7 +13,7 @@ from unittest import mock
 
 import hidet_mlir as hm
 import torch
-from hidet_mlir.torch import collect_statistics, dynamo_config
+from hidet_mlir.torch import collect_statistics, dynamo_config, profile
 from support import DEVICE, TorchCase, compile_strictly, randn
 from torch import nn
 
@@ -47,6 +47,23 @@ class Options(TorchCase):
         with contextlib.redirect_stdout(io.StringIO()) as output:
             self.run_anew(function, *inputs, **options)
         return output.getvalue()
+
+    def test_a_profile_lists_each_graph_and_writes_once(self):
+        def count_and_multiply(counts, x):
+            counts += 1
+            torch._dynamo.graph_break()
+            return x @ x
+
+        compiled = torch.compile(count_and_multiply, backend="hidet_mlir")
+        counts, x = torch.zeros(64, device=DEVICE), randn(64, 64)
+        for calls in 1, 2:
+            kernels = profile(compiled, counts, x).data["profile"]
+            self.assertEqual(counts.unique().tolist(), [calls])
+            self.assertEqual({each["graph"] for each in kernels}, {0, 1})
+            self.assertAlmostEqual(sum(each["share"] for each in kernels), 1)
+            self.assertGreater(kernels[0]["floor_us"], 0)
+        with self.assertRaisesRegex(hm.Error, "has run no graph"):
+            profile(count_and_multiply, counts, x)
 
     def test_search_space_and_mode(self):
         def count(mode=None, **options):

@@ -155,6 +155,8 @@ extern "C" int cuGetErrorString(int code, const char **text) {
 
 static int getAttribute(int attribute) {
   switch (attribute) {
+  case 13:
+    return 2000000;
   case 16:
     return 132;
   case 38:

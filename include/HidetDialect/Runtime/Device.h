@@ -36,6 +36,9 @@ struct DeviceInfo {
   uint64_t cacheBytes = 0;
   /// The most shared memory of a block. A candidate that needs more is not run.
   uint64_t sharedBytes = UINT64_MAX;
+  /// The operations per microsecond of its tensor cores on 16-bit floats, at
+  /// its highest clock; 0 if that is not known.
+  double matrixRate = 0;
   /// Whether times mean anything. If not, candidates are chosen by their costs.
   bool isTimeable = true;
   /// Whether an access beyond an allocation is reported. Each tensor then gets

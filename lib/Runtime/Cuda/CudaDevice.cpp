@@ -283,6 +283,12 @@ std::optional<int> runtime::parseCudaOrdinal(llvm::StringRef name) {
   return std::nullopt;
 }
 
+/// Of one processor's tensor cores, on dense 16-bit floats.
+static int64_t getOperationsPerCycle(int major, int minor) {
+  bool isForDataCenters = major == 8 ? minor == 0 : major <= 10;
+  return isForDataCenters ? int64_t(2048) << (major - 8) : 1024;
+}
+
 Expected<std::unique_ptr<Device>>
 runtime::createCudaDevice(int ordinal, llvm::StringRef library) {
   HIDET_TRY_ASSIGN(Driver driver, Driver::open(library));
@@ -294,7 +300,7 @@ runtime::createCudaDevice(int ordinal, llvm::StringRef library) {
                      count);
 
   int handle = 0, major = 0, minor = 0, processors = 0, cacheBytes = 0,
-      sharedBytes = 0;
+      sharedBytes = 0, kilohertz = 0;
   char model[256] = "";
   HIDET_TRY(driver.cuDeviceGet(&handle, ordinal));
   HIDET_TRY(driver.cuDeviceGetName(model, int(sizeof(model) - 1), handle));
@@ -302,6 +308,7 @@ runtime::createCudaDevice(int ordinal, llvm::StringRef library) {
        {std::pair(&major, DeviceAttribute::Major),
         std::pair(&minor, DeviceAttribute::Minor),
         std::pair(&processors, DeviceAttribute::Processors),
+        std::pair(&kilohertz, DeviceAttribute::Kilohertz),
         std::pair(&cacheBytes, DeviceAttribute::L2Bytes),
         std::pair(&sharedBytes, DeviceAttribute::SharedBytes)})
     HIDET_TRY(driver.cuDeviceGetAttribute(value, attribute, handle));
@@ -320,7 +327,9 @@ runtime::createCudaDevice(int ordinal, llvm::StringRef library) {
                   .target = target->name.str(),
                   .processors = processors,
                   .cacheBytes = uint64_t(cacheBytes),
-                  .sharedBytes = uint64_t(sharedBytes)};
+                  .sharedBytes = uint64_t(sharedBytes),
+                  .matrixRate = kilohertz / 1e3 * processors *
+                                double(getOperationsPerCycle(major, minor))};
   auto device =
       std::make_unique<CudaDevice>(std::move(info), driver, handle, capability);
   HIDET_TRY(device->initialize());

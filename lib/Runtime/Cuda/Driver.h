@@ -45,6 +45,7 @@ inline constexpr llvm::StringLiteral kForkAdvice =
     "afresh, as multiprocessing's 'spawn' does, or use the device cpu";
 
 enum class DeviceAttribute {
+  Kilohertz = 13,
   Processors = 16,
   L2Bytes = 38,
   Major = 75,

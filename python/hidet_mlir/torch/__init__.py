@@ -3,6 +3,14 @@
 from .compiler import backend
 from .config import DynamoConfig, dynamo_config
 from .fallback import FallbackWarning
+from .profiling import profile
 from .segment import collect_statistics
 
-__all__ = ["DynamoConfig", "FallbackWarning", "backend", "collect_statistics", "dynamo_config"]
+__all__ = [
+    "DynamoConfig",
+    "FallbackWarning",
+    "backend",
+    "collect_statistics",
+    "dynamo_config",
+    "profile",
+]

@@ -4,8 +4,11 @@ Loops, slices and argument tuples would take more time than the launch itself, s
 written out for its numbers of tensors. Its text holds only names that are made up here.
 """
 
+import contextlib
 import struct
-from collections.abc import Callable, Iterable, Sequence
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from ctypes import c_void_p
 from typing import Any
 
@@ -15,6 +18,9 @@ from .. import _native, _runtime
 
 _run = _native.function("CallRun")
 _run.argtypes = (c_void_p, c_void_p, c_void_p)
+# The last one is what callers call.
+_runs: list[Callable[..., Any]] = [_run]
+_callers: "weakref.WeakSet[Callable[..., Any]]" = weakref.WeakSet()
 
 _SOURCE = """
 def run_segment({arguments}):
@@ -48,6 +54,30 @@ class LateTensor:
 
 def _settle(output: torch.Tensor | LateTensor) -> torch.Tensor:
     return output.fetch() if isinstance(output, LateTensor) else output
+
+
+def _update_callers() -> None:
+    for caller in list(_callers):
+        caller.__globals__["run"] = _runs[-1]
+
+
+@contextlib.contextmanager
+def watch_runs(before: Callable[[c_void_p, object, c_void_p], None]) -> Iterator[None]:
+    """Shows `before` the arguments of this thread's runs. Calls at other times cost no more."""
+    plain, thread = _runs[-1], threading.current_thread()
+
+    def run(call: c_void_p, addresses: object, stream: int | None) -> Any:
+        if threading.current_thread() is thread:
+            before(call, addresses, c_void_p(stream))
+        return plain(call, addresses, stream)
+
+    _runs.append(run)
+    _update_callers()
+    try:
+        yield
+    finally:
+        _runs.remove(run)
+        _update_callers()
 
 
 def _join(pattern: str, names: Iterable[str]) -> str:
@@ -87,7 +117,7 @@ def make_caller(
         "follow": follow,
         "find": find,
         "prepare": prepare,
-        "run": _run,
+        "run": _runs[-1],
         "check": _native.check,
         "settle": _settle,
         "address": torch.Tensor.data_ptr,
@@ -97,4 +127,5 @@ def make_caller(
         "__name__": __name__,
     }
     exec(source, scope)
+    _callers.add(scope["run_segment"])
     return scope["run_segment"]  # type: ignore[no-any-return]
