@@ -162,12 +162,12 @@ class Fallbacks(TorchCase):
         self.assertIn("aten.digamma", message)
         self.assertEqual(collect_statistics()["graphs"], before + 3)
 
-    def test_strides_that_move_elements(self):
+    def test_strides_that_leave_an_input(self):
         def function(x):
-            return (x + 1).as_strided([3, 3], [1, 3]) * 2
+            return x.as_strided([3, 3], [1, 3]) * 2
 
-        _, (message,) = self.collect_warnings(function, randn(3, 3))
-        self.assertIn("it moves elements", message)
+        _, (message,) = self.collect_warnings(function, randn(4, 3)[:1])
+        self.assertIn("belongs to no dense tensor", message)
 
     def test_a_size_that_depends_on_data(self):
         with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):

@@ -31,6 +31,15 @@ NAMES = {
         split_with_sizes slice_scatter flip cat constant_pad_nd full full_like scalar_tensor arange
         select_scatter
     """,
+    "formulas": """
+        signbit copysign bitwise_left_shift bitwise_right_shift log2 log10 atan2 hypot fmax fmin
+        round.decimals_3 round.decimals_neg_3
+    """,
+    "strides": """
+        as_strided unfold diagonal diagonal_scatter adaptive_max_pool2d adaptive_max_pool3d
+        adaptive_avg_pool3d
+    """,
+    "searching": "searchsorted bucketize masked_scatter",
     "indexing": """
         index_select index_add gather scatter __getitem__ index_put embedding interpolate.nearest
         interpolate.bilinear
@@ -62,6 +71,16 @@ def call_overloads(x, n):
         *(getattr(aten, name).Scalar(x, 0.75) for name in with_numbers),
         *(getattr(aten, f"bitwise_{name}").Scalar(n, 5) for name in ("and", "or", "xor")),
         aten.div.Scalar_mode(n, -2, rounding_mode="floor"),
+        *(getattr(aten, f"bitwise_{name}").Scalar_Tensor(5, n) for name in ("and", "or", "xor")),
+        aten.remainder.Scalar_Tensor(5, x),
+        aten.copysign.Scalar(x, -1),
+        *(op.Tensor_Scalar(n, 2) for op in (aten.bitwise_left_shift, aten.bitwise_right_shift)),
+        *(op.Scalar_Tensor(9, n % 4) for op in (aten.bitwise_left_shift, aten.bitwise_right_shift)),
+        *(op(n, y) for op in (aten.__lshift__, aten.__rshift__) for y in (2, n % 4)),
+        x.view(torch.int16),
+        aten.bucketize.Scalar(2, n[0].abs().cumsum(0)),
+        aten.searchsorted.Scalar(n[0].abs().cumsum(0), 2.5),
+        aten.repeat_interleave.Tensor(n[0] * 0 + 2, output_size=2 * n.size(1)),
         aten.pow.Tensor_Scalar(x, 3),
         aten.pow.Scalar(2, n.abs()),
         aten.clamp.default(x, -1, 2),
@@ -212,6 +231,7 @@ class Ops(TorchCase):
         self.assertEqual(missed, [])
 
 
-# test_torch_backend.py has the samples of attention, and test_torch_control.py the others.
-for _family in {get_family(op) for op in RULES} - {"attention", "control", "masks"}:
+# test_torch_backend.py has the samples of attention, test_torch_common.py those of random numbers,
+# and test_torch_control.py the others.
+for _family in {get_family(op) for op in RULES} - {"attention", "control", "masks", "sampling"}:
     setattr(Ops, f"test_{_family}", lambda self, family=_family: self.check_family(family))

@@ -1,6 +1,7 @@
 hidet_add_library(HidetGraphIR USES_MLIR
   AttentionOps.cpp
   AttrTable.cpp
+  BitcastOp.cpp
   Broadcasting.cpp
   CheckedOp.cpp
   ControlOps.cpp
@@ -18,6 +19,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   ReductionOps.cpp
   RequireOp.cpp
   Scalar.cpp
+  SearchOp.cpp
   Shapes.cpp
   StateOps.cpp
   UpdateOp.cpp

@@ -34,8 +34,10 @@ void GraphDialect::initialize() {
   addInterface<BytecodeVersion<1>>();
   registerOperations();
   registerAttentionOps(*this);
+  registerBitcastOp(*this);
   registerCheckedOp(*this);
   registerControlOps(*this);
+  registerSearchOp(*this);
   registerStateOps(*this);
   registerUpdateOp(*this);
   registerRequireOp(*this);

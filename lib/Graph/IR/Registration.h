@@ -15,8 +15,10 @@ void addOpsTo(mlir::Dialect &dialect) {
 }
 
 void registerAttentionOps(mlir::Dialect &dialect);
+void registerBitcastOp(mlir::Dialect &dialect);
 void registerCheckedOp(mlir::Dialect &dialect);
 void registerControlOps(mlir::Dialect &dialect);
+void registerSearchOp(mlir::Dialect &dialect);
 void registerStateOps(mlir::Dialect &dialect);
 void registerUpdateOp(mlir::Dialect &dialect);
 void registerRequireOp(mlir::Dialect &dialect);

@@ -15,6 +15,7 @@
 #include "Graph/Transforms/GraphRewriter.h"
 #include "Graph/Transforms/Updates/Placement.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/BitcastOp.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
@@ -236,7 +237,7 @@ void Converter::convert(GraphRewriter &b, Operation *op) {
       isa<UpdateOp>(op) ||
       (isa<ScatterNdOp, ScatterElementsOp>(op) && isLasting(result));
   if (!isa<GraphDialect>(op->getDialect()) || isUpdate || operands.empty() ||
-      b.isWeight(result) ||
+      isa<BitcastOp>(op) || b.isWeight(result) ||
       (!startsF16(b, op) && llvm::none_of(operands, isNarrow)))
     return;
 

@@ -63,6 +63,17 @@ static Tensor buildOpaque(Node &node) {
           graph::ReshapeOp::create(node.builder, x.getLoc(), x.getType(), x)};
 }
 
+static Tensor buildBitCast(Node &node) {
+  Tensor x = node.input(0);
+  return node.builder.build("bitcast", x, {}, x.getShape(), node.getType("to"));
+}
+
+static Tensor buildSearchSorted(Node &node) {
+  return node.builder.build(
+      "search", {node.input(0), node.input(1)},
+      {{"right", node.builder.getBoolAttr(node.getInt("right", 0))}});
+}
+
 /// Indices that may not count from the end. The second input is their dim.
 static Tensor buildPositions(Node &node) {
   Exprs dim = node.readExprs(1);
@@ -125,6 +136,7 @@ static Tensor buildScaledDotProductAttention(Node &node) {
 ArrayRef<Operator> import::getExtensionOperators() {
   static constexpr Operator kRows[] = {
       {"BatchedGemm", buildBatchedGemm, 2, "alpha beta transA transB"},
+      {"BitCast", buildBitCast, 1, "to"},
       {"Erfc", buildNamesake},
       {"Exp2", buildNamesake},
       {"Expm1", buildNamesake},
@@ -139,6 +151,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Rsqrt", buildNamesake},
       {"ScaledDotProductAttention", buildScaledDotProductAttention, 3,
        "is_causal scale"},
+      {"SearchSorted", buildSearchSorted, 2, "right"},
       {"Trunc", buildNamesake},
       {"Update", buildUpdate, 3, "axis step"}};
   return kRows;

@@ -10,17 +10,17 @@ from torch._dynamo.backends.debugging import boxed_nop
 from torch._functorch._aot_autograd.schemas import OutputType
 from torch._functorch.aot_autograd import aot_module_simplified
 from torch._guards import TracingContext
-from torch.fx.experimental.symbolic_shapes import (
-    PendingUnbackedSymbolNotFound,
-    free_symbols,
-    free_unbacked_symbols,
-)
+from torch.fx.experimental.symbolic_shapes import PendingUnbackedSymbolNotFound, free_symbols
 from torch.utils import _pytree as pytree
 
 from .aten import get_table, without_stand_ins
+from .aten.sampling import add_seeds
+from .aten.strides import moves_elements
 from .attention import keep_attention_whole
+from .complex import split_complex
 from .config import Options, dynamo_config
 from .fallback import fall_back
+from .floats import fix_settings, keeping_floats
 from .in_place import InPlaceTrace, depends_on_memory
 from .layouts import find_fixed_offsets, is_strided
 from .lowering import get_fake
@@ -41,15 +41,6 @@ def _find_gradient(module: fx.GraphModule) -> fx.Node | None:
     return None
 
 
-def _specialize_floats(module: fx.GraphModule) -> None:
-    """With `dynamic=True`, each float, such as an epsilon, would reach a GPU by a copy per call."""
-    for node in module.graph.nodes:
-        value = node.meta.get("example_value")
-        is_float = node.target == "item" and isinstance(value, torch.SymFloat)
-        if is_float and not free_unbacked_symbols(value):
-            float(value)
-
-
 def _is_pure(metadata: Any, outer: fx.Graph, inner: fx.Graph) -> bool:
     """Whether PyTorch's wrapper has nothing to do but count writes: no copy, alias or effect."""
 
@@ -68,12 +59,16 @@ def _is_pure(metadata: Any, outer: fx.Graph, inner: fx.Graph) -> bool:
 def _shows_written_memory(metadata: Any, aten: fx.Graph, partition: Partition) -> bool:
     """What `depends_on_memory` cannot see before the graph is traced."""
     inputs = metadata.input_info
+    views = aten.find_nodes(op="call_function", target=torch.ops.aten.as_strided.default)
     return (
         any(each.mutates_metadata for each in inputs)
         or returns_stale_view(aten, metadata)
         or (
             any(each.mutates_data for each in inputs)
-            and any("as_strided" in op for op in partition.fallbacks)
+            and (
+                any("as_strided" in op for op in partition.fallbacks)
+                or any(map(moves_elements, views))
+            )
         )
     )
 
@@ -111,6 +106,10 @@ class _Compiler:
         }
         return FrozenGraph(build, weights)
 
+    def _add_seeds(self, aten: fx.Graph) -> None:
+        if not self._options.eager_random:
+            add_seeds(aten)
+
     def _note_writes(self, run: Function, written: Iterable[int]) -> Function:
         return note_writes(
             run, [x for x in written if isinstance(self._inputs[x], torch.nn.Parameter)]
@@ -130,6 +129,7 @@ class _Compiler:
             trace = InPlaceTrace(self._module, self._inputs)
         if not are_offsets_fixed and (placed := find_fixed_offsets(trace.module.graph)):
             return self._defer(trace.module.graph, placed)
+        self._add_seeds(trace.module.graph)
         run = self._build(trace.module, Partition(trace.module), trace.written)
         return self._note_writes(trace.wrap(run), trace.written)
 
@@ -142,6 +142,8 @@ class _Compiler:
             metadata = TracingContext.get().fw_metadata
             # Calls whose inputs overlap can then be sent elsewhere.
             is_guarded = self._is_plain and len(metadata.input_info) == len(self._inputs)
+            split_complex(aten.graph)
+            self._add_seeds(aten.graph)
             move_writes_up(aten.graph, metadata)
             partition = Partition(aten, metadata.num_mutated_inp_runtime_indices, is_guarded)
             written = [x for x, each in enumerate(metadata.input_info) if each.mutates_data]
@@ -167,7 +169,7 @@ class _Compiler:
             return run_boxed
 
         try:
-            with without_stand_ins():
+            with without_stand_ins(), keeping_floats():
                 wrapped: Function = aot_module_simplified(
                     self._module,
                     self._inputs,
@@ -217,7 +219,7 @@ def backend(
         return module.forward  # type: ignore[no-any-return]
     if chosen.print_input_graph:
         module.print_readable()
-    _specialize_floats(module)
+    fix_settings(module)
     repair(module)
     keep_attention_whole(module)
     compiled = _Compiler(module, inputs, chosen).compile()

@@ -39,6 +39,7 @@ class Options:
     correctness_report: bool = False
     freeze_weights: bool = False
     steal_weights: bool = False
+    eager_random: bool = False
     strict: bool = False
     check_indices: bool = _stand_for("check-indices")
     simulate: bool = False
@@ -148,6 +149,9 @@ class DynamoConfig:
 
     def steal_weights(self, flag: bool = True) -> "DynamoConfig":
         return self.set(steal_weights=flag)
+
+    def eager_random(self, flag: bool = True) -> "DynamoConfig":
+        return self.set(eager_random=flag)
 
     def strict(self, flag: bool = True) -> "DynamoConfig":
         return self.set(strict=flag)

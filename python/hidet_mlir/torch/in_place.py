@@ -135,7 +135,7 @@ def _get_table() -> dict[Any, Callable[..., Any]]:
     return {op: decompose for op, decompose in table.items() if op not in PARTIAL_WRITES}
 
 
-def _find_targets(node: fx.Node) -> Iterator[fx.Node]:
+def find_targets(node: fx.Node) -> Iterator[fx.Node]:
     """The tensors that an op writes."""
     parameters = node.target._schema.arguments if hasattr(node.target, "_schema") else ()
     given = get_arguments(node)
@@ -151,7 +151,7 @@ def changes_layout(node: fx.Node) -> bool:
     """Whether the op gives a tensor other sizes, strides or memory."""
     if torch.Tag.inplace_view in getattr(node.target, "tags", ()):
         return True
-    return _get_name(node) in _MEMORY_OPS and any(_find_targets(node))
+    return _get_name(node) in _MEMORY_OPS and any(find_targets(node))
 
 
 def _keep_old_layouts(graph: fx.Graph) -> None:
@@ -197,7 +197,7 @@ class InPlaceTrace:
                 self.module = make_fx(run, _get_table())(*fakes)
             self._leaves_grad_enabled = torch.is_grad_enabled()
         graph = self.module.graph
-        targets = [get_fake(x) for node in graph.nodes for x in _find_targets(node)]
+        targets = [get_fake(x) for node in graph.nodes for x in find_targets(node)]
         written = set(map(get_storage, filter(is_strided, targets)))
         self.written = [position for position, each in enumerate(storages) if each in written]
         _keep_old_layouts(graph)

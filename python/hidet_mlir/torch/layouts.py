@@ -81,7 +81,7 @@ def measure_span(tensor: torch.Tensor) -> int:
 
 def make_dense(tensor: torch.Tensor, order: Sequence[int] | None) -> torch.Tensor:
     """`tensor`, or a copy, whose memory holds just its values, with the axes in `order`."""
-    if not order:
+    if not order or list(order) == sorted(order):
         return tensor.contiguous().resolve_neg()
     return tensor.permute(order).contiguous().resolve_neg().permute(invert(order))
 

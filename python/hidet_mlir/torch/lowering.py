@@ -29,6 +29,7 @@ from .symbols import (
     Unsupported,
     find_dense_order,
     get_expr,
+    get_hint,
     get_symbol,
     get_unbacked,
     invert,
@@ -40,6 +41,8 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[Any, Callable[..., Any]] = {}
 # Kernels compute with these in f32.
 NARROW = (torch.float16, torch.bfloat16)
+# The most elements of a tensor that is copied to a GPU only because an op on the host reads it.
+_MAX_SENT = 1 << 16
 _ARITHMETIC = {
     sympy.Add: "Add",
     sympy.Mul: "Mul",
@@ -161,6 +164,14 @@ class Lowering:
         # it. Only then does a run wait for it.
         self._scalars: dict[str, tuple[Value, bool]] = {}
         self._defined: set[str] = set()
+        # The nodes with which the host computes the floats that change between calls.
+        self._floats: dict[sympy.Expr, fx.Node] = {}
+
+    @property
+    def node(self) -> fx.Node:
+        """The one whose rule is running."""
+        assert self._node
+        return self._node
 
     @property
     def has_open_sizes(self) -> bool:
@@ -277,6 +288,12 @@ class Lowering:
             return self.cast(self.test(x), dtype)
         if isinstance(x, complex):
             raise Unsupported("a complex number")
+        if isinstance(x, torch.SymFloat) and (node := self._floats.get(get_expr(x))):
+            if node not in self._given:
+                self.inputs[node] = []
+                self._given[node] = self.builder.input(node.name, "float64", [])
+            wide = torch.float32 if dtype in NARROW else dtype
+            return self.cast(self.cast(self._given[node], wide), dtype)
         # PyTorch specializes a symbolic float or bool when it is read.
         number = float(x) if isinstance(x, torch.SymFloat | float) else int(x)
         name = _arrays.dtype_name(torch.float32 if dtype in NARROW else dtype)
@@ -289,8 +306,8 @@ class Lowering:
     def _check(self, fake: torch.Tensor) -> str:
         if fake.layout != torch.strided or fake.is_neg() or fake.is_nested:
             raise Unsupported("a tensor that is not plainly strided")
-        # PyTorch lets a scalar on the host meet tensors on a GPU.
-        if fake.device != self._device and (fake.dim() or fake.device.type != "cpu"):
+        # A GPU also computes those tensors of the host that it needs.
+        if fake.device != self._device and fake.device.type != "cpu":
             raise Unsupported(f"a tensor on {fake.device} in a graph on {self._device}")
         return _arrays.dtype_name(fake.dtype)
 
@@ -301,6 +318,8 @@ class Lowering:
             with unset_fake_temporarily():
                 value = self._constants[node] if node in self._constants else get_attribute(node)
                 return self.builder.constant(value, node.name)
+        if fake.device != self._device and (get_hint(fake.numel()) or 0) > _MAX_SENT:
+            raise Unsupported(f"a large tensor on {fake.device} in a graph on {self._device}")
         self.inputs[node] = find_dense_order(fake)
         order = self.inputs[node] or range(fake.dim())
         value = self.builder.input(node.name, dtype, self.spell(fake.size(x) for x in order))
@@ -318,6 +337,14 @@ class Lowering:
             return Operand(self.get(node), fake)
         if node.op == "get_attr":
             return get_attribute(node)
+        if isinstance(fake, torch.SymFloat):
+            expr = get_expr(fake)
+            if expr.is_number:
+                return float(expr)
+            if node.graph not in self._regions and not any(x.is_integer for x in expr.free_symbols):
+                self._floats.setdefault(expr, node)
+            if expr in self._floats:
+                return fake
         if fake is None or (isinstance(fake, torch.SymFloat) and free_unbacked_symbols(fake)):
             raise Unsupported("an argument that depends on data")
         # A region may be the first to need the value.

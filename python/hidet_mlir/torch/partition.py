@@ -2,7 +2,8 @@
 
 The order of the nodes is kept, as collectives need it. Views and arithmetic on sizes belong to no
 side: they cost nothing, and are repeated wherever they are used. So a view that leaves the graph
-is a real view of its base, as in eager mode.
+is a real view of its base, as in eager mode. In a graph on a GPU, the same holds for ops on the
+host's tensors: PyTorch runs them for the host, and a segment for the GPU.
 """
 
 import functools
@@ -18,13 +19,16 @@ from torch.utils import _pytree as pytree
 from .._native import Error
 from .aten import attention
 from .aten.masks import ASSERTIONS
+from .aten.sampling import draw_seeds
+from .complex import is_complex, is_complex_view
 from .config import Options
-from .in_place import PARTIAL_WRITES, changes_layout
+from .in_place import PARTIAL_WRITES, changes_layout, find_targets
 from .layouts import KEEPS_LAYOUT, is_strided, make_dense
 from .lowering import Lowering, get_attribute, get_fake, is_arithmetic, is_needless, is_view, walk
 from .segment import Segment
 from .stealing import give_back
 from .symbols import Unsupported, find_dense_order, find_origins, get_symbol, get_unbacked
+from .transfers import send_float, send_tensor
 from .writes import follow_views, is_write
 
 aten = torch.ops.aten
@@ -32,7 +36,7 @@ aten = torch.ops.aten
 # These compute nothing, so nobody is told that PyTorch runs them.
 _QUIET = (
     *(operator.getitem, aten._local_scalar_dense.default, *ASSERTIONS),
-    *(aten.copy_.default, torch.Tensor.detach, *PARTIAL_WRITES),
+    *(aten.copy_.default, torch.Tensor.detach, draw_seeds, *PARTIAL_WRITES),
 )
 _READS_MEMORY = (aten.as_strided.default, aten.as_strided_scatter.default)
 
@@ -83,6 +87,11 @@ def _find_exposed(graph: fx.Graph, updates: int) -> set[fx.Node]:
     return exposed
 
 
+def _list_devices(*nodes: fx.Node) -> set[str]:
+    fakes = pytree.tree_leaves(list(map(get_fake, nodes)))
+    return {x.device.type for x in fakes if isinstance(x, torch.Tensor)}
+
+
 def _choose_device(graph: fx.Graph) -> torch.device:
     fakes = pytree.tree_leaves([get_fake(node) for node in graph.nodes])
     gpus = (x.device for x in fakes if isinstance(x, torch.Tensor) and x.is_cuda)
@@ -104,6 +113,11 @@ class Partition:
         # Those sources that a segment reads.
         self._measured: set[fx.Node] = set()
         self._floating: set[fx.Node] = set(self._constants)
+        # Those of them that no segment can compute.
+        self._given: set[fx.Node] = set(self._constants)
+        self._is_host_fixed = not any(
+            "cpu" in _list_devices(*find_targets(node)) for node in module.graph.nodes
+        )
         # Lists of nodes for us, and single nodes for PyTorch.
         self._stages: list[list[fx.Node] | fx.Node] = []
         # Why each op is left to PyTorch, and the first node with it.
@@ -141,6 +155,9 @@ class Partition:
             elif parent in inside:
                 inside.add(node)
                 self._floating.add(node)
+            elif is_complex_view(node) and self._is_ready(node):
+                self._floating.add(node)
+                self._given.add(node)
             else:
                 is_ours = self._may_try(node, inside)
                 if is_ours:
@@ -150,7 +167,7 @@ class Partition:
                     inside.difference_update(self._get_open_stage())
                     self._stages.append(node)
                     trial = None
-                elif is_view(node):
+                elif is_view(node) or self._is_for_host(node):
                     self._floating.add(node)
                 else:
                     if not self._get_open_stage():
@@ -161,6 +178,20 @@ class Partition:
 
     def _get_open_stage(self) -> list[fx.Node]:
         return self._stages[-1] if self._stages and isinstance(self._stages[-1], list) else []
+
+    def _is_ready(self, view: fx.Node) -> bool:
+        """Whether PyTorch can make it before any segment that may read it."""
+        *_, base = follow_views(view)
+        is_pending = base in self._get_open_stage() or base in self._floating - self._given
+        return is_complex(view) or not is_pending
+
+    def _is_for_host(self, node: fx.Node) -> bool:
+        """Whether it may be run at any time by PyTorch, without the GPU."""
+        if self._device.type == "cpu" or not self._is_host_fixed or "seed" in node.meta:
+            return False
+        is_plain = isinstance(node.target, torch._ops.OpOverload) and node.target not in _QUIET
+        is_plain = is_plain and not free_unbacked_symbols(get_fake(node))
+        return is_plain and _list_devices(node, *node.all_input_nodes) == {"cpu"}
 
     def _can_write(self, node: fx.Node) -> bool:
         """Whether the last segment computes the value, and sees the old one under only one name."""
@@ -183,7 +214,7 @@ class Partition:
             return is_ours and bool(self._get_open_stage())
         if node.target is aten._local_scalar_dense.default:
             return bool(get_fake(node.args[0]).device == self._device)
-        if node.target in _QUIET:
+        if node.target in _QUIET or is_complex_view(node):
             return self._can_write(node)
         return node.op == "call_function" and node not in self._exposed and not changes_layout(node)
 
@@ -208,6 +239,8 @@ class Partition:
         if node in self._measured:
             return True
         for user in node.users:
+            if user in self._given:
+                return True
             if user in self._floating:
                 is_size = by_torch or is_arithmetic(user)
                 if self._is_read_outside(user, stage, is_size):
@@ -270,7 +303,7 @@ class Partition:
                 return None
             # A model needs an output.
             outputs = single[-1:]
-        inside = members | (self._floating - self._constants.keys())
+        inside = members | (self._floating - self._given)
         nodes = [node for node in stage if node.users or node in effects]
         start = functools.partial(Lowering, inside, self._device, origins=self._origins)
         return Segment(nodes, start, outputs, self._constants, weights, self._device, options)
@@ -282,8 +315,11 @@ class Partition:
         tensors = []
         for node, order in segment.inputs.items():
             tensor = copy(node)
+            if not isinstance(get_fake(node), torch.Tensor):
+                tensors.append(graph.call_function(send_float, (tensor, self._device)))
+                continue
             if get_fake(node).device != self._device:
-                tensor = graph.call_method("to", (tensor, self._device))
+                tensor = graph.call_function(send_tensor, (tensor, self._device))
             # Dynamo guards the strides of inputs, but an op's may differ from what was inferred.
             if order is None or (node.op != "placeholder" and node not in self._ours):
                 tensor = graph.call_function(make_dense, (tensor, order))

@@ -14,6 +14,7 @@ from . import (
     composites,
     control,
     elementwise,
+    formulas,
     indexing,
     layers,
     layout,
@@ -21,6 +22,9 @@ from . import (
     positions,
     reductions,
     resampling,
+    sampling,
+    searching,
+    strides,
 )
 from .eager import list_scalars, with_checks
 
@@ -29,12 +33,16 @@ __all__ = [
     "attention",
     "control",
     "elementwise",
+    "formulas",
     "get_table",
     "indexing",
     "layers",
     "layout",
     "masks",
     "reductions",
+    "sampling",
+    "searching",
+    "strides",
     "without_stand_ins",
 ]
 
@@ -42,8 +50,8 @@ __all__ = [
 _FURTHER = """
     _adaptive_avg_pool2d _native_batch_norm_legit _native_batch_norm_legit_functional
     _batch_norm_no_update clamp_max clamp_min cudnn_batch_norm dot elu floor_divide
-    linalg_vector_norm log10 log2 logical_xor masked_fill mv native_batch_norm reflection_pad1d
-    reflection_pad2d replication_pad1d replication_pad2d
+    linalg_vector_norm logical_xor masked_fill mv native_batch_norm reflection_pad1d
+    reflection_pad2d replication_pad1d replication_pad2d tril_indices triu_indices
 """.split()
 
 

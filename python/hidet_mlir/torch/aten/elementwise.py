@@ -13,6 +13,8 @@ from ..._builder import Value
 from ..lowering import NARROW, Lowering, Operand, lowers
 from ..probes import ignores_nan_bound, wraps_bounds
 from ..symbols import Unsupported
+from .formulas import floor_divide
+from .terms import Term
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -49,7 +51,7 @@ _COMPARISONS = {
 
 def _overloads(name: str) -> list[Any]:
     packet = getattr(aten, name)
-    kinds = [kind for kind in ("Tensor", "Scalar") if kind in packet.overloads()]
+    kinds = [kind for kind in ("Tensor", "Scalar", "Scalar_Tensor") if kind in packet.overloads()]
     return [getattr(packet, kind) for kind in kinds or ["default"]]
 
 
@@ -147,9 +149,10 @@ def _mul(g: Lowering, x: Any, y: Any) -> Value:
 @lowers(*_overloads("div"), aten.div.Tensor_mode, aten.div.Scalar_mode)
 def _div(g: Lowering, x: Any, y: Any, rounding_mode: str | None = None) -> Value:
     dtype = g.result.dtype
-    if dtype.is_floating_point and rounding_mode == "floor":
-        raise Unsupported("floor division of floats")
     operands = _use_pair(g, x, y, on_cpu=True)
+    if dtype.is_floating_point and rounding_mode == "floor":
+        wide = torch.promote_types(dtype, torch.float32)
+        return floor_divide(*(Term(g, g.cast(value, wide), wide) for value in operands))
     if rounding_mode and dtype in NARROW and _is_scalar(y):
         operands = [g.cast(value, torch.float32) for value in operands]
     quotient = g.op("FloorDiv" if rounding_mode == "floor" else "Div", *operands)
@@ -208,7 +211,7 @@ def _clamp_max(g: Lowering, x: Operand, max: Any) -> Value:
 def _clamp(g: Lowering, x: Operand, min: Any = None, max: Any = None) -> Value:
     if min is None or max is None:
         name, bound = ("max", max) if min is None else ("min", min)
-        is_nan = isinstance(bound, float | torch.SymFloat) and math.isnan(bound)
+        is_nan = isinstance(bound, float) and math.isnan(bound)
         if is_nan and ignores_nan_bound(name, g.result.device):
             return g.use(x)
     return _clip(g, x, min, max)

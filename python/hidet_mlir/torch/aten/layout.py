@@ -26,18 +26,6 @@ def _permute(g: Lowering, x: Operand, dims: Sequence[int]) -> Value:
     return g.permute(x.value, [axis % x.rank for axis in dims])
 
 
-@lowers(aten.as_strided.default)
-def _as_strided(
-    g: Lowering, x: Operand, size: Sequence[Any], stride: Sequence[Any], storage_offset: Any = None
-) -> Value:
-    """Global pooling marks its result as channels-last this way, by the strides of dims of 1."""
-    strides = zip(size, stride, x.fake.stride(), strict=False)
-    is_same = list(size) == x.shape and all(n == 1 or new == old for n, new, old in strides)
-    if not is_same or storage_offset is not None:
-        raise Unsupported("it moves elements")
-    return x.value
-
-
 @lowers(aten.expand.default)
 def _expand(g: Lowering, x: Operand, size: Any, implicit: bool = False) -> Value:
     return g.expand(x.value, g.result.shape)
