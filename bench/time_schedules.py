@@ -19,8 +19,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-# A process takes a while to start, so each gets a model with several unrelated products.
-PRODUCTS_PER_MODEL = 5
 MODELS_AHEAD = 2
 # Larger products take long to verify, and leave the cost model little to decide.
 MAX_TERMS = 2**36
@@ -87,7 +85,8 @@ class Model:
             return self.op("add", [y, self.operand(dtype, shape)], dtype, shape, "")
         if kind == "activation":
             name = self.value(dtype, shape)
-            self.lines.append(f"{name} = hgraph.sigmoid {y} : {self.types[y]}")
+            function = self.generator.choice(["gelu", "gelu_tanh", "silu"])
+            self.lines.append(f"{name} = hgraph.{function} {y} : {self.types[y]}")
             return name
         return y
 
@@ -101,13 +100,17 @@ class Model:
         dtype = self.generator.choice(["f16", "bf16", "bf16", "f32"])
         self.product(dtype, [], self.size(8, 32768), n, k, is_layer=True)
 
+    def add_large_layer(self) -> None:
+        n, k = (self.size(640, 5120, 128) for _ in range(2))
+        self.product("f16", [], self.size(1024, 16384, 16), n, k, is_layer=True)
+
     def add_batch(self) -> None:
         m, n = (self.size(32, 512, self.generator.choice([1, 8])) for _ in range(2))
         self.product("f16", [self.size(2**20, 2**24) // (m * n)], m, n, self.size(16, 256, 16))
 
     def add_convolution(self) -> None:
         channels, outputs = (self.size(32, 512, 32) for _ in range(2))
-        images, side = self.size(1, 32), self.size(7, 112)
+        images, side = self.size(2, 32), self.size(7, 112)
         if images * side**2 * channels * outputs * 9 > MAX_TERMS:
             return
         x = self.operand("f16", [images, side, side, channels])
@@ -119,10 +122,11 @@ class Model:
 
 
 def draw_model(seed: int, number: int) -> str:
+    """A process takes a while to start, so a model has several unrelated products."""
     model = Model(random.Random(f"{seed} {number}"))
-    other = model.add_convolution if number % 3 else model.add_batch
-    kinds = [model.add_any_sizes] * (PRODUCTS_PER_MODEL - 2) + [model.add_layer, other]
-    while len(model.results) < PRODUCTS_PER_MODEL:
+    other = model.add_convolution if number % 4 != 3 else model.add_batch
+    kinds = [model.add_any_sizes] * 3 + [model.add_layer, model.add_large_layer, other]
+    while len(model.results) < len(kinds):
         kinds[len(model.results)]()
     return model.text()
 
@@ -178,7 +182,7 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
             }
             arguments.json.write_text(json.dumps(record, indent=1))
     except subprocess.TimeoutExpired:
-        print(f"timed {len(models) * PRODUCTS_PER_MODEL} products")
+        print(f"timed {len(models)} models")
     finally:
         for _, compiler in compiling:
             compiler.kill()
