@@ -16,6 +16,8 @@ EXHAUSTIVE = os.environ.get("HIDET_TEST_EXHAUSTIVE") == "1"
 # Both sides then compute in full f32.
 torch.backends.cudnn.allow_tf32 = False
 FULL_F32 = {"use_tensor_core": "tf32x3"}
+# Each test makes its own traces, whatever has run before.
+torch._functorch.config.enable_autograd_cache = False
 
 
 def randn(*shape, **kwargs):

@@ -1,7 +1,7 @@
 """The back end of `torch.compile(model, backend="hidet_mlir")`."""
 
-from .compiler import backend
 from .config import DynamoConfig, dynamo_config
+from .entry import backend
 from .fallback import FallbackWarning
 from .profiling import profile
 from .segment import collect_statistics

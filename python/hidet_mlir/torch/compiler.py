@@ -1,44 +1,31 @@
 """From Dynamo's graph to a function. PyTorch decomposes it, and mostly makes it functional."""
 
-import functools
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import fx
-from torch._dynamo.backends.debugging import boxed_nop
 from torch._functorch._aot_autograd.schemas import OutputType
-from torch._functorch.aot_autograd import aot_module_simplified
 from torch._guards import TracingContext
+from torch._subclasses import FakeTensor
 from torch.fx.experimental.symbolic_shapes import PendingUnbackedSymbolNotFound, free_symbols
-from torch.utils import _pytree as pytree
 
-from .aten import get_table, without_stand_ins
+from . import pickling
+from .aten import without_stand_ins
 from .aten.sampling import add_seeds
 from .aten.strides import moves_elements
-from .attention import keep_attention_whole
 from .complex import split_complex
-from .config import Options, dynamo_config
+from .config import Options
 from .fallback import fall_back
-from .floats import fix_settings, keeping_floats
+from .functional import make_functional
 from .in_place import InPlaceTrace, depends_on_memory
 from .layouts import find_fixed_offsets, is_strided
 from .lowering import get_fake
 from .overlap import Function, compile_when_called, guard_overlap
 from .partition import Partition
-from .repairs import repair
-from .report import with_report
-from .stealing import give_all_back
 from .weights import FrozenGraph, find_weights, note_writes
 from .writes import count_writes, move_writes_up, returns_stale_view
-
-
-def _find_gradient(module: fx.GraphModule) -> fx.Node | None:
-    for node in module.graph.nodes:
-        values = pytree.tree_leaves(node.meta.get("example_value"))
-        if node.op != "placeholder" and any(getattr(x, "grad_fn", None) for x in values):
-            return node
-    return None
 
 
 def _is_pure(metadata: Any, outer: fx.Graph, inner: fx.Graph) -> bool:
@@ -73,17 +60,43 @@ def _shows_written_memory(metadata: Any, aten: fx.Graph, partition: Partition) -
     )
 
 
-class _Compiler:
-    def __init__(self, module: fx.GraphModule, inputs: Sequence[Any], options: Options) -> None:
+class Compiler:
+    def __init__(
+        self,
+        module: fx.GraphModule,
+        inputs: Sequence[Any],
+        options: Options,
+        keeps_trace: bool = False,
+    ) -> None:
         self._module, self._inputs, self._options = module, inputs, options
         # Only PyTorch's functional trace takes a subclass apart.
-        plain = (torch.Tensor, torch.nn.Parameter)
+        plain = (torch.Tensor, torch.nn.Parameter, FakeTensor)
         self._is_plain = all(type(x) in plain for x in inputs if isinstance(x, torch.Tensor))
+        self._keeps_trace = keeps_trace
+        # What `restore` takes.
+        self.is_in_place = False
+        self.trace: bytes | None = None
 
     def compile(self) -> Function:
         if self._is_plain and depends_on_memory(self._module.graph):
             return self.compile_in_place()
-        return self._compile_functional() or self.compile_in_place()
+        return self._compile_functional(may_cache=True) or self.compile_in_place()
+
+    def restore(self, is_in_place: bool, trace: bytes | None) -> Function:
+        """For a graph that was saved, and so lacks Dynamo's values."""
+        if is_in_place:
+            return self.compile_in_place()
+        if not trace:
+            return self._compile_functional(may_cache=False) or self.compile_in_place()
+
+        def wrap(run: Function) -> Function:
+            wrapper, again = make_functional(self._module, self._inputs, True, may_cache=False)
+            assert again
+            again.run = run
+            return wrapper
+
+        aten, metadata = pickling.load(trace, TracingContext.get().fake_mode)
+        return self._finish(aten, metadata, wrap) or self.compile_in_place()
 
     def _build(
         self, aten: fx.GraphModule, partition: Partition, written: Collection[int]
@@ -119,12 +132,13 @@ class _Compiler:
         """Compiles in place for the sizes of each call, and the offsets of the inputs `placed`."""
         module, options = self._module, self._options
         return compile_when_called(
-            lambda inputs: _Compiler(module, inputs, options).compile_in_place(bool(placed)),
+            lambda inputs: Compiler(module, inputs, options).compile_in_place(bool(placed)),
             list(map(get_fake, aten.find_nodes(op="placeholder"))),
             placed,
         )
 
     def compile_in_place(self, are_offsets_fixed: bool = False) -> Function:
+        self.is_in_place = True
         with without_stand_ins():
             trace = InPlaceTrace(self._module, self._inputs)
         if not are_offsets_fixed and (placed := find_fixed_offsets(trace.module.graph)):
@@ -133,51 +147,10 @@ class _Compiler:
         run = self._build(trace.module, Partition(trace.module), trace.written)
         return self._note_writes(trace.wrap(run), trace.written)
 
-    def _compile_functional(self) -> Function | None:
+    def _compile_functional(self, may_cache: bool) -> Function | None:
         """None if the trace shows that writes must stay in place."""
-        # What is to become of PyTorch's wrapper.
-        finishers: list[Callable[[Function], Function | None]] = []
-
-        def compile_aten(aten: fx.GraphModule, _: object) -> Function:
-            metadata = TracingContext.get().fw_metadata
-            # Calls whose inputs overlap can then be sent elsewhere.
-            is_guarded = self._is_plain and len(metadata.input_info) == len(self._inputs)
-            split_complex(aten.graph)
-            self._add_seeds(aten.graph)
-            move_writes_up(aten.graph, metadata)
-            partition = Partition(aten, metadata.num_mutated_inp_runtime_indices, is_guarded)
-            written = [x for x, each in enumerate(metadata.input_info) if each.mutates_data]
-            # PyTorch merges the inputs that share memory into one, for their present offsets.
-            is_merged = len(metadata.input_info) < len(self._inputs)
-            shows_memory = _shows_written_memory(metadata, aten.graph, partition)
-            if self._is_plain and (is_merged or shows_memory or find_fixed_offsets(aten.graph)):
-                finishers.append(lambda _: None)
-                return boxed_nop(aten, [])  # type: ignore[no-any-return]
-            run = self._build(aten, partition, written)
-            is_pure = self._is_plain and _is_pure(metadata, self._module.graph, aten.graph)
-            guard = functools.partial(self._guard_writes, aten.graph, written)
-            if is_pure and not partition.fallbacks and not partition.leaves_writes():
-                # The wrapper costs more time than all else in a call.
-                finishers.append(lambda _: guard(count_writes(run, metadata)))
-            elif is_guarded:
-                finishers.append(guard)
-
-            def run_boxed(arguments: list[Any]) -> Any:
-                return run(*arguments)
-
-            run_boxed._boxed_call = True  # type: ignore[attr-defined]
-            return run_boxed
-
         try:
-            with without_stand_ins(), keeping_floats():
-                wrapped: Function = aot_module_simplified(
-                    self._module,
-                    self._inputs,
-                    fw_compiler=boxed_nop,
-                    inference_compiler=compile_aten,
-                    decompositions=get_table(),
-                    keep_inference_input_mutations=self._is_plain,
-                )
+            wrapper, trace = make_functional(self._module, self._inputs, self._is_plain, may_cache)
         except PendingUnbackedSymbolNotFound:
             # PyTorch cannot make a view of a written input anew if its size comes from data.
             if not self._is_plain:
@@ -189,7 +162,40 @@ class _Compiler:
             if self._is_plain and "functionaliz" in str(error):
                 return None
             raise
-        return finishers.pop()(wrapped) if finishers else wrapped
+        if not trace:
+            return wrapper
+        if self._keeps_trace:
+            with contextlib.suppress(pickling.Unpicklable):
+                self.trace = pickling.dump((trace.module, trace.metadata))
+
+        def wrap(run: Function) -> Function:
+            trace.run = run
+            return wrapper
+
+        return self._finish(trace.module, trace.metadata, wrap)
+
+    def _finish(
+        self, aten: fx.GraphModule, metadata: Any, wrap: Callable[[Function], Function]
+    ) -> Function | None:
+        """Compiles a functional graph. `wrap` puts PyTorch's wrapper around a function."""
+        # Calls whose inputs overlap can then be sent elsewhere.
+        is_guarded = self._is_plain and len(metadata.input_info) == len(self._inputs)
+        split_complex(aten.graph)
+        self._add_seeds(aten.graph)
+        move_writes_up(aten.graph, metadata)
+        partition = Partition(aten, metadata.num_mutated_inp_runtime_indices, is_guarded)
+        written = [x for x, each in enumerate(metadata.input_info) if each.mutates_data]
+        # PyTorch merges the inputs that share memory into one, for their present offsets.
+        is_merged = len(metadata.input_info) < len(self._inputs)
+        shows_memory = _shows_written_memory(metadata, aten.graph, partition)
+        if self._is_plain and (is_merged or shows_memory or find_fixed_offsets(aten.graph)):
+            return None
+        run = self._build(aten, partition, written)
+        is_pure = self._is_plain and _is_pure(metadata, self._module.graph, aten.graph)
+        if is_pure and not partition.fallbacks and not partition.leaves_writes():
+            # The wrapper costs more time than all else in a call.
+            return self._guard_writes(aten.graph, written, count_writes(run, metadata))
+        return self._guard_writes(aten.graph, written, wrap(run)) if is_guarded else wrap(run)
 
     def _guard_writes(self, aten: fx.Graph, written: Collection[int], run: Function) -> Function:
         """The calls whose inputs overlap get a graph that writes in place."""
@@ -201,26 +207,3 @@ class _Compiler:
         stolen = find_weights(self._module.graph, self._inputs, aten) if steals else {}
         tensors = {x: fake for x, fake in enumerate(fakes) if is_strided(fake) and x not in stolen}
         return self._note_writes(guard_overlap(run, overlapping, tensors, written), written)
-
-
-def backend(
-    module: fx.GraphModule,
-    inputs: Sequence[Any],
-    mode: str | None = None,
-    options: Mapping[str, object] | None = None,
-) -> Function:
-    """The entry point that `torch.compile` finds by the name `hidet_mlir`."""
-    chosen = dynamo_config.resolve(mode, options)
-    node = _find_gradient(module)
-    if node or not chosen.freezes:
-        give_all_back(inputs)
-    if node:
-        fall_back({"a call that needs gradients": ("use torch.no_grad()", node)}, chosen)
-        return module.forward  # type: ignore[no-any-return]
-    if chosen.print_input_graph:
-        module.print_readable()
-    fix_settings(module)
-    repair(module)
-    keep_attention_whole(module)
-    compiled = _Compiler(module, inputs, chosen).compile()
-    return with_report(compiled, module.forward) if chosen.correctness_report else compiled

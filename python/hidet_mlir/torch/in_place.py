@@ -169,7 +169,7 @@ def _keep_old_layouts(graph: fx.Graph) -> None:
                 user.replace_input_with(changed, alias)
 
 
-def _make_fake(value: Any) -> Any:
+def make_fake(value: Any) -> Any:
     """With the symbols that Dynamo has given it."""
     if not isinstance(value, torch.Tensor):
         return value
@@ -183,7 +183,7 @@ class InPlaceTrace:
     """`module` is the ATen graph, and `written` has the positions of the inputs that it writes."""
 
     def __init__(self, module: fx.GraphModule, inputs: Sequence[Any]) -> None:
-        fakes = list(map(_make_fake, inputs))
+        fakes = list(map(make_fake, inputs))
         storages = [get_storage(x) if is_strided(x) else None for x in fakes]
         mode = TracingContext.get().fake_mode
 

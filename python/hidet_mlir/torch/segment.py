@@ -18,6 +18,7 @@ from .caller import LateTensor, make_caller
 from .config import Options
 from .layouts import Result
 from .lowering import Lowering, get_fake
+from .programs import compile_model
 from .symbols import find_dense_order
 from .writes import is_write
 
@@ -103,7 +104,7 @@ class Segment:
             options["dump-graph-ir"] = Path(self._options.dump_graph_ir, f"graph_{next(_serials)}")
         if self._options.print_input_graph:
             print(_native.take_text(_native.function("ModelPrint")(model)))
-        program = _native.create("Program", "Compile", model, device.get_compile_options(options))
+        program = compile_model(model, device.get_compile_options(options))
         compiled = _native.query("ProgramDescribe", program, None)["candidates_compiled"]
         _totals.update(graphs=1, candidates=compiled)
         return device.load(program, options)

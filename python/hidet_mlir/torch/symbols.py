@@ -74,6 +74,11 @@ def _spell(expr: Any) -> str:
     raise Unsupported(f"the size {expr}")
 
 
+def get_known_values(sizes: Any) -> Any:
+    """Of the symbols of a `ShapeEnv`. Older releases have only the second name."""
+    return sizes.backed_var_to_val if hasattr(sizes, "backed_var_to_val") else sizes.var_to_val
+
+
 def get_hint(number: Any) -> Any:
     """Its value in the call that is being compiled."""
     if not isinstance(number, SYMBOLIC):
@@ -81,9 +86,7 @@ def get_hint(number: Any) -> Any:
     node = number.node
     # A size from data that has been checked to equal another has no value of its own.
     if node.hint is None and isinstance(number, torch.SymInt) and not free_unbacked_symbols(number):
-        # Older releases have only the second name.
-        name = "backed_var_to_val" if hasattr(node.shape_env, "backed_var_to_val") else "var_to_val"
-        return int(node.expr.xreplace(getattr(node.shape_env, name)))
+        return int(node.expr.xreplace(get_known_values(node.shape_env)))
     return node.hint
 
 
