@@ -1,7 +1,7 @@
 # The C API and the tools as one shared library, so that a wheel holds one copy
 # of the compiler. It exports nothing of LLVM or of the C++ library, of which a
 # Python process may have others.
-add_library(HidetShared SHARED ${PROJECT_SOURCE_DIR}/tools/Main.cpp)
+add_library(HidetShared SHARED Addresses.cpp ${PROJECT_SOURCE_DIR}/tools/Main.cpp)
 hidet_export_c_api(HidetShared HidetCCompiler HidetCRuntime)
 target_link_libraries(HidetShared PRIVATE HidetTools)
 target_link_options(HidetShared PRIVATE LINKER:--defsym=hidetToolMain=main)

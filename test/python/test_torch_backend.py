@@ -10,7 +10,7 @@ import warnings
 import hidet_mlir as hm
 import torch
 import torch.nn.functional as F
-from hidet_mlir.torch import FallbackWarning, collect_statistics
+from hidet_mlir.torch import FallbackWarning, addresses, collect_statistics
 from support import DEVICE, FULL_F32, TorchCase, compile_strictly, randn
 from torch import nn
 from torch.testing._internal.common_methods_invocations import op_db
@@ -183,6 +183,28 @@ class Fallbacks(TorchCase):
             self.assert_same(x.grad, 2 * x)
             with self.assertRaisesRegex(Exception, "unsupported in strict mode.*gradients"):
                 compile_strictly(lambda x: x + 1)(x)
+
+
+class Addresses(TorchCase):
+    def test_they_are_those_of_data_ptr(self):
+        base = randn(9, 4)
+        tensors = [base, base[2:], base[:0], torch.nn.Parameter(base[1]), None, base > 0] * 50
+        self.assertIsNot(addresses.pack_addresses, addresses.pack_in_python)
+        self.assertEqual(addresses.pack_addresses(*tensors), addresses.pack_in_python(*tensors))
+
+    def test_a_weight_that_is_written_or_swapped(self):
+        layer, x = torch.nn.Linear(4, 4, device=DEVICE), randn(3, 4)
+        compiled = compile_strictly(layer)
+        changes = (
+            lambda: None,
+            lambda: layer.weight.mul_(2),
+            lambda: setattr(layer.weight, "data", randn(4, 4)),
+            lambda: setattr(layer, "bias", torch.nn.Parameter(randn(4))),
+        )
+        for change in changes:
+            change()
+            for _ in range(3):
+                self.assert_same(compiled(x), layer(x))
 
 
 class Processes(TorchCase):

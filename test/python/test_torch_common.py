@@ -101,7 +101,10 @@ class Places(Case):
 
     def test_adaptive_pools(self):
         def function(x):
-            pooled = [functional.adaptive_max_pool2d(x, size) for size in (1, (3, 4), (12, 2))]
+            pooled = [
+                functional.adaptive_max_pool2d(x, size, True) for size in (1, (3, 4), (12, 2))
+            ]
+            pooled.append(functional.max_pool2d(x, 3, 2, 1, return_indices=True))
             return *pooled, functional.adaptive_avg_pool3d(x, (2, 3, 4))
 
         self.check(function, randn(2, 3, 7, 10))
@@ -112,6 +115,41 @@ class Places(Case):
             return torch.bucketize(x, edges), torch.searchsorted(edges, x, right=True), repeated
 
         self.check(function, (randn(3, 9) * 2).round(), tensor([-2.0, 0, 0, 1]), tensor([2, 0, 5]))
+
+    def test_strides_of_a_tensor_that_nothing_writes(self):
+        def function(x):
+            y = (x * 2).relu_()
+            y[0] = 1
+            return y.sin().as_strided((3, 3), (1, 4)) + 1
+
+        before = collect_statistics()["graphs"]
+        self.check(function, randn(5, 7), forms=[False])
+        self.assertEqual(collect_statistics()["graphs"], before + 1)
+
+
+class Others(Case):
+    def test_small_triangular_systems(self):
+        def function(a, b):
+            solve = torch.linalg.solve_triangular
+            lower = solve(a, b, upper=False, unitriangular=True)
+            return lower, solve(a + 3 * torch.eye(11, device=DEVICE), b.mT, upper=True, left=False)
+
+        self.check(function, randn(2, 11, 11) / 3, randn(2, 11, 5), forms=[False])
+
+    def test_vmap(self):
+        self.check(torch.vmap(lambda row: row.expand(3, 7)[1:] + 1), randn(5, 7), forms=[False])
+
+    def test_an_assertion_cuts_no_graph(self):
+        def function(x):
+            torch._assert_async((x.exp() < 1e9).all(), "too large")
+            return x * 2
+
+        before = collect_statistics()["graphs"]
+        self.check(function, randn(5), forms=[False])
+        self.assertEqual(collect_statistics()["graphs"], before + 1)
+        if DEVICE == "cpu":
+            with self.assertRaisesRegex(RuntimeError, "too large"):
+                compile_strictly(function)(tensor([99.0] * 5))
 
 
 class Complex(Case):

@@ -97,6 +97,7 @@ def call_overloads(x, n):
         aten.squeeze.default(x[None]),
         aten.squeeze.dim(x[None], 0),
         aten.empty.memory_format([0, 2], device=DEVICE),
+        aten.empty_strided([0, 2], [1, 1], device=DEVICE),
         aten.empty_permuted([0, 2], [1, 0], device=DEVICE),
         torch.tensor([1.5, 2], device=DEVICE) + 1,
         aten._unsafe_index(x, [n[0] % 2]),

@@ -5,7 +5,6 @@ written out for its numbers of tensors. Its text holds only names that are made 
 """
 
 import contextlib
-import struct
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +14,7 @@ from typing import Any
 import torch
 
 from .. import _native, _runtime
+from .addresses import pack_addresses, pack_identities, pack_in_python
 
 _run = _native.function("CallRun")
 _run.argtypes = (c_void_p, c_void_p, c_void_p)
@@ -104,12 +104,12 @@ def make_caller(
     )
     source = _SOURCE.format(
         arguments=_join("{}", inputs + sizes + weights),
-        key=_join("{}", sizes) + _join("id({})", weights),
+        key=_join("{}", sizes) + (f"identify({_join('{}', weights)})" if weights else ""),
         allocators=_join("new_{}", outputs),
         outputs=_join("{}", outputs),
         allocations=_join("new_{}()", outputs),
-        addresses=_join("address({})", inputs)
-        + _join("{}.data_ptr()" if may_be_late else "address({})", outputs),
+        # A size is an input without elements, and so without an address.
+        addresses=_join("{}", inputs + ["None"] * len(sizes) + outputs),
         results=_join("settle({})" if may_be_late else "{}", outputs),
         stream=f"get_stream({device.index})" if device.type == "cuda" else "None",
     )
@@ -120,9 +120,8 @@ def make_caller(
         "run": _runs[-1],
         "check": _native.check,
         "settle": _settle,
-        "address": torch.Tensor.data_ptr,
-        # A size is an input without elements, and so without an address.
-        "pack": struct.Struct(f"{len(inputs)}P{8 * len(sizes)}x{len(outputs)}P").pack,
+        "identify": pack_identities,
+        "pack": pack_in_python if may_be_late else pack_addresses,
         "get_stream": torch._C._cuda_getCurrentRawStream if device.type == "cuda" else None,
         "__name__": __name__,
     }

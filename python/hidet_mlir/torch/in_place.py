@@ -67,7 +67,7 @@ def _writes_to_repeated_elements(graph: fx.Graph) -> bool:
         is_write = _get_name(node) == "setitem" or value is base
         if is_write and is_strided(base) and base._version:
             return True
-        bases = pytree.tree_leaves(base) if inherits else ()
+        bases = list(filter(is_strided, pytree.tree_leaves(base)))
         for tensor in filter(is_strided, pytree.tree_leaves(value)):
             if may_overlap_itself(tensor) or get_storage(tensor) in map(get_storage, bases):
                 repeating.add(node)
@@ -80,10 +80,17 @@ def _writes_to_shared_input(graph: fx.Graph) -> bool:
     return any(x._version and storages.count(get_storage(x)) > 1 for x in inputs)
 
 
+def _shows_memory(node: fx.Node) -> bool:
+    if _get_name(node) == "as_strided" and is_strided(view := _get_example(node)):
+        # The views of one base share their version.
+        return bool(view._version)
+    return _get_name(node) in _MEMORY_OPS
+
+
 def depends_on_memory(graph: fx.Graph) -> bool:
     """Whether Dynamo's graph would mean something else if it were made functional."""
     return (
-        any(_get_name(node) in _MEMORY_OPS for node in graph.nodes)
+        any(map(_shows_memory, graph.nodes))
         or _writes_to_shared_input(graph)
         or _writes_to_repeated_elements(graph)
     )

@@ -28,7 +28,10 @@ def get_storage(tensor: torch.Tensor) -> int:
 
 
 def is_strided(value: Any) -> bool:
-    return isinstance(value, torch.Tensor) and value.layout == torch.strided and not value.is_nested
+    if not isinstance(value, torch.Tensor) or value.layout != torch.strided or value.is_nested:
+        return False
+    # What `vmap` makes of a tensor has no memory.
+    return not torch._C._functorch.is_functorch_wrapped_tensor(value)
 
 
 def may_overlap_itself(tensor: torch.Tensor) -> bool:

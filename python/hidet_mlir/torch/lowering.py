@@ -29,7 +29,6 @@ from .symbols import (
     Unsupported,
     find_dense_order,
     get_expr,
-    get_hint,
     get_symbol,
     get_unbacked,
     invert,
@@ -41,8 +40,6 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[Any, Callable[..., Any]] = {}
 # Kernels compute with these in f32.
 NARROW = (torch.float16, torch.bfloat16)
-# The most elements of a tensor that is copied to a GPU only because an op on the host reads it.
-_MAX_SENT = 1 << 16
 _ARITHMETIC = {
     sympy.Add: "Add",
     sympy.Mul: "Mul",
@@ -318,8 +315,6 @@ class Lowering:
             with unset_fake_temporarily():
                 value = self._constants[node] if node in self._constants else get_attribute(node)
                 return self.builder.constant(value, node.name)
-        if fake.device != self._device and (get_hint(fake.numel()) or 0) > _MAX_SENT:
-            raise Unsupported(f"a large tensor on {fake.device} in a graph on {self._device}")
         self.inputs[node] = find_dense_order(fake)
         order = self.inputs[node] or range(fake.dim())
         value = self.builder.input(node.name, dtype, self.spell(fake.size(x) for x in order))

@@ -4,6 +4,7 @@ A functional graph is right only for the others, and Dynamo has no guard that te
 """
 
 import operator
+import struct
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch._guards import TracingContext, tracing
 from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv, free_symbols
 
+from .addresses import pack_addresses
 from .layouts import is_strided, measure_span
 from .symbols import SYMBOLIC
 
@@ -79,19 +81,19 @@ def guard_overlap(
     order = fixed + [position for position in fakes if position not in fixed]
     fixed_spans = [measure_span(fakes[position]) for position in fixed]
     writes = [position in written for position in order]
-    pick, address, count = operator.itemgetter(*order), torch.Tensor.data_ptr, len(order)
+    pick, unpack = operator.itemgetter(*order), struct.Struct(f"{len(order)}P").unpack
     # Allocators come back to the same few addresses.
-    known: dict[Sequence[int], Function] = {}
+    known: dict[tuple[Any, ...], Function] = {}
 
-    def choose(key: Sequence[int]) -> Function:
+    def choose(key: tuple[Any, ...]) -> Function:
         if len(known) >= _MAX_KNOWN:
             known.clear()
-        meets = _find_overlap(key[:count], (*fixed_spans, *key[count:]), writes)
+        meets = _find_overlap(unpack(key[0]), (*fixed_spans, *key[1:]), writes)
         return known.setdefault(key, overlapping if meets else apart)
 
     def run(*arguments: Any) -> Any:
         tensors = pick(arguments)
-        key = (*map(address, tensors), *map(measure_span, tensors[len(fixed) :]))
+        key = (pack_addresses(*tensors), *map(measure_span, tensors[len(fixed) :]))
         return (known.get(key) or choose(key))(*arguments)
 
     return run

@@ -27,17 +27,21 @@ from .layouts import KEEPS_LAYOUT, is_strided, make_dense
 from .lowering import Lowering, get_attribute, get_fake, is_arithmetic, is_needless, is_view, walk
 from .segment import Segment
 from .stealing import give_back
-from .symbols import Unsupported, find_dense_order, find_origins, get_symbol, get_unbacked
+from .symbols import Unsupported, find_dense_order, find_origins, get_hint, get_symbol, get_unbacked
 from .transfers import send_float, send_tensor
 from .writes import follow_views, is_write
 
 aten = torch.ops.aten
 
+_TESTS = (aten._assert_async.default, aten._assert_async.msg)
 # These compute nothing, so nobody is told that PyTorch runs them.
 _QUIET = (
+    *_TESTS,
     *(operator.getitem, aten._local_scalar_dense.default, *ASSERTIONS),
     *(aten.copy_.default, torch.Tensor.detach, draw_seeds, *PARTIAL_WRITES),
 )
+# The most elements of a tensor that is copied to a GPU only because an op on the host reads it.
+_MAX_SENT = 1 << 16
 _READS_MEMORY = (aten.as_strided.default, aten.as_strided_scatter.default)
 
 
@@ -87,6 +91,14 @@ def _find_exposed(graph: fx.Graph, updates: int) -> set[fx.Node]:
     return exposed
 
 
+def _postpone_tests(graph: fx.Graph) -> None:
+    """To the end, where they cut no segment. They are not waited for in eager mode either."""
+    for node in [x for x in graph.nodes if x.target in _TESTS]:
+        *_, source = follow_views(node.args[0])
+        if source.op == "call_function" and not node.users:
+            graph.output_node().prepend(node)
+
+
 def _list_devices(*nodes: fx.Node) -> set[str]:
     fakes = pytree.tree_leaves(list(map(get_fake, nodes)))
     return {x.device.type for x in fakes if isinstance(x, torch.Tensor)}
@@ -124,6 +136,8 @@ class Partition:
         self.fallbacks: dict[str, tuple[str, fx.Node]] = {}
         self._exposed = _find_exposed(module.graph, updates)
 
+        if are_apart:
+            _postpone_tests(module.graph)
         for node in walk(module.graph.nodes):
             _specialize(node)
         self._assign()
@@ -155,7 +169,7 @@ class Partition:
             elif parent in inside:
                 inside.add(node)
                 self._floating.add(node)
-            elif is_complex_view(node) and self._is_ready(node):
+            elif self._is_view_for_torch(node) and self._is_ready(node):
                 self._floating.add(node)
                 self._given.add(node)
             else:
@@ -178,6 +192,17 @@ class Partition:
 
     def _get_open_stage(self) -> list[fx.Node]:
         return self._stages[-1] if self._stages and isinstance(self._stages[-1], list) else []
+
+    def _stays_on_host(self, node: fx.Node) -> bool:
+        """Whether it is a large tensor that PyTorch has there."""
+        fake = get_fake(node)
+        if self._device.type == "cpu" or not isinstance(fake, torch.Tensor) or not fake.is_cpu:
+            return False
+        is_large = (get_hint(fake.numel()) or 0) > _MAX_SENT
+        return is_large and (node in self._given or node in self._stages)
+
+    def _is_view_for_torch(self, node: fx.Node) -> bool:
+        return is_complex_view(node) or (is_view(node) and self._stays_on_host(node.args[0]))
 
     def _is_ready(self, view: fx.Node) -> bool:
         """Whether PyTorch can make it before any segment that may read it."""
@@ -222,6 +247,9 @@ class Partition:
         inside.add(node)
         trial.symbols.clear()
         try:
+            is_copy = node.target is aten._to_copy.default
+            if not is_copy and any(map(self._stays_on_host, node.all_input_nodes)):
+                raise Unsupported(f"a large tensor on the host in a graph on {self._device}")
             trial.get(node)
             if not trial.symbols <= self._sources.keys():
                 raise Unsupported("a size that may be negative")

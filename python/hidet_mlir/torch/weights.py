@@ -150,8 +150,10 @@ class FrozenGraph:
 
     def __call__(self, *arguments: Any) -> Any:
         if self._weights:
-            watched = [arguments[position] for position in self._watched]
-            key = (id(arguments[self._first]), *map(id, watched), *map(_get_version, watched))
+            key: tuple[int, ...] = (id(arguments[self._first]),)
+            if self._watched:
+                watched = [arguments[position] for position in self._watched]
+                key += (*map(id, watched), *map(_get_version, watched))
             found = self._known.get(key)
             if not found or (found[0] and sum(map(_get_version, found[0])) != found[1]):
                 self._review(key, arguments)

@@ -1,5 +1,6 @@
 """Products, convolutions, pools and norms, each of which stays whole."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -66,12 +67,14 @@ def _convolution(
 
 
 def _pool(
-    g: Lowering, op: str, count: int, x: Operand, window: Sequence[Any], **flags: bool
-) -> Value:
+    g: Lowering, op: str, count: int, x: Operand, window: Sequence[Any], results: int, **flags: bool
+) -> list[Value]:
     kernel, stride, padding, dilation = window
     batched = x.value if x.rank == count + 2 else g.reshape(x.value, [1, *x.shape])
     moves = _describe_window(count, stride or kernel, padding, dilation)
-    return g.op(op, batched, kernel_shape=_per_axis(kernel, count), **moves, **flags)
+    return g.builder.ops(
+        op, [batched], results, kernel_shape=_per_axis(kernel, count), **moves, **flags
+    )
 
 
 def _add_pools(count: int, maximum: Any, average: Any) -> None:
@@ -86,7 +89,9 @@ def _add_pools(count: int, maximum: Any, average: Any) -> None:
         ceil_mode: bool = False,
     ) -> list[Value]:
         window = (kernel, stride, padding, dilation)
-        return [_pool(g, "MaxPool", count, x, window, ceil_mode=ceil_mode)]
+        values, places = _pool(g, "MaxPool", count, x, window, 2, ceil_mode=ceil_mode)
+        # PyTorch counts within each image.
+        return [values, g.op("Mod", places, g.use(math.prod(x.shape[-count:]), torch.int64))]
 
     @lowers(average)
     def avg_pool(
@@ -102,7 +107,7 @@ def _add_pools(count: int, maximum: Any, average: Any) -> None:
         if divisor_override is not None:
             raise Unsupported("divisor_override")
         flags = {"ceil_mode": ceil_mode, "count_include_pad": count_include_pad}
-        return _pool(g, "AveragePool", count, x, (kernel, stride, padding, 1), **flags)
+        return _pool(g, "AveragePool", count, x, (kernel, stride, padding, 1), 1, **flags)[0]
 
 
 _add_pools(2, aten.max_pool2d_with_indices.default, aten.avg_pool2d.default)

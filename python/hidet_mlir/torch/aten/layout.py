@@ -10,7 +10,7 @@ from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, statica
 
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
-from ..symbols import Unsupported
+from ..symbols import Unsupported, find_dense_order
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -154,6 +154,13 @@ def _scalar(g: Lowering, value: Any, **placement: Any) -> Value:
 
 @lowers(aten.empty.memory_format, aten.empty_permuted.default)
 def _empty(g: Lowering, *_: Any, **placement: Any) -> Value:
+    return _fill(g, 0, placement)
+
+
+@lowers(aten.empty_strided.default)
+def _empty_strided(g: Lowering, *_: Any, **placement: Any) -> Value:
+    if find_dense_order(g.result) is None:
+        raise Unsupported("gaps or overlaps")
     return _fill(g, 0, placement)
 
 

@@ -1,7 +1,6 @@
 """Views whose elements lie at computed positions, and pools whose windows do."""
 
-import functools
-import operator
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -100,42 +99,53 @@ def _diagonal_scatter(
     return g.permute(chosen, invert(order))
 
 
-def _pool_adaptively(op: str, g: Lowering, x: Operand, sizes: Sequence[Any]) -> Value:
-    """Reduces one axis after the other. The window `i` of `m` over `n` elements reaches from
-    `floor(i * n / m)` to `ceil((i + 1) * n / m)`."""
-    is_sum = op == "ReduceSum"
-    pooled = Term.read(g, x, x.dtype) if is_sum else Term(g, x.value, x.dtype)
-    shape, counts = x.shape, []
-    for axis, m in reversed(list(enumerate(map(int, sizes), x.rank - len(sizes)))):
-        n, trailing = shape[axis], x.rank - 1 - axis
-        if m == 0:
-            raise Unsupported("an empty result")
-        shape[axis] = m
-        if statically_known_true(n % m == 0):
-            windows = g.reshape(pooled.value, [*shape[: axis + 1], n // m, *shape[axis + 1 :]])
-            counts.append(Term.read(g, n // m, torch.int64))
-        else:
-            width, window = (n + m - 1) // m + 1, Term.count(g, m, 1)
-            start, end = window * n // m, ((window + 1) * n + (m - 1)) // m
-            positions = start + Term.count(g, width)
-            # A window that is not as wide repeats its last element.
-            inside = positions.apply("Min", end - 1).as_position(n)
-            windows = g.op("Gather", pooled.value, inside.value, axis=axis)
-            if is_sum:
-                is_new = g.reshape((positions < end).value, [m, width] + [1] * trailing)
-                windows = g.op("Where", is_new, windows, pooled.like(0).value)
-            counts.append(
-                Term(g, g.reshape((end - start).value, [m] + [1] * trailing), torch.int64)
-            )
-        pooled = Term(g, g.op(op, windows, axes=[axis + 1], keepdims=0), pooled.dtype)
-    if is_sum:
-        pooled = pooled / functools.reduce(operator.mul, counts).to(pooled.dtype)
-    return pooled.value
+def _cut_windows(g: Lowering, value: Value, shape: Sequence[Any], axis: int, m: int) -> Value:
+    """Replaces `axis` by `m` windows and their elements. A narrower one repeats its last."""
+    n = shape[axis]
+    if statically_known_true(n % m == 0):
+        return g.reshape(value, [*shape[:axis], m, n // m, *shape[axis + 1 :]])
+    positions, end = _place_windows(g, n, m)
+    return g.op("Gather", value, positions.apply("Min", end - 1).as_position(n).value, axis=axis)
+
+
+def _place_windows(g: Lowering, n: Any, m: int) -> tuple[Term, Term]:
+    """The window `i` of `m` over `n` elements reaches from `floor(i * n / m)` to
+    `ceil((i + 1) * n / m)`. Gives the positions from each start, and the ends."""
+    window = Term.count(g, m, 1)
+    width = n // m if statically_known_true(n % m == 0) else (n + m - 1) // m + 1
+    return window * n // m + Term.count(g, width), ((window + 1) * n + (m - 1)) // m
+
+
+def _list_pooled(x: Operand, sizes: Sequence[Any]) -> list[tuple[int, int]]:
+    """The axes and their numbers of windows, the innermost first."""
+    if 0 in sizes:
+        raise Unsupported("an empty result")
+    return list(enumerate(map(int, sizes), x.rank - len(sizes)))[::-1]
 
 
 @lowers(aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
 def _adaptive_max_pool(g: Lowering, x: Operand, sizes: Sequence[Any]) -> list[Value]:
-    return [_pool_adaptively("ReduceMax", g, x, sizes)]
+    shape, image, values = x.shape, x.shape[-len(sizes) :], x.value
+    places = g.expand(g.reshape(Term.count(g, math.prod(image)).value, image), shape)
+    for axis, m in _list_pooled(x, sizes):
+        values, places = (_cut_windows(g, each, shape, axis, m) for each in (values, places))
+        shape[axis] = m
+        best = g.op("ArgMax", values, axis=axis + 1)
+        places = g.reshape(g.op("GatherElements", places, best, axis=axis + 1), shape)
+        values = g.op("ReduceMax", values, axes=[axis + 1], keepdims=0)
+    return [values, places]
 
 
-lowers(aten._adaptive_avg_pool3d.default)(functools.partial(_pool_adaptively, "ReduceSum"))
+@lowers(aten._adaptive_avg_pool3d.default)
+def _adaptive_avg_pool(g: Lowering, x: Operand, sizes: Sequence[Any]) -> Value:
+    shape, means = x.shape, Term.read(g, x)
+    for axis, m in _list_pooled(x, sizes):
+        windows = Term(g, _cut_windows(g, means.value, shape, axis, m), means.dtype)
+        positions, end = _place_windows(g, shape[axis], m)
+        is_new, shape[axis] = (positions < end).value, m
+        for _ in range(axis + 1, x.rank):
+            is_new = g.op("Unsqueeze", is_new, g.dims([-1]))
+        counted = Term(g, is_new, torch.bool)
+        counts = counted.to(means.dtype).apply("ReduceSum", axes=[1], keepdims=0)
+        means = windows.where(counted, 0).apply("ReduceSum", axes=[axis + 1], keepdims=0) / counts
+    return means.value
