@@ -25,7 +25,12 @@ def draw_padded(batch: int, length: int) -> dict[str, torch.Tensor]:
 def from_timm(name: str, batch: int = 32, size: int = 224) -> Case:
     import timm
 
-    return Case(timm.create_model(name), [torch.randn(batch, 3, size, size)])
+    model = timm.create_model(name)
+    # Training starts with zeros in some layers, which would hide the errors before them.
+    for weight in model.parameters():
+        if not weight.any():
+            weight.normal_(std=0.02)
+    return Case(model, [torch.randn(batch, 3, size, size)])
 
 
 def from_torchvision(name: str, *shape: int, **options: Any) -> Case:
@@ -135,7 +140,7 @@ TORCHVISION = "vgg16 densenet121 shufflenet_v2_x1_0 squeezenet1_1 mnasnet1_0".sp
 BROAD: Catalog = {
     **{name: partial(from_timm, name) for name in TIMM},
     "mobilevit_s": partial(from_timm, "mobilevit_s", size=256),
-    "inception_v3": partial(from_timm, "inception_v3", size=299),
+    "inception_v4": partial(from_timm, "inception_v4", 16, 299),
     **{name: partial(from_torchvision, name) for name in TORCHVISION},
     "lraspp": partial(segmenter, "lraspp_mobilenet_v3_large"),
     "r3d_18": partial(from_torchvision, "r3d_18", 4, 3, 16, 112, 112),
@@ -172,5 +177,3 @@ BROAD: Catalog = {
         denoiser, "DiTTransformer2DModel", (8, 4, 32, 32), num_layers=4, num_embeds_ada_norm=1000
     ),
 }
-
-SETS = {"headline": HEADLINE, "broad": BROAD}

@@ -23,12 +23,14 @@ from typing import Any
 
 import library
 import losses
+import operators
 import torch
 from cases import Catalog
 from measure import describe_run
 from report import table_line
 from trial import Trial
 
+SETS = {"headline": library.HEADLINE, "broad": library.BROAD, "operators": operators.OPERATORS}
 # The processes start as copies of one that has imported these, where they are installed.
 PRELOADED = ["__main__", "torch._inductor.compile_fx", "transformers.modeling_utils", "timm"]
 
@@ -36,7 +38,7 @@ PRELOADED = ["__main__", "torch._inductor.compile_fx", "transformers.modeling_ut
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("sets", nargs="+", help=f"{', '.join(library.SETS)}, or a Python file with a CATALOG")
+    add("sets", nargs="+", help=f"{', '.join(SETS)}, or a Python file with a CATALOG")
     add("-k", "--filter", default="", help="run the rows whose names hold this regex")
     add("--json", type=Path, default=Path("sweep.json"), help="written anew after each row")
     add("--inductor", action="store_true", help="add Inductor with freezing to the peers")
@@ -48,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_catalog(name: str) -> Catalog:
-    return library.SETS.get(name) or runpy.run_path(name)["CATALOG"]
+    return SETS.get(name) or runpy.run_path(name)["CATALOG"]
 
 
 def work(table: str, row: str, arguments: argparse.Namespace, lock: Path, pipe: Connection) -> None:

@@ -128,8 +128,11 @@ void hidet::buildTaskPipeline(OpPassManager &passes,
                               const CompileOptions &options, bool remarks) {
   bool fusesOnGpu = options.target != "cpu" && options.fuse;
   passes.addPass(createConvertGraphToTask());
-  if (fusesOnGpu)
+  if (fusesOnGpu) {
     passes.addPass(task::createFuseNorms({remarks}));
+    if (!options.reference)
+      passes.addPass(task::createBatchTasks());
+  }
   addPlanning(passes, /*inPlace=*/!options.reference, fusesOnGpu);
   passes.addPass(createEnumerateCandidates(
       {options.reference ? "cpu" : options.target, options.space,

@@ -4,6 +4,7 @@
 #include "HidetDialect/Schedule/Passes.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
 #include "HidetDialect/Task/IR/TileOps.h"
+#include "Schedule/Batch.h"
 #include "Schedule/Checks.h"
 #include "Schedule/LeadingNorm.h"
 #include "Schedule/Templates.h"
@@ -35,6 +36,8 @@ LogicalResult schedule::applySchedule(TaskOp task, AnchorOpInterface anchor) {
   ScheduleAttr schedule = task.getScheduleAttr();
   if (!schedule)
     return task.emitOpError("has no schedule");
+  if (isBatch(anchor) && schedule.getName() != getBatchTemplate().getName())
+    return rejectSchedule(anchor, schedule);
   if (expandVariant(task))
     return success();
   SmallVector<const Template *> templates = getTemplates(task.getContext());

@@ -5,6 +5,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   Attention/Softmax.cpp
   Attention/Specialized.cpp
   Attention/Stream.cpp
+  Batch.cpp
   Checks.cpp
   Cpu/BlockBuilder.cpp
   Cpu/Dot.cpp

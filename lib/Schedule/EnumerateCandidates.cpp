@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Schedule/Passes.h"
 #include "HidetDialect/Support/Options.h"
+#include "Schedule/Batch.h"
 #include "Schedule/Plain.h"
 #include "Schedule/Remarks.h"
 #include "Schedule/Selection.h"
@@ -132,6 +133,9 @@ static TaskOp cloneFor(TaskOp task, const Proposal &proposal, size_t number,
 Choice EnumerateCandidatesPass::choose(TaskOp task,
                                        const Search &search) const {
   const Architecture &architecture = search.architecture;
+  if (std::optional<Proposal> only =
+          getBatchTemplate().proposeTrusted(task.getAnchor(), architecture))
+    return {{*only}, /*hasTrusted=*/true};
   SmallVector<std::string> dims = getSymbols(task);
   std::vector<Proposal> proposals;
   if (!reference)

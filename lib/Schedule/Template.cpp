@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Support/Extension.h"
 #include "Schedule/Attention/Problem.h"
+#include "Schedule/Batch.h"
 #include "Schedule/Cpu/Templates.h"
 #include "Schedule/Matmul/Problem.h"
 #include "Schedule/Templates.h"
@@ -44,6 +45,7 @@ static ArrayRef<const Template *> getBuiltInTemplates() {
       &attention::getMmaSyncTemplate(),
       &attention::getStreamTemplate(),
       &attention::getHostTemplate(),
+      &getBatchTemplate(),
   };
   return templates;
 }

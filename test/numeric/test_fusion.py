@@ -35,6 +35,18 @@ class Fusion(NumericTest):
         x = g.transpose(g.abs(g.input(F16, (24, 40))))
         self.check_kernels(g, [g.neg(g.slice(g.reshape(x, (20, 48)), [1, 3], [19, 40]))], 1)
 
+    def test_small_tasks_on_inputs_share_a_launch(self):
+        g = self.graph()
+        shared = g.input(F32, (1027,))
+        outputs = [
+            g.exp(shared),
+            g.neg(g.slice(shared, [3], [4])),
+            g.transpose(g.input(F16, (70, 200))),
+            g.cast(g.mul(g.input(BF16, (5, 3001)), 100), I32),
+            g.abs(g.reshape(g.input(I32, (6, 4)), (3, 8))),
+        ]
+        self.check_kernels(g, outputs, len(outputs) if self.device == "cpu" else 1)
+
     def test_reshape_launches_nothing(self):
         g = self.graph()
         self.check_kernels(g, [g.reshape(g.input(F32, (6, 4)), (3, 8))], 0)

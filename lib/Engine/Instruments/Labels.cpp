@@ -22,6 +22,12 @@ std::string engine::describeOps(const Plan &plan, const Step &step) {
     if (!op.location.empty())
       place = " at " + op.location;
   }
+  // A batch of tasks may have hundreds.
+  constexpr size_t kMostNames = 24;
+  if (names.size() > kMostNames) {
+    names.erase(names.begin() + kMostNames - 1, names.end() - 2);
+    names.end()[-2] = "...";
+  }
   return llvm::join(names, ", ") + place;
 }
 

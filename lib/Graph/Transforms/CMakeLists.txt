@@ -22,6 +22,7 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   FusionGroup.cpp
   FusionRules.cpp
   GraphRewriter.cpp
+  LayoutRules.cpp
   MergeProducts.cpp
   OrientProducts.cpp
   PackWeights.cpp

@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Graph/Transforms/FusionRules.h"
+#include "Graph/Transforms/LayoutRules.h"
 #include "Graph/Transforms/RepeatedChecks.h"
 #include "Graph/Transforms/SiblingUpdates.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
@@ -74,6 +75,11 @@ protected:
     return bool(decision);
   }
 
+  Decision paysAbove(const Group &group, ComputeOpInterface op) const {
+    Decision pays = paysAsProducer(group, op);
+    return pays ? paysInProduct(weights, group, op) : pays;
+  }
+
   Grouping &grouping;
   const WeightAnalysis &weights;
   bool remarks;
@@ -115,8 +121,9 @@ struct FuseEpilogue : ComputePattern {
     // The last goes first, since the results of the others are ready by then.
     for (Group *group : llvm::reverse(sources)) {
       Decision legal = isLegalAsEpilogue(grouping, *group, op);
+      Decision pays = legal ? paysAsEpilogue(*group, op) : legal;
       if (!decide(op, *group, "its epilogue",
-                  legal ? paysAsEpilogue(*group, op) : legal))
+                  pays ? keepsStoresWhole(*group, op) : pays))
         continue;
       grouping.applyMove(rewriter, *grouping.findMove(*group, op), *group, op);
       group->addConsumer(rewriter, op, getEpilogueIndex(*group, op));
@@ -165,7 +172,7 @@ struct CopyView : ComputePattern {
     if (op.getCost() != Cost::Free)
       return failure();
     for (Group *group : grouping.getGroups(op->getUsers()))
-      if (decide(op, *group, "a view", paysAsProducer(*group, op)))
+      if (decide(op, *group, "a view", paysAbove(*group, op)))
         copyInto(rewriter, grouping, *group, op);
 
     if (op->use_empty())
@@ -205,7 +212,7 @@ private:
       role = "a producer and a further output";
     else if (group.findReads(op->getResult(0)).front().prologue)
       role = "its prologue";
-    return decide(op, group, role, legal ? paysAsProducer(group, op) : legal);
+    return decide(op, group, role, legal ? paysAbove(group, op) : legal);
   }
 
   /// Makes one group, with several outputs, of the anchorless users of `op`.

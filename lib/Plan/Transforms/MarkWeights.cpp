@@ -43,6 +43,16 @@ static int64_t countWeightBytes(ArrayRef<task::TaskOp> tasks) {
   return bytes;
 }
 
+/// Under torch.compile, weights come as inputs. No kernel writes those either,
+/// and the barrier that begins a block of several dispatches comes after
+/// whoever did.
+static bool isGivenWeight(Value input, DispatchOp dispatch) {
+  auto type = cast<BufferType>(getStorage(input).getType());
+  return type.getKind() == Kind::Input &&
+         product(type.getShape()).getConstant() &&
+         dispatch != *dispatch->getBlock()->getOps<DispatchOp>().begin();
+}
+
 static void markWeights(EntryOp entry, const task::Callees &callees) {
   auto mark = UnitAttr::get(entry.getContext());
   SmallVector<task::TaskOp> readers;
@@ -52,9 +62,9 @@ static void markWeights(EntryOp entry, const task::Callees &callees) {
       return;
     SmallVector<int32_t> weights;
     for (auto [position, input] : llvm::enumerate(dispatch.getInputs()))
-      if (plan::isWeight(input))
+      if (plan::isWeight(input) || isGivenWeight(input, dispatch))
         weights.push_back(int32_t(position));
-    if (!weights.empty() && weights.size() < dispatch.getInputs().size()) {
+    if (!weights.empty() && !dispatch.runsAtLoad()) {
       task->setAttr(task::kWeightsAttr,
                     DenseI32ArrayAttr::get(entry.getContext(), weights));
       readers.push_back(task);

@@ -185,12 +185,12 @@ LogicalResult TaskOp::verifyRegions() {
       return emitOpError("updates the argument ")
              << position << ", but has only " << getBody()->getNumArguments();
   auto anchors = llvm::to_vector(getOps<AnchorOpInterface>());
-  if (anchors.size() > 1 &&
+  if (anchors.size() > 1 && !llvm::all_of(anchors, llvm::IsaPred<ComputeOp>) &&
       !(anchors.size() == 2 && isa<NormalizeOp>(anchors[0]) &&
         isa<MatmulOp>(anchors[1])))
     return emitOpError("has ") << anchors.size()
-                               << " anchors, expected at most one, or a norm "
-                                  "and then a matmul";
+                               << " anchors, expected at most one, a norm and "
+                                  "then a matmul, or only htask.compute";
   WalkResult walk = getBody()->walk<WalkOrder::PreOrder>([](Operation *op) {
     return isa<KernelOp>(op) ? WalkResult::skip()
                              : WalkResult(verifyOutsideKernels(op));

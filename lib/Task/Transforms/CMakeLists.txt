@@ -1,6 +1,7 @@
 hidet_add_library(HidetTaskTransforms USES_MLIR
   AccessAnalysis.cpp
   BatchStores.cpp
+  BatchTasks.cpp
   DrawMappings.cpp
   FewRows.cpp
   HoistLoads.cpp

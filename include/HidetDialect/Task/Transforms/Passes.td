@@ -17,6 +17,15 @@ def FuseNorms : Pass<"hidet-fuse-norms", "mlir::ModuleOp"> {
   ];
 }
 
+def BatchTasks : Pass<"hidet-batch-tasks", "mlir::ModuleOp"> {
+  let summary = "Join small tasks that read only the inputs of their function";
+  let description = [{
+    Weights that come as inputs are prepared anew in each run, mostly by tasks
+    that take no longer than their launch. Such tasks become one, with an
+    `htask.compute` for each. It stands where the first of them stood.
+  }];
+}
+
 def HoistLoads : Pass<"hidet-hoist-loads", "hidet::task::TaskOp"> {
   let summary = "Move loads of weights above `htask.await_earlier_kernels`";
   let description = [{

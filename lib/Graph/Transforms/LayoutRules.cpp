@@ -1,0 +1,96 @@
+//===- LayoutRules.cpp - Fusions that would break vector accesses ---------===//
+
+#include "Graph/Transforms/LayoutRules.h"
+
+#include "Graph/IR/Shapes.h"
+#include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/WindowOps.h"
+#include "Support/FewRows.h"
+
+using namespace mlir;
+using namespace hidet;
+using namespace hidet::graph;
+
+/// The rows or columns of a usual tile. An operand is read once for each tile
+/// along the other operand.
+constexpr int64_t kTileLength = 128;
+/// The elements that one thread loads together.
+constexpr int64_t kLanes = 8;
+
+/// Whether `kLanes` steps of the variable `axis` visit adjacent elements.
+static bool hasRunsAlong(const Expr &offset, ArrayRef<Expr> domain,
+                         size_t axis) {
+  Exprs variables = makeVariables(domain.size()), extents(domain);
+  Expr lane = Expr::variable(variables.size());
+  auto getOffset = [&](const Expr &within) {
+    Exprs moved = variables;
+    moved[axis] = moved[axis] * kLanes + within;
+    return offset.substituteVariables(moved).simplifyWithin(extents);
+  };
+  extents.push_back(kLanes);
+  return getOffset(lane) - getOffset(0) == lane;
+}
+
+/// Whether `matrix` is in runs at `read` of `tensor`, along either of its dims.
+static bool hasRuns(const View &matrix, Value tensor, const Access &read) {
+  if (!read.index)
+    return true;
+  Expr offset = linearize(*read.index, shapeOf(tensor));
+  size_t rank = matrix.shape.size();
+  return hasRunsAlong(offset, matrix.shape, rank - 1) ||
+         hasRunsAlong(offset, matrix.shape, rank - 2);
+}
+
+/// A copy of those would be as many times larger as a window has taps.
+static bool showsWindows(Operation *op) {
+  while (isa_and_present<ReshapeOp, TransposeOp, SliceOp, PadOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  return isa_and_present<UnfoldOp>(op);
+}
+
+Decision graph::paysInProduct(const WeightAnalysis &weights, const Group &group,
+                              ComputeOpInterface op) {
+  auto product = dyn_cast<MatmulOp>(group.getFirst());
+  // Another rule decides what is prepared at load.
+  if (!product || weights.isWeight(op) || showsWindows(op))
+    return Decision::yes();
+  CanonicalForm form = product.getCanonicalForm();
+  Expr rows = form.result.shape.end()[-2], columns = form.result.shape.back();
+  for (const Access &access : group.findReads(op->getResult(0))) {
+    // With few rows, a second launch would cost more than any load.
+    if (!access.prologue || mayBeFew(rows, kTileLength))
+      continue;
+    bool isReread = *access.prologue == 1 || !mayBeFew(columns, kTileLength);
+    bool branches = isa<ConcatOp>(op) && op->getNumOperands() > 2;
+    // Asynchronous copies pad an image with zeros as they go.
+    bool computes = op.getCost() != Cost::Free &&
+                    (!isa<PadOp>(op) || *access.prologue == 1);
+    if (computes && (isReread || branches))
+      return Decision::no("the product loads a stored copy faster");
+    const View &matrix = form.operands[*access.prologue];
+    if (isa<TransposeOp>(op) && isReread &&
+        hasRuns(matrix, op->getResult(0), access) &&
+        !hasRuns(matrix, op->getOperand(0),
+                 group.followBackward(op->getOpOperand(0), access)))
+      return Decision::no("the product would load each element by itself");
+  }
+  return Decision::yes();
+}
+
+Decision graph::keepsStoresWhole(const Group &group, ComputeOpInterface op) {
+  /// Below this, a second launch costs more than any store.
+  constexpr int64_t kLargeElements = 1 << 18;
+  if (!isa<TransposeOp>(op) || !group.hasAnchor())
+    return Decision::yes();
+  Exprs shape = shapeOf(op->getResult(0));
+  auto isShort = [](const Expr &length, int64_t least) {
+    return length.getConstant().value_or(least) < least;
+  };
+  ArrayRef<Expr> domain = group.getDomain();
+  if (domain.empty() || isShort(product(shape), kLargeElements) ||
+      isShort(domain.back(), 2 * kLanes) ||
+      hasRunsAlong(linearize(getEpilogueIndex(group, op), shape), domain,
+                   domain.size() - 1))
+    return Decision::yes();
+  return Decision::no("each element would be stored by itself");
+}
