@@ -1,6 +1,9 @@
 hidet_add_library(HidetSchedule USES_MLIR
   ApplySchedule.cpp
+  Attention/Channel.cpp
   Attention/Cooperative.cpp
+  Attention/KeyTiles.cpp
+  Attention/Parts.cpp
   Attention/Problem.cpp
   Attention/Softmax.cpp
   Attention/Specialized.cpp

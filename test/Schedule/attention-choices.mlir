@@ -23,3 +23,26 @@ func.func @main(%x: !t, %keys: !cache, %values: !cache, %zero: tensor<1xi32>) ->
       : (!t, !t, !t, !cache, !cache, tensor<1xi32>, tensor<1xi32>) -> !t
   return %y : !t
 }
+
+// -----
+
+// A mask of booleans may hide tiles, and comes by TMA where it does not.
+// CHECK: schedule<attention_wgmma, {{.*}}mask_stages = {{.*}}skips = 1
+// AMPERE: schedule<attention_mma_sync, {{.*}}skips = 1
+!t = tensor<2x16x4096x128xf16>
+func.func @main(%q: !t, %m: tensor<4096x4096xi1>) -> !t {
+  %y = hgraph.attention %q, %q, %q mask %m {scale = 0.125} : (!t, !t, !t, tensor<4096x4096xi1>) -> !t
+  return %y : !t
+}
+
+// -----
+
+// One query on many keys fills its tiles with the heads of a group.
+// CHECK: schedule<attention_mma_sync, grouped = 1, m = 16, {{.*}}parts =
+// AMPERE: schedule<attention_mma_sync, grouped = 1, m = 16, {{.*}}parts =
+!q = tensor<1x32x1x128xf16>
+!k = tensor<1x8x32768x128xf16>
+func.func @main(%q: !q, %k: !k, %v: !k) -> !q {
+  %y = hgraph.attention %q, %k, %v {scale = 0.125} : (!q, !k, !k) -> !q
+  return %y : !q
+}

@@ -6,7 +6,7 @@ import numpy as np
 from harness import BF16, BOOL, F16, F32, F64, GPU_DEVICES, NumericTest, for_each
 from harness.attention_op import AttentionGraph, Cache
 from harness.candidates import TARGETS, CandidateTest
-from harness.cover import CoverTest, Problem
+from harness.cover import SCHEDULE, CoverTest, Problem
 from harness.products import KINDS
 
 
@@ -24,6 +24,34 @@ def masked(g, dtype, queries, keys, depth, mask_type, **options):
     queries, keys = g.dim("queries", queries), g.dim("keys", keys)
     mask = g.input(mask_type, (queries, keys) if mask_type is BOOL else (2, 1, 1, keys))
     return g.attention(*g.operands(dtype, 2, 2, 2, queries, keys, depth), mask, **options)
+
+
+def tiled(g, dtype, queries, keys, mask_type, hidden=-np.inf, depth=32, **options):
+    """A band, and the first key. The first sequence has padding, and the second a blind query."""
+    rows, columns = np.ogrid[keys - queries : keys, :keys]
+    visible = np.stack([(abs(rows - columns) < 200) | (columns == 0)] * 2)[:, None]
+    visible[0, ..., keys - 150 :] = visible[1, :, -1] = False
+    queries, keys = g.dim("queries", queries), g.dim("keys", keys)
+    elements = visible if mask_type is BOOL else np.where(visible, 0, hidden)
+    mask = g.input(mask_type, (2, 1, queries, keys), elements)
+    fill = hidden if mask_type is BOOL and hidden > -np.inf else None
+    return g.attention(*g.operands(dtype, 2, 2, 1, queries, keys, depth), mask, fill, **options)
+
+
+def padded(g, dtype, queries, keys, hidden=-np.inf, **options):
+    """The padding is on the right, on the left, and everywhere."""
+    visible = np.ones((3, 1, 1, keys), bool)
+    visible[0, ..., 140:] = visible[1, ..., : keys - 100] = visible[2] = False
+    queries, keys = g.dim("queries", queries), g.dim("keys", keys)
+    mask = g.input(dtype, (3, 1, 1, keys), np.where(visible, 0, hidden))
+    return g.attention(*g.operands(dtype, 3, 4, 2, queries, keys, 32), mask, **options)
+
+
+def changed(g, dtype, queries, keys, **options):
+    """With a region, a mask and sinks."""
+    wide = dtype.arithmetic
+    options |= {"factors": g.input(wide, (queries, keys)), "sinks": g.input(dtype, (2, 1, 1))}
+    return tiled(g, dtype, queries, keys, BOOL, **options)
 
 
 def merged(g, dtype, length, depth, **options):
@@ -50,7 +78,7 @@ class Attention(NumericTest):
 
     def test_head_sizes(self):
         g = graph(self)
-        sizes = [(5, 3), (40, 72), (80, 80), (256, 256), (520, 8)]
+        sizes = [(5, 3), (40, 72), (80, 80), (256, 256), (512, 300), (520, 8)]
         self.check(g, [plain(g, F16, 33, 70, depth, width) for depth, width in sizes])
 
     @for_each(
@@ -63,6 +91,16 @@ class Attention(NumericTest):
     def test_symbolic_lengths(self, queries, keys):
         g = graph(self, symbolic=True)
         self.check(g, [plain(g, F16, queries, keys, 64, causal=keys > 0)])
+
+    @for_each(dtype=[F16, F32, F64], queries=[1, 70])
+    def test_a_region_and_sinks(self, dtype, queries):
+        g = graph(self)
+        self.check(g, [changed(g, dtype, queries, 170)])
+
+    def test_a_sum_that_is_not_rounded_keeps_its_score(self):
+        g = graph(self)
+        mask = g.input(F16, (9,), np.full(9, -2048))
+        self.check(g, [g.attention(*g.operands(F16, 1, 1, 1, 5, 9, 32), mask, unrounded=True)])
 
     def test_queries_that_see_no_key_give_nan(self):
         g = graph(self)
@@ -122,6 +160,7 @@ class Templates(CoverTest):
             problem(masked, F16, 70, 199, 32, BOOL, fill=-1e4),
             problem(masked, BF16, 70, 200, 96, F32),
             problem(merged, F16, 260, 64, causal=True),
+            problem(plain, F16, 70, 100, 400, 300),
         ]
         self.check_cover("attention_wgmma", problems)
 
@@ -132,8 +171,54 @@ class Templates(CoverTest):
             problem(masked, F32, 40, 71, 20, F32, target="sm_80"),
             problem(merged, BF16, 70, 128, target="sm_80"),
             problem(cached, F16, 37, 64),
+            problem(plain, F16, 3, 300, 64, heads=4, symbolic=True, causal=True),
+            problem(plain, F16, 20, 40, 264, 264, target="sm_80"),
         ]
         self.check_cover("attention_mma_sync", problems)
+
+    def force(self, problem, template, **knobs):
+        """Runs one schedule, whatever it costs, and holds it to NumPy."""
+        candidate = next(c for c in self.enumerate(problem) if c.is_eligible)
+        words = "".join(f", {knob} = {value}" for knob, value in knobs.items())
+        path = self.folder / "forced.mlir"
+        path.write_text(SCHEDULE.sub(f"#htask.schedule<{template}{words}>", candidate.alone()))
+        self.target = problem.target
+        self.check(problem.graph, problem.outputs, model=path)
+
+    def force_wgmma(self, problem, m=128, n=64, **knobs):
+        self.force(problem, "attention_wgmma", m=m, n=n, stages=2, query_stages=1, **knobs)
+
+    def force_mma_sync(self, problem, m=32, **knobs):
+        self.force(problem, "attention_mma_sync", m=m, n=32, warp_m=16, **knobs)
+
+    def test_masks_by_tma(self):
+        self.force_wgmma(
+            problem(tiled, F16, 260, 800, BOOL), n=128, skips=1, pairs=1, mask_stages=2
+        )
+        ragged = problem(tiled, BF16, 200, 777, BF16, -BF16.largest, symbolic=True, causal=True)
+        self.force_wgmma(ragged, m=64, skips=1, mask_stages=1)
+        self.force_wgmma(problem(changed, F16, 130, 640), turns=1, skips=1, mask_stages=2)
+        self.force_wgmma(problem(tiled, F16, 200, 200, F32), m=192, n=96, mask_stages=1)
+
+    def test_tiles_that_a_mask_hides(self):
+        self.force_wgmma(problem(padded, F16, 70, 500, -F16.largest, unrounded=True), skips=1)
+        self.force_mma_sync(problem(tiled, F32, 130, 500, BOOL, -1e30, target="sm_80"), skips=1)
+        self.force_mma_sync(problem(padded, F16, 70, 320, causal=True), skips=1)
+
+    def test_keys_in_parts(self):
+        self.force_mma_sync(problem(padded, BF16, 1, 900), m=16, skips=1, grouped=1, parts=8)
+        self.force_mma_sync(problem(changed, F16, 19, 300, causal=True), grouped=1, parts=4)
+
+    def test_hidden_tiles_are_not_read(self):
+        g = AttentionGraph(tensor_cores=True)
+        q, k, v = g.operands(F16, 1, 1, 1, 130, 256, 32)
+        visible = np.arange(256) // 64 % 2 == 1
+        mask = g.input(BOOL, (256,), visible)
+        clean = g.attention(q, k, v, mask)
+        spoilt = g.input(F16, v.shape, np.where(visible[:, None], v.low, np.nan))
+        y = dataclasses.replace(g.attention(q, k, spoilt, mask), low=clean.low, high=clean.high)
+        self.force_wgmma(Problem("holes", g, [y]), skips=1)
+        self.force_mma_sync(Problem("holes", g, [y]), skips=1)
 
     def test_stream(self):
         problems = [
@@ -150,13 +235,16 @@ class Candidates(CandidateTest):
     devices = ("cuda",)
     space = 2
 
-    @for_each(target=TARGETS, kind=["causal", "wide", "masked", "f32", "decoding", "cached"])
+    @for_each(
+        target=TARGETS, kind=["causal", "wide", "masked", "f32", "decoding", "cached", "tiled"]
+    )
     def test_attention(self, target, kind):
         g = graph(self)
         build = {
             "causal": lambda: plain(g, F16, 1100, 1100, 64, heads=12, groups=4, causal=True),
             "wide": lambda: merged(g, BF16, 700, 128),
             "masked": lambda: masked(g, F16, 200, 333, 80, F32),
+            "tiled": lambda: tiled(g, BF16, 900, 1024, BF16, -BF16.largest, depth=64),
             "f32": lambda: plain(g, F32, 200, 333, 64, 256, causal=True),
             "decoding": lambda: plain(g, BF16, 1, 3000, 128, heads=8, groups=2),
             "cached": lambda: cached(g, F16, 2, 64, lengths=(0, 5, 600, 77)),

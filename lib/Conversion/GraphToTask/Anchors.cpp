@@ -2,6 +2,7 @@
 
 #include "Conversion/GraphToTask/Anchors.h"
 
+#include "Conversion/GraphToTask/ScalarFunction.h"
 #include "Conversion/GraphToTask/Templates.h"
 #include "Graph/IR/AttentionShapes.h"
 #include "Graph/IR/F16Sums.h"
@@ -48,10 +49,12 @@ struct AnchorBuilder {
         b, sources[0], sources[1], sources[2],
         sources.slice(3, op.getMasks().size()), cache, destination,
         op.getScale(), op.getCausal(), op.getFillAttr(),
-        op.getMma().value_or(graph::MmaMode::Mma));
-    for (StringRef name : {graph::kAdditiveAttrName, graph::kGuardedAttrName})
+        op.getMma().value_or(graph::MmaMode::Mma), op->getNumRegions());
+    for (StringRef name : graph::kAttentionFlags)
       if (op->hasAttr(name))
         anchor->setAttr(name, b.getUnitAttr());
+    for (auto [from, to] : llvm::zip_equal(op.getScores(), anchor.getScores()))
+      buildScalarFunction(from.front(), to);
   }
 
   void build(graph::ReduceOp op) {

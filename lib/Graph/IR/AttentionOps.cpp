@@ -68,7 +68,7 @@ static LogicalResult verifyCache(ArrayRef<AttentionOperand> cache,
 
 LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
                                      size_t numMasks, double scale,
-                                     bool hasFill, EmitErrorFn emitError) {
+                                     EmitErrorFn emitError) {
   const AttentionOperand &query = operands[0], &key = operands[1],
                          &value = operands[2];
   ArrayRef<AttentionOperand> masks = operands.slice(3, numMasks);
@@ -82,16 +82,6 @@ LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
                        << element << "; it must be a float";
   if (!std::isfinite(scale))
     return emitError() << "has a `scale` that is not finite";
-  if (numMasks > 1 && (numMasks > 2 || !masks[0].element.isFloat() ||
-                       !masks[1].element.isInteger(1)))
-    return emitError()
-           << "has " << numMasks
-           << " masks; it may have one, or one of floats and then one of i1";
-  if (hasFill && numMasks == 2)
-    return emitError()
-           << "has a `fill`, but its mask of floats stands for that";
-  if (hasFill && (masks.empty() || !masks[0].element.isInteger(1)))
-    return emitError() << "has a `fill`, but no mask of i1";
 
   AttentionDims dims(query.shape, value.shape);
   if (dims.getHeadsPerGroup() * dims.groups != dims.heads)
@@ -115,13 +105,59 @@ LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
   return success();
 }
 
+LogicalResult graph::verifyMaskRoles(Operation *op, ArrayRef<Type> elements,
+                                     bool hasFill) {
+  if (failed(verifyFlags(op, kAttentionFlags)))
+    return failure();
+  if (op->hasAttr(kSinksAttrName)) {
+    if (elements.empty() || !elements.back().isFloat())
+      return op->emitOpError(
+          "has `sinks`, so the last operand after `mask` must be of floats");
+    elements = elements.drop_back();
+  }
+  if (op->getNumRegions() > 1)
+    return op->emitOpError("has ")
+           << op->getNumRegions() << " regions; it may have one";
+  for (Region &region : op->getRegions()) {
+    size_t count = region.getNumArguments();
+    if (count < 1 || count > elements.size() + 1)
+      return op->emitOpError("has a region with ")
+             << count << " arguments; it may have from 1 to "
+             << elements.size() + 1;
+    elements = elements.drop_front(count - 1);
+  }
+  size_t count = elements.size();
+  if (count > 1 &&
+      (count > 2 || !elements[0].isFloat() || !elements[1].isInteger(1)))
+    return op->emitOpError("has ")
+           << count
+           << " masks; it may have one, or one of floats and then one of i1";
+  if (hasFill && count == 2)
+    return op->emitOpError(
+        "has a `fill`, but its mask of floats stands for that");
+  if (hasFill && (count == 0 || !elements[0].isInteger(1)))
+    return op->emitOpError("has a `fill`, but no mask of i1");
+  return success();
+}
+
+LogicalResult graph::verifyChange(Operation *op, Block &change,
+                                  ArrayRef<Type> arguments) {
+  if (!llvm::equal(change.getArgumentTypes(), arguments))
+    return op->emitOpError("has a region that takes (")
+           << TypeRange(change.getArgumentTypes()) << "); it must take ("
+           << arguments << ")";
+  if (!llvm::equal(change.back().getOperandTypes(), arguments.take_front()))
+    return op->emitOpError("has a region that must yield one ")
+           << arguments.front();
+  return success();
+}
+
 Type AttentionOp::inferType(Adaptor op, EmitErrorFn emitError) {
   auto operands = llvm::map_to_vector(op.getOperands(), [](Value tensor) {
     return AttentionOperand{shapeOf(tensor), getElementTypeOrSelf(tensor)};
   });
   if (failed(verifyAttention(operands, op.getMasks().size(),
-                             op.getScale().convertToDouble(),
-                             op.getFill().has_value(), emitError)))
+                             op.getScale().convertToDouble(), emitError)))
     return {};
   return getTensorType(
       AttentionDims(operands[0].shape, operands[2].shape).getResultShape(),
@@ -129,8 +165,14 @@ Type AttentionOp::inferType(Adaptor op, EmitErrorFn emitError) {
 }
 
 LogicalResult AttentionOp::verify() {
-  if (failed(verifyFlags(*this, {kAdditiveAttrName, kGuardedAttrName})))
+  auto elements = llvm::map_to_vector(
+      getMasks(), [](Value mask) { return getElementTypeOrSelf(mask); });
+  if (failed(verifyMaskRoles(*this, elements, getFill().has_value())))
     return failure();
+  if (Value sinks = MaskRoles(*this).sinks;
+      sinks && !shapeOf(sinks).empty() && shapeOf(sinks).back() != 1)
+    return emitOpError("has sinks of the type ")
+           << sinks.getType() << "; their last dim must be 1";
   for (Value cached : getCache().take_front(kCacheLengths))
     if (!isa<StateType>(cached.getType()) &&
         (!isa<BlockArgument>(cached) || !cached.hasOneUse()))
@@ -140,6 +182,26 @@ LogicalResult AttentionOp::verify() {
       getCache()[kCachedKeys] == getCache()[kCachedValues])
     return emitOpError("caches its keys and its values in one state");
   return success();
+}
+
+LogicalResult AttentionOp::verifyRegions() {
+  MaskRoles roles(*this);
+  if (!roles.change)
+    return success();
+  for (Operation &op : *roles.change) {
+    bool isScalar = llvm::all_of(op.getResults(), [](Value result) {
+      return isa<RankedTensorType>(result.getType()) && shapeOf(result).empty();
+    });
+    if (!isa<YieldOp>(op) &&
+        (!isScalar || !(isa<ConstantOp>(op) || op.hasTrait<Pointwise>())))
+      return op.emitOpError("cannot change scores, as only elementwise ops and "
+                            "constants of rank 0 can");
+  }
+  SmallVector<Type> arguments = {
+      getTensorType({}, getScoreType(getElementTypeOrSelf(getQuery())))};
+  for (Value input : roles.inputs)
+    arguments.push_back(getTensorType({}, getElementTypeOrSelf(input)));
+  return verifyChange(*this, *roles.change, arguments);
 }
 
 void AttentionOp::getEffects(

@@ -32,6 +32,39 @@ enum CachePart : uint8_t {
   kNumCacheParts
 };
 
+/// Flags of attention, beside those in KnownAttrs.h.
+inline constexpr llvm::StringLiteral kSinksAttrName = "sinks";
+inline constexpr llvm::StringLiteral kUnroundedAttrName = "unrounded";
+inline constexpr llvm::StringRef kAttentionFlags[] = {
+    kAdditiveAttrName, kGuardedAttrName, kSinksAttrName, kUnroundedAttrName};
+
+/// What the operands after `mask` are for, in either dialect.
+struct MaskRoles {
+  template <typename Op>
+  explicit MaskRoles(Op op) : all(op.getMasks()) {
+    if (op->hasAttr(kSinksAttrName)) {
+      sinks = all.back();
+      all = all.drop_back();
+    }
+    if (!op.getScores().empty())
+      change = &op.getScores().front().front();
+    inputs = all.take_front(change ? change->getNumArguments() - 1 : 0);
+    masks = all.drop_front(inputs.size());
+  }
+
+  /// The body of the region `scores`, if there is one.
+  mlir::Block *change = nullptr;
+  /// The `inputs` of that region, and then the true `masks`.
+  mlir::ValueRange all, inputs, masks;
+  mlir::Value sinks;
+};
+
+/// The type of the scores of operands that have the type `element`.
+inline mlir::Type getScoreType(mlir::Type element) {
+  return element.isF64() ? element
+                         : mlir::Float32Type::get(element.getContext());
+}
+
 /// A tensor or a buffer.
 struct AttentionOperand {
   Exprs shape;
@@ -40,8 +73,18 @@ struct AttentionOperand {
 
 /// Takes the query, key and value, `numMasks` masks, and the parts of a cache.
 mlir::LogicalResult verifyAttention(llvm::ArrayRef<AttentionOperand> operands,
-                                    size_t numMasks, double scale, bool hasFill,
+                                    size_t numMasks, double scale,
                                     EmitErrorFn emitError);
+
+/// Checks that `MaskRoles` can be found for `op`, whose operands after `mask`
+/// have these `elements`, and that they agree with its attributes.
+mlir::LogicalResult verifyMaskRoles(mlir::Operation *op,
+                                    llvm::ArrayRef<mlir::Type> elements,
+                                    bool hasFill);
+
+/// Checks the types that the region `scores` takes and yields.
+mlir::LogicalResult verifyChange(mlir::Operation *op, mlir::Block &change,
+                                 llvm::ArrayRef<mlir::Type> arguments);
 
 } // namespace hidet::graph
 

@@ -4,6 +4,7 @@
 
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
+#include "HidetDialect/Graph/IR/AttentionOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -139,9 +140,9 @@ LogicalResult DefineOp::verify() {
 }
 
 LogicalResult YieldOp::verify() {
-  if (!isa<FusionOp, IfOp, WhileOp>(getOperation()->getParentOp()))
-    return emitOpError(
-        "expects the parent hgraph.fusion, hgraph.if or hgraph.while");
+  if (!isa<AttentionOp, FusionOp, IfOp, WhileOp>(getOperation()->getParentOp()))
+    return emitOpError("expects the parent hgraph.attention, hgraph.fusion, "
+                       "hgraph.if or hgraph.while");
   return success();
 }
 

@@ -4,6 +4,8 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   Attention/FuseAttention.cpp
   Attention/Heads.cpp
   Attention/Masks.cpp
+  Attention/Refine.cpp
+  Attention/ScoreChange.cpp
   Cache/DropPadding.cpp
   Cache/LastPosition.cpp
   Cache/PastLength.cpp

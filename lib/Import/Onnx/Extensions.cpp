@@ -119,12 +119,13 @@ static Tensor buildScaledDotProductAttention(Node &node) {
       node.has("scale")
           ? node.getFloat("scale", 1)
           : 1 / std::sqrt(node.requireConstant(q.getDim(3), "a head"));
-  Tensor result =
-      builder.build("attention", operands,
-                    {{"operandSegmentSizes",
-                      builder.getDenseI32ArrayAttr({1, 1, 1, mask ? 1 : 0, 0})},
-                     {"scale", builder.getF64FloatAttr(scale)},
-                     {"causal", builder.getBoolAttr(isCausal)}});
+  Tensor result = builder.build(
+      "attention", operands,
+      {{"operandSegmentSizes",
+        builder.getDenseI32ArrayAttr({1, 1, 1, mask ? 1 : 0, 0})},
+       {"scale", builder.getF64FloatAttr(scale)},
+       {"causal", builder.getBoolAttr(isCausal)},
+       {"unrounded", builder.getBoolAttr(mask && !mask.isBool())}});
   if (!node.input(3) || !node.checkRank(3, 1, 4))
     return result;
   Tensor isSeen = mask.isBool() ? mask : apply("not_equal", {mask, -kInfinity});

@@ -4,9 +4,14 @@
 // copies a tile of values while `mma.sync` computes the scores, and the next
 // tile of keys while the weights meet the values.
 //
+// A few queries would leave most rows of a tile empty, and most multiprocessors
+// idle. Then the rows may come from all heads of a group, and several blocks
+// may divide the keys.
+//
 //===----------------------------------------------------------------------===//
 
-#include "Schedule/Attention/Softmax.h"
+#include "Schedule/Attention/KeyTiles.h"
+#include "Schedule/Attention/Parts.h"
 #include "Schedule/Plain.h"
 
 using namespace hidet;
@@ -15,13 +20,34 @@ using namespace hidet::schedule::attention;
 using namespace hidet::task;
 using namespace mlir;
 
+/// Up to this many queries, it may pay to divide the keys.
+constexpr int64_t kFewQueries = 256;
+
 namespace {
 
 struct Knobs {
   /// The queries and the keys of a tile, and the queries of a warp.
   int64_t m, n, warpM;
+  /// Whether a survey of the masks tells which tiles to visit.
+  int64_t skips = 0;
+  /// Whether the heads of a group share tiles.
+  int64_t grouped = 0;
+  /// If not 0, the blocks that divide the keys.
+  int64_t parts = 0;
 
-  KnobFields getFields() { return {{"m", &m}, {"n", &n}, {"warp_m", &warpM}}; }
+  KnobFields getFields() {
+    return {{"m", &m},
+            {"n", &n},
+            {"warp_m", &warpM},
+            {"skips", &skips},
+            {"grouped", &grouped},
+            {"parts", &parts}};
+  }
+  int64_t getParts() const { return std::max<int64_t>(parts, 1); }
+  /// Those that share a tile.
+  Expr getHeads(const Problem &problem) const {
+    return grouped ? problem.dims.getHeadsPerGroup() : 1;
+  }
   int64_t getThreads() const { return m / warpM * kWarpThreads; }
   int64_t getSharedBytes(const Problem &problem) const {
     constexpr int64_t kAlignment = 2048;
@@ -30,15 +56,19 @@ struct Knobs {
            kAlignment;
   }
   Exprs getTiles(const Problem &problem) const {
-    return {problem.dims.batch, problem.dims.heads,
-            ceilDiv(problem.dims.queries, m)};
+    const graph::AttentionDims &dims = problem.dims;
+    return {dims.batch, grouped ? dims.groups : dims.heads,
+            ceilDiv(dims.queries * getHeads(problem), m), getParts(),
+            problem.slices};
   }
 };
 
 class Kernel {
 public:
-  Kernel(const Problem &problem, const Knobs &knobs)
-      : problem(problem), knobs(knobs),
+  /// With `scratch`, it stores partial results there.
+  Kernel(const Problem &problem, const Knobs &knobs, const Survey *survey,
+         Value scratch)
+      : problem(problem), knobs(knobs), survey(survey), scratch(scratch),
         b(problem.op, {product(knobs.getTiles(problem)), knobs.getThreads()}),
         chunk(std::gcd<int64_t>(problem.paddedWidth, 64)) {}
 
@@ -49,12 +79,22 @@ private:
     return b.allocate({rows, columns}, problem.element,
                       std::gcd<int64_t>(columns * problem.elementBytes, 128));
   }
-  void copy(Value source, ArrayRef<Expr> corner, const Expr &end, Value target);
-  void store(Value results, ArrayRef<Expr> corner);
+  void copy(Value source, ArrayRef<Expr> corner, const Expr &end, Value target,
+            const Expr &heads = 1);
+  KeyTiles findKeyTiles(const Sequence &sequence, const Expr &batch,
+                        const Expr &head, const Expr &queryTile);
+  /// The body takes the index of a row, unless it is beyond the end.
+  void withRow(const TileSoftmax::Place &place, const Expr &row,
+               function_ref<void(Exprs)> body);
+  void store(const TileSoftmax::Place &place, Value results,
+             const Expr &firstColumn);
 
   const Problem &problem;
   const Knobs &knobs;
+  const Survey *survey;
+  Value scratch;
   KernelBuilder b;
+  Expr part;
   /// The results are fragments of this many columns.
   int64_t chunk;
 };
@@ -88,9 +128,10 @@ static void appendToCache(const Problem &problem) {
   }
 }
 
-/// Starts copying the rows from `corner` on, with zeros from row `end` on.
+/// Starts copying the rows from `corner` on, with zeros from row `end` on. The
+/// rows may run on through several `heads`.
 void Kernel::copy(Value source, ArrayRef<Expr> corner, const Expr &end,
-                  Value target) {
+                  Value target, const Expr &heads) {
   ArrayRef<int64_t> shape = cast<SharedType>(target.getType()).getShape();
   int64_t used =
       cast<BufferType>(source.getType()).getShape().back().getConstantTerm();
@@ -101,11 +142,15 @@ void Kernel::copy(Value source, ArrayRef<Expr> corner, const Expr &end,
       repeat({shape[0] / down, vectors / across}) * spatial({down, across});
   auto copyVector = [&](const Exprs &at) {
     Expr row = corner[2] + at[0], column = at[1] * lanes;
-    Value isValid = b.isInside(row, end, shape[0]);
-    if (used < shape[1])
-      isValid = b.both(isValid, b.less(column, used));
+    Value isValid = b.isInside(row, end * heads, shape[0]);
+    isValid = b.both(isValid, b.isInside(corner[3] + column, used, shape[1]));
     column = column + Expr::lane();
-    auto from = b.getScope().getOperands({corner[0], corner[1], row, column});
+    Exprs index = {corner[0], corner[1], row, corner[3] + column};
+    if (heads != 1) {
+      index[1] = b.let(corner[1] + row / end);
+      index[2] = b.let(row % end);
+    }
+    auto from = b.getScope().getOperands(index);
     auto to = b.getScope().getOperands({at[0], column});
     CopyAsyncOp::create(b, source, from.variables, from.exprs, target,
                         to.variables, to.exprs, lanes, isValid);
@@ -113,6 +158,15 @@ void Kernel::copy(Value source, ArrayRef<Expr> corner, const Expr &end,
   b.when(b.isInside(b.getThread(), down * across, threads),
          [&] { b.forEach(copies, b.getThread(), copyVector); });
   CopyCommitOp::create(b);
+}
+
+KeyTiles Kernel::findKeyTiles(const Sequence &sequence, const Expr &batch,
+                              const Expr &head, const Expr &queryTile) {
+  if (survey)
+    return survey->read(b, batch, head, queryTile);
+  if (knobs.grouped)
+    return {b, problem, sequence, 0, problem.dims.queries, knobs.n};
+  return {b, problem, sequence, queryTile * knobs.m, knobs.m, knobs.n};
 }
 
 void Kernel::build() {
@@ -123,23 +177,37 @@ void Kernel::build() {
   Exprs shape = knobs.getTiles(problem);
   Exprs at = b.let(delinearize(b.getBlock(), shape));
   // Long causal tiles go first.
-  Expr row = (problem.isCausal ? b.let(shape[2] - 1 - at[2]) : at[2]) * knobs.m;
-  Expr group = b.let(at[1] / dims.getHeadsPerGroup());
+  if (problem.isCausal)
+    at[2] = b.let(shape[2] - 1 - at[2]);
+  Expr heads = knobs.getHeads(problem), head = at[1] * heads;
+  Expr row = at[2] * knobs.m, column = at[4] * problem.paddedWidth;
+  Expr group = knobs.grouped ? at[1] : b.let(at[1] / dims.getHeadsPerGroup());
   Expr warpRow = b.let(b.getThread() / kWarpThreads) * knobs.warpM;
+  int64_t parts = knobs.getParts();
+  part = at[3];
 
   AwaitEarlierKernelsOp::create(b);
-  copy(problem.op.getQuery(), {at[0], at[1], row}, dims.queries, queries);
+  copy(problem.op.getQuery(), {at[0], head, row, 0}, dims.queries, queries,
+       heads);
   Sequence sequence(b, b.getScope(), problem.op, at[0]);
-  KeyTiles tiles(b, problem, sequence, row, knobs.m, knobs.n);
-  auto copyTile = [&](Value source, const Expr &tile, Value target) {
-    copy(source, {sequence.slot, group, tile * knobs.n}, sequence.count,
-         target);
+  // The parts take the tiles in turn.
+  KeyTiles tiles = findKeyTiles(sequence, at[0], head, at[2]);
+  Expr steps = b.let(tiles.count + parts - 1 - part) / parts;
+  Expr whole = b.let(tiles.whole + parts - 1 - part) / parts;
+  auto getKey = [&](const Expr &step) {
+    return tiles.get(b, step * parts + part) * knobs.n;
   };
-  copyTile(sequence.keys, 0, keys);
+  auto copyKeys = [&](const Expr &step) {
+    copy(sequence.keys, {sequence.slot, group, getKey(step), 0}, sequence.count,
+         keys);
+  };
+  b.when(
+      parts == 1 ? b.getBool(true) : b.less(0, steps), [&] { copyKeys(0); },
+      [&] { CopyWaitOp::create(b, /*pending=*/0); });
 
   Mapping scoreMapping = getMmaSyncMapping(knobs.warpM, knobs.n);
-  TileSoftmax softmax(b, problem, scoreMapping,
-                      {at[0], at[1], row + warpRow, sequence});
+  TileSoftmax::Place place{at[0], head, row + warpRow, sequence, heads};
+  TileSoftmax softmax(b, problem, scoreMapping, place, survey != nullptr);
   size_t chunks = problem.paddedWidth / chunk;
   KernelBuilder::Values state(
       chunks, ZeroOp::create(b, b.getType<FragmentType>(
@@ -147,11 +215,13 @@ void Kernel::build() {
   state.append(softmax.getState());
 
   // After each sync all can see one tile, and are done with the other.
-  auto runStep = [&](const Expr &tile, ValueRange carried, bool isEdge) {
+  auto runStep = [&](const Expr &step, ValueRange carried, bool isEdge) {
     softmax.setState(carried.drop_front(chunks));
+    Expr key = getKey(step);
     CopyWaitOp::create(b, /*pending=*/0);
     b.sync(Scope::Block);
-    copyTile(sequence.values, tile, values);
+    copy(sequence.values, {sequence.slot, group, key, column}, sequence.count,
+         values);
     Value scores =
         b.multiply(Atom::MmaSync, {queries, {warpRow, 0}, /*isKMajor=*/true},
                    {keys, {0, 0}, /*isKMajor=*/true},
@@ -159,51 +229,78 @@ void Kernel::build() {
                    problem.paddedDepth, problem.isCompensated);
     CopyWaitOp::create(b, /*pending=*/0);
     b.sync(Scope::Block);
-    b.when(b.less(tile + 1, tiles.count),
-           [&] { copyTile(sequence.keys, tile + 1, keys); });
+    b.when(b.less(step + 1, steps), [&] { copyKeys(step + 1); });
 
     Value weights = concatenate(
-        b, roundInPairs(b, softmax.add(scores, tile * knobs.n, isEdge),
-                        problem.element));
+        b, roundInPairs(b, softmax.add(scores, key, isEdge), problem.element));
     KernelBuilder::Values next;
-    for (auto [part, results] : llvm::enumerate(carried.take_front(chunks)))
-      next.push_back(
-          b.multiply(Atom::MmaSync, weights,
-                     {values, {0, int64_t(part) * chunk}, /*isKMajor=*/false},
-                     softmax.decay(results), problem.isCompensated));
+    for (auto [position, results] : llvm::enumerate(carried.take_front(chunks)))
+      next.push_back(b.multiply(
+          Atom::MmaSync, weights,
+          {values, {0, int64_t(position) * chunk}, /*isKMajor=*/false},
+          softmax.decay(results), problem.isCompensated));
     next.append(softmax.getState());
     return next;
   };
-  state = b.loop(tiles.whole, state, [&](const Expr &tile, ValueRange carried) {
-    return runStep(tile, carried, /*isEdge=*/false);
+  state = b.loop(whole, state, [&](const Expr &step, ValueRange carried) {
+    return runStep(step, carried, /*isEdge=*/false);
   });
-  state = b.loop(problem.isCausal ? tiles.count - tiles.whole : 1, state,
+  bool hasOneEdge = !problem.isCausal && !survey && parts == 1;
+  state = b.loop(hasOneEdge ? 1 : steps - whole, state,
                  [&](const Expr &edge, ValueRange carried) {
-                   return runStep(tiles.whole + edge, carried, /*isEdge=*/true);
+                   return runStep(whole + edge, carried, /*isEdge=*/true);
                  });
 
   softmax.setState(ValueRange(state).drop_front(chunks));
-  for (auto [part, results] :
-       llvm::enumerate(softmax.normalize(ValueRange(state).take_front(chunks))))
-    store(results, {at[0], at[1], row + warpRow, int64_t(part) * chunk});
+  state.truncate(chunks);
+  if (!scratch)
+    state = softmax.normalize(state);
+  for (auto [position, results] : llvm::enumerate(state))
+    store(place, results, column + int64_t(position) * chunk);
+  if (!scratch)
+    return;
+  for (const auto &[own, finished] : softmax.finish())
+    b.when(b.equal(b.getThread() % 4 + at[4], 0), [&] {
+      withRow(place, own, [&](Exprs index) {
+        index.append({part, problem.width + Expr::lane()});
+        b.store(pack(b, {finished.top, finished.sum}), scratch, index);
+      });
+    });
 }
 
-void Kernel::store(Value results, ArrayRef<Expr> corner) {
+void Kernel::withRow(const TileSoftmax::Place &place, const Expr &row,
+                     function_ref<void(Exprs)> body) {
+  b.when(b.isInside(row, problem.dims.queries * place.heads, knobs.m), [&] {
+    body(place.heads == 1 ? Exprs{place.batch, place.head, row}
+                          : place.locate(b, problem, row));
+  });
+}
+
+void Kernel::store(const TileSoftmax::Place &place, Value results,
+                   const Expr &firstColumn) {
   const Mapping &mapping = cast<FragmentType>(results.getType()).getMapping();
   int64_t lanes = std::gcd<int64_t>(problem.width, 2);
   Exprs origin = mapping.getOrigin(b.getThread());
-  Expr ownRow = b.let(corner[2] + origin[0]);
-  Expr ownColumn = b.let(origin[1] / 2) * 2 + corner[3];
+  Expr ownRow = b.let(place.row + origin[0]);
+  Expr ownColumn = b.let(origin[1] / 2) * 2 + firstColumn;
   for (int64_t slot = 0; slot < mapping.getNumSlots(); slot += lanes) {
     Mapping::Shape offset = mapping.getOffset(slot);
-    Expr row = ownRow + offset[0], column = ownColumn + offset[1];
-    Value isRowInside = b.isInside(row, problem.dims.queries, knobs.m);
-    b.when(b.both(isRowInside, b.isInside(column, problem.width, 16)), [&] {
+    Expr column = ownColumn + offset[1];
+    auto storeSums = [&](Exprs index) {
       Value sums = ExtractOp::create(b, VectorType::get(lanes, b.getF32Type()),
                                      results, slot);
-      b.store(b.convert(sums, problem.element), problem.op.getOutput(),
-              {corner[0], corner[1], row, column + Expr::lane()});
-    });
+      if (scratch)
+        index.push_back(part);
+      index.push_back(column + Expr::lane());
+      if (scratch)
+        b.store(sums, scratch, index);
+      else
+        b.store(b.convert(sums, problem.element), problem.op.getOutput(),
+                index);
+    };
+    b.when(
+        b.isInside(column, problem.width, problem.slices * problem.paddedWidth),
+        [&] { withRow(place, ownRow + offset[0], storeSums); });
   }
 }
 
@@ -211,10 +308,34 @@ namespace {
 class MmaSyncTemplate : public AttentionTemplate<Knobs> {
   StringRef getName() const override { return "attention_mma_sync"; }
 
-  SmallVector<Knobs> getSpace(const Problem &,
+  SmallVector<Knobs> getSpace(const Problem &problem,
                               const Architecture &) const override {
-    return {{128, 64, 32}, {128, 64, 16}, {64, 64, 16},
-            {64, 32, 16},  {32, 64, 16},  {32, 16, 16}};
+    SmallVector<Knobs> space = {{128, 64, 32}, {128, 64, 16}, {64, 64, 16},
+                                {64, 32, 16},  {32, 64, 16},  {32, 16, 16}};
+    if (problem.paddedDepth > 256)
+      space.append({{64, 16, 16}, {16, 16, 16}});
+    const graph::AttentionDims &dims = problem.dims;
+    if (!problem.hasCache && dims.queries != dims.keys &&
+        dims.queries.getConstant().value_or(1) <= kFewQueries)
+      for (auto [m, n] : {std::pair(16, 64), {16, 32}, {64, 64}})
+        for (int64_t parts : {0, 2, 4, 8, 16, 32, 64})
+          space.push_back({.m = m,
+                           .n = n,
+                           .warpM = 16,
+                           .grouped = dims.heads != dims.groups,
+                           .parts = parts});
+    for (size_t position : llvm::seq(space.size()))
+      space.emplace_back(Knobs(space[position])).skips = 1;
+    return space;
+  }
+
+  void addGuards(const Problem &problem, const Knobs &knobs,
+                 SmallVectorImpl<Guard> &guards) const override {
+    AttentionTemplate::addGuards(problem, knobs, guards);
+    if (knobs.skips)
+      Survey::addGuards(problem, knobs.n, guards);
+    if (knobs.parts && !problem.dims.queries.getConstant())
+      guards.push_back({problem.dims.queries, Relation::AtMost, kFewQueries});
   }
 
   bool isValid(const Problem &problem, const Knobs &knobs,
@@ -222,6 +343,15 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
     for (int64_t extent : {knobs.m, knobs.n, knobs.warpM})
       if (extent < 16 || extent > 128 || !llvm::isPowerOf2_64(extent))
         return false;
+    if (knobs.parts < 0 || knobs.parts > 64 ||
+        (knobs.skips && !Survey::isPossible(problem, knobs.n)))
+      return false;
+    // All rows of a tile must be those of one list.
+    Exprs masks = problem.getMaskShape();
+    if (knobs.skips && knobs.grouped &&
+        (masks[1] != 1 || masks[2] != 1 ||
+         (problem.isCausal && problem.dims.queries != 1)))
+      return false;
     // The results and the scores, which f32 needs again as operands.
     int64_t copies = problem.isCompensated     ? 4
                      : problem.element.isF32() ? 2
@@ -245,18 +375,48 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
     int64_t alone = step * kWarpgroupThreads /
                         std::min(knobs.getThreads(), kWarpgroupThreads) +
                     700;
+    // Tiles of one warp are small, so that more of them overlap.
+    int64_t resident =
+        knobs.m > 16 ? 3
+                     : std::clamp<int64_t>(
+                           (200 << 10) / knobs.getSharedBytes(problem), 1, 8);
     Expr waves = ceilDiv(product(knobs.getTiles(problem)), Expr::processors());
-    Expr steps = ceilDiv(problem.getMeanKeys(knobs.m), knobs.n);
-    Expr cycles = (steps + 1) * max(waves * step, ceilDiv(waves, 3) * alone);
-    return getCycleTime(cycles) +
-           kLaunchNanoseconds * (problem.hasCache ? 3 : 1);
+    Expr tiles = ceilDiv(problem.getMeanKeys(knobs.m), knobs.n);
+    if (knobs.skips)
+      tiles = Survey::guessVisits(problem, tiles);
+    Expr steps = ceilDiv(tiles, knobs.getParts());
+    Expr cycles =
+        (steps + 1) * max(waves * step, ceilDiv(waves, resident) * alone);
+    if (!problem.hasCache) {
+      // Each block's keys and values come from L2, and once from memory.
+      int64_t bytes = knobs.n * sizes * problem.elementBytes;
+      Expr groups = problem.dims.batch * problem.dims.groups;
+      cycles =
+          max(cycles, max(waves * steps * (bytes / 32),
+                          groups * tiles * (bytes / 20) / Expr::processors()));
+    }
+    Expr time =
+        getCycleTime(cycles) + kLaunchNanoseconds * (problem.hasCache ? 3 : 1);
+    if (knobs.skips)
+      time = time + Survey::getTime(problem);
+    if (knobs.parts)
+      time = time + kLaunchNanoseconds + knobs.parts * 20 +
+             getMemoryTime(product(problem.dims.getResultShape()) *
+                           (knobs.parts * 8));
+    return time;
   }
 
   void build(const Problem &problem, const Knobs &knobs,
              const Architecture &) const override {
     if (problem.hasCache)
       appendToCache(problem);
-    Kernel(problem, knobs).build();
+    std::optional<Survey> survey;
+    if (knobs.skips)
+      survey.emplace(problem, knobs.m, knobs.n);
+    Value scratch = knobs.parts ? allocateParts(problem, knobs.parts) : Value();
+    Kernel(problem, knobs, survey ? &*survey : nullptr, scratch).build();
+    if (scratch)
+      mergeParts(problem, scratch);
   }
 };
 } // namespace

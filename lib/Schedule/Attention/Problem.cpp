@@ -1,23 +1,46 @@
 //===- Problem.cpp - Attention, as its templates see it -------------------===//
 
 #include "Schedule/Attention/Problem.h"
+#include "Task/Transforms/AccessAnalysis.h"
 
 using namespace hidet;
 using namespace hidet::schedule::attention;
 using namespace hidet::task;
 using namespace mlir;
 
+/// The most columns of results that the registers of a tile hold.
+constexpr int64_t kMaxTileWidth = 256;
+
+ScoreOperand::ScoreOperand(Value buffer, bool isMask)
+    : buffer(buffer),
+      element(cast<BufferType>(buffer.getType()).getElementType()),
+      shape(cast<BufferType>(buffer.getType()).getShape()), isMask(isMask) {
+  if (auto prologue = buffer.getDefiningOp<PrologueOp>())
+    for (auto [dim, index] :
+         llvm::zip_equal(shape, prologue.getBody()->getArguments()))
+      if (index.use_empty())
+        dim = 1;
+  isMatrix = shape[2] != 1 && shape[3] != 1 &&
+             llvm::any_of(getViewsRead(buffer), [](const View &view) {
+               return view.getStride(2) != 0 && view.getStride(3) != 0;
+             });
+}
+
 Problem::Problem(AttentionOp op)
-    : op(op), dims(getDims(op)), depth(*dims.depth.getConstant()),
+    : op(op), dims(getDims(op)), roles(op), depth(*dims.depth.getConstant()),
       width(*dims.width.getConstant()),
+      slices(llvm::divideCeilSigned(width, kMaxTileWidth)),
       paddedDepth(llvm::alignToPowerOf2(depth, 16)),
-      paddedWidth(llvm::alignToPowerOf2(width, 16)),
+      paddedWidth(llvm::alignToPowerOf2(llvm::divideCeilSigned(width, slices),
+                                        slices == 1 ? 16 : 64)),
       element(op.getOutput().getType().getElementType()),
       elementBytes(getElementBytes(element)), isCausal(op.getCausal()),
       hasCache(!op.getCache().empty()),
-      usesTensorCores(op.getMma() != graph::MmaMode::Simt && depth <= 256 &&
-                      width <= 256),
-      isCompensated(element.isF32() && op.getMma() != graph::MmaMode::Tf32) {}
+      usesTensorCores(op.getMma() != graph::MmaMode::Simt),
+      isCompensated(element.isF32() && op.getMma() != graph::MmaMode::Tf32) {
+  for (auto [position, buffer] : llvm::enumerate(roles.all))
+    operands.emplace_back(buffer, position >= roles.inputs.size());
+}
 
 std::optional<std::string> Problem::findRefusal(AttentionOp op) {
   if (op.getOutput().getType().getElementType().isF64())
@@ -42,15 +65,11 @@ Expr Problem::getMeanKeys(int64_t rows) const {
   return isCausal ? max(keys - max(dims.queries - rows, 0) / 2, 1) : keys;
 }
 
-KeyTiles::KeyTiles(KernelBuilder &b, const Problem &problem,
-                   const Sequence &sequence, const Expr &firstRow, int64_t m,
-                   int64_t n) {
-  Expr byFirst = sequence.count, byLast = sequence.count;
-  if (problem.isCausal) {
-    byFirst = b.let(max(sequence.past + firstRow + 1, 0));
-    byLast = b.let(max(min(sequence.past + firstRow + m, sequence.count), 1));
-  }
-  count = b.let(ceilDiv(byLast, n));
-  whole =
-      problem.isCausal ? b.let(min(byFirst / n, count - 1)) : b.let(count - 1);
+Exprs Problem::getMaskShape() const {
+  Exprs shape(4, 1);
+  for (const ScoreOperand &operand : operands)
+    for (auto [dim, own] : llvm::zip_equal(shape, operand.shape))
+      if (operand.isMask && own != 1)
+        dim = own;
+  return shape;
 }

@@ -9,6 +9,20 @@
 
 namespace hidet::schedule::attention {
 
+/// A mask, or an input of the region that changes the scores.
+struct ScoreOperand {
+  ScoreOperand(mlir::Value buffer, bool isMask);
+
+  mlir::Value buffer;
+  mlir::Type element;
+  /// The shape of the scores, but 1 where all elements along a dim are one.
+  Exprs shape;
+  bool isMask;
+  /// Whether a tile of it reads a whole tile from memory, and not just a row or
+  /// a column.
+  bool isMatrix;
+};
+
 struct Problem {
   explicit Problem(task::AttentionOp op);
 
@@ -22,27 +36,23 @@ struct Problem {
   /// For costs: the keys that `rows` adjacent queries see on average. A cache
   /// is taken to be a quarter full.
   Expr getMeanKeys(int64_t rows) const;
+  /// The shape to which all masks broadcast.
+  Exprs getMaskShape() const;
 
   mutable task::AttentionOp op;
   graph::AttentionDims dims;
+  graph::MaskRoles roles;
+  /// One for each of `roles.all`.
+  llvm::SmallVector<ScoreOperand, 2> operands;
   int64_t depth, width;
-  /// The same, rounded up to what tensor cores take.
+  /// The tiles that lie side by side in a row of values. Each computes all
+  /// scores itself.
+  int64_t slices;
+  /// The depth and a slice's width, rounded up to what tensor cores take.
   int64_t paddedDepth, paddedWidth;
   mlir::Type element;
   int64_t elementBytes;
   bool isCausal, hasCache, usesTensorCores, isCompensated;
-};
-
-/// The tiles of keys that a tile of queries visits. The first `whole` of them
-/// lie wholly within what each of the queries sees.
-struct KeyTiles {
-  KeyTiles(KernelBuilder &b, const Problem &problem,
-           const task::Sequence &sequence, const Expr &firstRow, int64_t m,
-           int64_t n);
-
-  /// At least 1, and more than `whole`.
-  Expr count;
-  Expr whole;
 };
 
 /// What the templates of attention have in common.

@@ -91,13 +91,21 @@ static Scalar fold(ArrayRef<Scalar> values, Combine combine) {
 Softmax::Softmax(KernelBuilder &b, const Problem &problem)
     : b(b), problem(problem) {
   double scale = problem.op.getScale().convertToDouble();
+  // Minus infinity is the same in any unit.
+  bool onlyHides = problem.operands.empty() ||
+                   (!problem.operands.front().element.isFloat() &&
+                    getFill(problem.op) == -kInfinity);
   defersScale =
-      problem.op.getMasks().empty() && scale > 0x1p-60 && scale < 0x1p60;
+      onlyHides && !problem.roles.change && scale > 0x1p-60 && scale < 0x1p60;
   unit = float(std::numbers::log2e * (defersScale ? scale : 1));
 }
 
-Scalar Softmax::getScore(const Scalar &product, ValueRange masks) const {
-  return defersScale ? product : buildScore(b, problem.op, product, masks);
+Scalar Softmax::getScore(const Scalar &product, ValueRange elements) const {
+  if (!defersScale)
+    return buildScore(b, problem.op, product, elements);
+  return elements.empty()
+             ? product
+             : buildScore(b, problem.op, product, elements, /*scale=*/1);
 }
 
 /// The greatest weight of a row is 1, so one below 2^-126 counts only if its
@@ -146,6 +154,18 @@ Softmax::Row Softmax::merge(ArrayRef<Row> rows, Scalars &decays) const {
   return {top, sum};
 }
 
+Scalar Softmax::addSink(Row &row, ArrayRef<Expr> index) const {
+  Scalar sink =
+      wrap(b, b.load(problem.roles.sinks, {index[0], index[1], index[2], 0}))
+          .castTo(b.getF32Type());
+  Scalar top =
+      defersScale ? row.top * problem.op.getScale().convertToDouble() : row.top;
+  Scalar reference = getReference(max(top, sink));
+  Scalar decay = exp(top - reference);
+  row.sum = fma(row.sum, decay, exp(sink - reference));
+  return decay;
+}
+
 //===----------------------------------------------------------------------===//
 // TileSoftmax
 //===----------------------------------------------------------------------===//
@@ -160,10 +180,19 @@ static Scalars unpackFragment(KernelBuilder &b, Value fragment) {
   return unpack(b, ExtractOp::create(b, type, fragment, /*slot=*/0));
 }
 
+Exprs TileSoftmax::Place::locate(KernelBuilder &b, const Problem &problem,
+                                 const Expr &row) const {
+  Expr queries = problem.dims.queries;
+  Expr own = b.let(min(row, heads * queries - 1));
+  if (heads == 1)
+    return {batch, head, own};
+  return {batch, b.let(head + own / queries), b.let(own % queries)};
+}
+
 TileSoftmax::TileSoftmax(KernelBuilder &b, const Problem &problem,
-                         Mapping layout, const Place &place)
+                         Mapping layout, const Place &place, bool isSurveyed)
     : b(b), problem(problem), softmax(b, problem), mapping(std::move(layout)),
-      place(place) {
+      place(place), isSurveyed(isSurveyed) {
   Exprs origin = mapping.getOrigin(b.getThread());
   ownRow = b.let(place.row + origin[0]);
   ownColumn = b.let(origin[1] / 2) * 2;
@@ -189,38 +218,68 @@ void TileSoftmax::setState(ValueRange state) {
     row = {wrap(b, state[2 * position]), wrap(b, state[2 * position + 1])};
 }
 
-/// An element for each slot. Beyond the mask's ends, its last ones stand in.
-KernelBuilder::Values TileSoftmax::loadMask(Value mask, const Expr &firstKey,
-                                            bool isEdge) const {
+/// An element for each slot. Beyond the operand's ends, its last ones stand in.
+KernelBuilder::Values TileSoftmax::load(Value operand, const Expr &firstKey,
+                                        bool isEdge) const {
   const graph::AttentionDims &dims = problem.dims;
   bool mayEnd = isEdge && !dims.keys.isMultipleOf(mapping.getShape()[1]);
   int64_t lanes = mayEnd && !dims.keys.isMultipleOf(2) ? 1 : 2;
-  Exprs queries;
+  SmallVector<Exprs> corners;
   for (int64_t offset : rowOffsets)
-    queries.push_back(b.let(min(ownRow + offset, dims.queries - 1)));
+    corners.push_back(place.locate(b, problem, ownRow + offset));
 
   KernelBuilder::Values elements;
   for (int64_t slot = 0; slot < mapping.getNumSlots(); slot += lanes) {
     Expr key = firstKey + ownColumn + mapping.getOffset(slot)[1];
     if (mayEnd)
       key = b.let(min(key / lanes, dims.keys / lanes - 1)) * lanes;
-    Value loaded = b.load(mask,
-                          {place.batch, place.head,
-                           queries[getRow(mapping, slot)], key + Expr::lane()},
-                          lanes);
+    const Exprs &at = corners[getRow(mapping, slot)];
+    Value loaded =
+        b.load(operand, {at[0], at[1], at[2], key + Expr::lane()}, lanes);
     llvm::append_range(elements,
                        vector::ToElementsOp::create(b, loaded).getResults());
   }
   return elements;
 }
 
-Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge) {
+KernelBuilder::Values TileSoftmax::load(const Staged &tile) const {
+  int64_t width = cast<SharedType>(tile.memory.getType()).getShape().back();
+  Expr row = b.let(tile.firstRow + mapping.getOrigin(b.getThread())[0]);
+  KernelBuilder::Values elements;
+  for (int64_t slot = 0; slot < mapping.getNumSlots(); slot += 2) {
+    Mapping::Shape offset = mapping.getOffset(slot);
+    Value loaded = b.load(tile.memory,
+                          {tile.firstPanel + offset[1] / width, row + offset[0],
+                           ownColumn + offset[1] % width + Expr::lane()},
+                          /*lanes=*/2);
+    llvm::append_range(elements,
+                       vector::ToElementsOp::create(b, loaded).getResults());
+  }
+  return elements;
+}
+
+/// The element of a mask that leaves a score as it is.
+static Value getNeutral(KernelBuilder &b, Type element) {
+  return element.isFloat()
+             ? arith::ConstantOp::create(b, b.getZeroAttr(element))
+             : b.getBool(true);
+}
+
+Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge,
+                         ArrayRef<Staged> staged) {
   Scalars scores = unpackFragment(b, products);
-  SmallVector<SmallVector<Value, 2>> masks(scores.size());
-  for (Value mask : problem.op.getMasks())
-    for (auto [slot, element] :
-         llvm::enumerate(loadMask(mask, firstKey, isEdge)))
-      masks[slot].push_back(element);
+  SmallVector<SmallVector<Value, 2>> elements(scores.size());
+  for (auto [position, operand] : llvm::enumerate(problem.operands)) {
+    KernelBuilder::Values loaded;
+    if (operand.isMask && isSurveyed && !isEdge)
+      loaded.assign(scores.size(), getNeutral(b, operand.element));
+    else if (!staged.empty() && staged[position].memory)
+      loaded = load(staged[position]);
+    else
+      loaded = load(operand.buffer, firstKey, isEdge);
+    for (auto [ofSlot, element] : llvm::zip_equal(elements, loaded))
+      ofSlot.push_back(element);
+  }
   const Sequence &sequence = place.sequence;
   isEdge &=
       problem.isCausal || !sequence.count.isMultipleOf(mapping.getShape()[1]);
@@ -228,8 +287,12 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge) {
   decays.clear();
   for (auto [position, row] : llvm::enumerate(rows)) {
     Expr seen = sequence.count;
-    if (problem.isCausal)
-      seen = min(seen, sequence.past + ownRow + rowOffsets[position] + 1);
+    if (problem.isCausal) {
+      Expr query = ownRow + rowOffsets[position];
+      if (place.heads != 1)
+        query = place.locate(b, problem, query).back();
+      seen = min(seen, sequence.past + query + 1);
+    }
     Value limit = isEdge ? b.getValue(seen - firstKey - ownColumn) : Value();
 
     SmallVector<int64_t> slots;
@@ -237,7 +300,7 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge) {
     for (int64_t slot : llvm::seq(mapping.getNumSlots())) {
       if (getRow(mapping, slot) != position)
         continue;
-      Scalar score = softmax.getScore(scores[slot], masks[slot]);
+      Scalar score = softmax.getScore(scores[slot], elements[slot]);
       if (limit) {
         Value isSeen = arith::CmpIOp::create(
             b, arith::CmpIPredicate::slt,
@@ -268,11 +331,23 @@ Value TileSoftmax::decay(Value results) const {
                  [&](const Scalar &x, size_t row) { return x * decays[row]; });
 }
 
+SmallVector<std::pair<Expr, Softmax::Row>, 4> TileSoftmax::finish() const {
+  SmallVector<std::pair<Expr, Softmax::Row>, 4> finished;
+  for (auto [offset, row] : llvm::zip_equal(rowOffsets, rows))
+    finished.push_back(
+        {ownRow + offset, {row.top, addAcross(b, row.sum, kQuad)}});
+  return finished;
+}
+
 KernelBuilder::Values TileSoftmax::normalize(ValueRange results) const {
   Scalars sums, factors;
-  for (const Softmax::Row &row : rows) {
-    sums.push_back(addAcross(b, row.sum, kQuad));
-    factors.push_back(approximateDiv(1, sums.back()));
+  for (auto [offset, own] : llvm::zip_equal(rowOffsets, rows)) {
+    Softmax::Row row{own.top, addAcross(b, own.sum, kQuad)};
+    Scalar decay = 1;
+    if (problem.roles.sinks)
+      decay = softmax.addSink(row, place.locate(b, problem, ownRow + offset));
+    sums.push_back(row.sum);
+    factors.push_back(approximateDiv(decay, row.sum));
   }
   auto divide = [&](const Scalar &x, size_t row) {
     return wrap(

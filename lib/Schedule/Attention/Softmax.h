@@ -40,13 +40,16 @@ public:
 
   Row begin() const { return {getFloat(b, -task::kInfinity), getFloat(b, 0)}; }
   /// A score, in a unit of this class's choice.
-  Scalar getScore(const Scalar &product, mlir::ValueRange masks) const;
+  Scalar getScore(const Scalar &product, mlir::ValueRange elements) const;
   /// Turns `scores` into weights, and returns the decay. Each `sharers`
   /// adjacent threads hold a row together: one top, but a sum each.
   Scalar add(Row &row, llvm::MutableArrayRef<Scalar> scores,
              int64_t sharers) const;
   /// Joins the states of disjoint keys, and gives the decay of each.
   Row merge(llvm::ArrayRef<Row> rows, Scalars &decays) const;
+  /// Adds the sink of the row at `index` to its final sum, and returns the
+  /// decay.
+  Scalar addSink(Row &row, llvm::ArrayRef<Expr> index) const;
 
 private:
   /// 2 ^ `exponent`, as a weight or a decay.
@@ -67,27 +70,46 @@ public:
   struct Place {
     Expr batch, head, row;
     const task::Sequence &sequence;
+    /// The rows are all queries of this many heads, one head after the other.
+    Expr heads = 1;
+
+    /// The batch, the head and the query of a row. Beyond the last row, that
+    /// one stands in.
+    Exprs locate(KernelBuilder &b, const Problem &problem,
+                 const Expr &row) const;
+  };
+  /// A tile of one of `Problem::operands` in shared memory, which has the dims
+  /// [panels, rows, columns].
+  struct Staged {
+    mlir::Value memory;
+    Expr firstPanel, firstRow;
   };
 
+  /// With `isSurveyed`, masks act only on edges.
   TileSoftmax(KernelBuilder &b, const Problem &problem, task::Mapping mapping,
-              const Place &place);
+              const Place &place, bool isSurveyed);
 
   /// What a loop over tiles of keys must carry.
   KernelBuilder::Values getState() const;
   void setState(mlir::ValueRange state);
 
   /// Takes the products with the keys from `firstKey` on, and returns their
-  /// weights. With `isEdge`, some rows may not see all of these keys.
-  Scalars add(mlir::Value products, const Expr &firstKey, bool isEdge);
+  /// weights. With `isEdge`, some rows may not see all of these keys. Operands
+  /// that are not `staged` are loaded from where they lie.
+  Scalars add(mlir::Value products, const Expr &firstKey, bool isEdge,
+              llvm::ArrayRef<Staged> staged = {});
   /// Multiplies a fragment of results by the decays of the latest `add`.
   mlir::Value decay(mlir::Value results) const;
   /// Divides fragments of results by the sums.
   KernelBuilder::Values normalize(mlir::ValueRange results) const;
+  /// The top and the whole sum of each of this thread's rows, with its number.
+  llvm::SmallVector<std::pair<Expr, Softmax::Row>, 4> finish() const;
 
 private:
   size_t getRow(const task::Mapping &layout, int64_t slot) const;
-  KernelBuilder::Values loadMask(mlir::Value mask, const Expr &firstKey,
-                                 bool isEdge) const;
+  KernelBuilder::Values load(mlir::Value operand, const Expr &firstKey,
+                             bool isEdge) const;
+  KernelBuilder::Values load(const Staged &tile) const;
   /// Applies `function` to each element of `fragment`, and the number of its
   /// row.
   mlir::Value
@@ -99,6 +121,7 @@ private:
   Softmax softmax;
   task::Mapping mapping;
   Place place;
+  bool isSurveyed;
   /// This thread's first position, and its rows from there.
   Expr ownRow, ownColumn;
   llvm::SmallVector<int64_t> rowOffsets;

@@ -13,11 +13,13 @@
 // With `turns`, the consumers also start their products in turn, so that one's
 // softmax meets another's products.
 //
+// A second thread has TMA bring the tiles of masks, so that neither kind of
+// tile waits for the other's room.
+//
 //===----------------------------------------------------------------------===//
 
-#include "Schedule/Attention/Softmax.h"
-#include "Schedule/Plain.h"
-#include "Schedule/Strided.h"
+#include "Schedule/Attention/Channel.h"
+#include "Schedule/Attention/KeyTiles.h"
 
 using namespace hidet;
 using namespace hidet::schedule;
@@ -30,7 +32,7 @@ namespace {
 constexpr int64_t kConsumerRows = 64;
 constexpr int64_t kWarps = kWarpgroupThreads / kWarpThreads;
 /// The most elements in a row of a swizzled panel.
-constexpr int64_t kPanel = 64;
+constexpr int64_t kPanel = kPanelBytes / 2;
 
 struct Knobs {
   /// The queries and the keys of a tile.
@@ -41,88 +43,75 @@ struct Knobs {
   int64_t turns;
   /// Whether a block takes causal tiles in pairs, a long one and a short one.
   int64_t pairs;
+  /// Whether a survey of the masks tells which tiles to visit.
+  int64_t skips;
+  /// If not 0, the stages of each mask that is a matrix. Otherwise the
+  /// consumers load it from global memory.
+  int64_t maskStages;
 
   KnobFields getFields() {
     return {{"m", &m},           {"n", &n},
             {"stages", &stages}, {"query_stages", &queryStages},
-            {"turns", &turns},   {"pairs", &pairs}};
+            {"turns", &turns},   {"pairs", &pairs},
+            {"skips", &skips},   {"mask_stages", &maskStages}};
+  }
+  bool isStaged(const ScoreOperand &operand) const {
+    return maskStages != 0 && operand.isMatrix;
   }
   int64_t getConsumers() const { return m / kConsumerRows; }
+  /// Whether later tiles of queries are expected to visit more keys.
+  bool isTriangular(const Problem &problem) const {
+    return problem.isCausal || (skips && problem.getMaskShape()[2] != 1);
+  }
   int64_t getRun() const { return pairs ? 2 : 1; }
   /// Those of a consumer for the results, the scores and the weights, and for a
   /// mask on its way.
   int64_t getRegisters(const Problem &problem) const {
-    return problem.paddedWidth / 2 + n / 2 + n / 4 +
-           std::ssize(problem.op.getMasks()) * n / 4;
+    int64_t registers = problem.paddedWidth / 2 + n / 2 + n / 4;
+    for (const ScoreOperand &operand : problem.operands)
+      registers += n / (operand.isMatrix && !isStaged(operand) ? 4 : 8);
+    return registers;
   }
   int64_t getSharedBytes(const Problem &problem) const {
     constexpr int64_t kBarriers = 1024;
+    int64_t masks = 0;
+    for (const ScoreOperand &operand : problem.operands)
+      if (isStaged(operand))
+        masks += maskStages * m * n * getElementBytes(operand.element);
     return (queryStages * m * problem.paddedDepth +
             stages * n * (problem.paddedDepth + problem.paddedWidth) +
             m * std::gcd(problem.paddedWidth, kPanel)) *
                problem.elementBytes +
-           kBarriers;
+           masks + kBarriers;
   }
   Exprs getTiles(const Problem &problem) const {
     return {problem.dims.batch, problem.dims.heads,
-            ceilDiv(problem.dims.queries, m)};
+            ceilDiv(problem.dims.queries, m), problem.slices};
   }
 };
 
-std::optional<Strided> describeInPlace(Value buffer) {
-  return getStrided(buffer, {3, 2, 1, 0}, Multiples());
-}
-
-/// The queries, keys or values on their way through shared memory. TMA fills
-/// what lies beyond their ends with zeros.
-class Channel {
-public:
-  /// Comes before the kernel. What TMA cannot read is first copied.
-  Channel(const Problem &problem, Value buffer, int64_t rows, int64_t columns);
-
-  void allocate(KernelBuilder &b, int64_t numStages, int64_t readers) {
-    stages = numStages;
-    tiles = b.allocate({stages, rows, columns}, problem.element,
-                       panel * problem.elementBytes);
-    pipeline = PipelineOp::create(b, b.getType<PipelineType>(stages),
-                                  /*commits=*/1, readers);
-  }
-  void prefetch(KernelBuilder &b) const { PrefetchMapOp::create(b, map); }
-  void send(KernelBuilder &b, const Expr &step, const Expr &batch,
-            const Expr &head, const Expr &row) const;
-  void wait(KernelBuilder &b, const Expr &step) const {
-    WaitOp::create(b, pipeline, b.getValue(step));
-  }
-  void release(KernelBuilder &b, const Expr &step) const {
-    b.when(b.equal(b.getThread() % kWarpThreads, 0), [&] {
-      ReleaseOp::create(b, pipeline, b.getValue(step), /*block=*/Value());
-    });
-  }
-  KernelBuilder::SharedTile at(KernelBuilder &b, const Expr &step,
-                               const Expr &row = 0) const {
-    return {tiles, {b.let(step) % stages, row, 0}, /*isKMajor=*/true};
-  }
-
-private:
-  const Problem &problem;
-  int64_t rows, columns, panel, stages = 0;
-  Value map, tiles, pipeline;
-};
-
-/// A tile of queries.
+/// A tile of queries, and what its block has done before.
 struct Tile {
-  Expr batch, head, row;
+  Expr batch, head, row, column;
   Sequence sequence;
   KeyTiles keys;
+  /// The tiles, their steps, and those of the steps that had masks.
+  Expr round, firstStep, firstMasked;
 };
 
 class Kernel {
 public:
   Kernel(const Problem &problem, const Knobs &knobs)
       : problem(problem), knobs(knobs),
-        queries(problem, problem.op.getQuery(), knobs.m, problem.paddedDepth),
-        keys(problem, problem.op.getKey(), knobs.n, problem.paddedDepth),
-        values(problem, problem.op.getValue(), knobs.n, problem.paddedWidth),
+        queries(open(problem.op.getQuery(), knobs.m, problem.paddedDepth)),
+        keys(open(problem.op.getKey(), knobs.n, problem.paddedDepth)),
+        values(open(problem.op.getValue(), knobs.n, problem.paddedWidth)),
+        staged(llvm::map_to_vector<2>(
+            problem.operands,
+            [&](const ScoreOperand &operand) { return open(operand); })),
+        survey(knobs.skips
+                   ? std::make_optional<Survey>(problem, knobs.m, knobs.n)
+                   : std::nullopt),
         blocks(min(ceilDiv(product(knobs.getTiles(problem)), knobs.getRun()),
                    Expr::processors())),
         b(problem.op,
@@ -131,11 +120,23 @@ public:
   void build();
 
 private:
-  /// The body also takes the numbers of the tiles and of the steps before.
-  void forEachTile(
-      function_ref<void(const Tile &, const Expr &, const Expr &)> body);
-  void produce();
-  void consume(const Tile &tile, const Expr &round, const Expr &firstStep);
+  using StagedBody = function_ref<void(size_t, const Channel &, const Expr &)>;
+
+  Channel open(Value buffer, int64_t rows, int64_t columns) const {
+    return {problem, buffer, cast<BufferType>(buffer.getType()).getShape(),
+            rows, columns};
+  }
+  std::optional<Channel> open(const ScoreOperand &operand) const {
+    if (!knobs.isStaged(operand))
+      return std::nullopt;
+    return Channel(problem, operand.buffer, operand.shape, knobs.m, knobs.n);
+  }
+  void forEachTile(function_ref<void(const Tile &)> body);
+  void forEachStaged(const Tile &tile, const Expr &inTile, bool isEdge,
+                     StagedBody body);
+  void produce(const Tile &tile);
+  void produceStaged(const Tile &tile);
+  void consume(Tile tile);
   void awaitTurn(const Expr &step);
   void passTurn(const Expr &step);
   Value startScores(const Expr &round, const Expr &step);
@@ -145,6 +146,9 @@ private:
   const Problem &problem;
   const Knobs &knobs;
   Channel queries, keys, values;
+  /// One for each of `Problem::operands`.
+  SmallVector<std::optional<Channel>, 2> staged;
+  std::optional<Survey> survey;
   Expr blocks;
   KernelBuilder b;
   Value turns, staging;
@@ -153,57 +157,22 @@ private:
 
 } // namespace
 
-Channel::Channel(const Problem &problem, Value buffer, int64_t rows,
-                 int64_t columns)
-    : problem(problem), rows(rows), columns(columns),
-      panel(std::gcd(columns, kPanel)) {
-  ImplicitLocOpBuilder b(problem.op.getLoc(), problem.op);
-  std::optional<Strided> strided = describeInPlace(buffer);
-  if (!strided) {
-    Exprs shape(cast<BufferType>(buffer.getType()).getShape());
-    Expr used = std::exchange(shape.back(), columns);
-    Value copy = ScratchOp::create(b, BufferType::get(shape, problem.element));
-    int64_t lanes = problem.getLanes(used.getConstantTerm());
-    auto buildElement = [&](ImplicitLocOpBuilder &builder, ValueRange at) {
-      IndexScope scope;
-      Exprs index = scope.getExprs(at);
-      if (Expr &last = index.back(); used != columns)
-        last = min(last / lanes, used / lanes - 1) * lanes + last % lanes;
-      return scope.load(builder, builder.getLoc(), buffer, index);
-    };
-    buildPlainKernel(problem.op, copy, {.lanes = 8}, buildElement);
-    strided = getDense(copy, used);
-  }
-  map = TensorMapOp::create(
-      b, b.getType<TensorMapType>(), strided->base, strided->offset,
-      strided->extents, strided->strides, ArrayRef<int64_t>{panel, rows, 1, 1},
-      b.getAttr<SwizzleAttr>(panel * problem.elementBytes),
-      /*rounds_to_tf32=*/false);
-}
-
-void Channel::send(KernelBuilder &b, const Expr &step, const Expr &batch,
-                   const Expr &head, const Expr &row) const {
-  Value counter = b.getValue(step);
-  AcquireOp::create(b, pipeline, counter);
-  CommitOp::create(b, pipeline, counter, rows * columns * problem.elementBytes);
-  Expr stage = b.let(step % stages);
-  for (int64_t column = 0; column < columns; column += panel) {
-    auto from = b.getScope().getOperands({column, row, head, batch});
-    auto to = b.getScope().getOperands({stage, 0, column});
-    CopyTileOp::create(b, map, from.variables, from.exprs, tiles, to.variables,
-                       to.exprs, pipeline, counter, /*multicast=*/1);
-  }
-}
-
 void Kernel::build() {
   auto consumers = int32_t(knobs.getConsumers());
   b.when(b.equal(b.getThread(), kWarpThreads), [&] {
     for (const Channel *channel : {&queries, &keys, &values})
       channel->prefetch(b);
+    for (const std::optional<Channel> &channel : staged)
+      if (channel)
+        channel->prefetch(b);
   });
   queries.allocate(b, knobs.queryStages, consumers * kWarps);
   keys.allocate(b, knobs.stages, consumers * kWarps);
   values.allocate(b, knobs.stages, consumers * kWarps);
+  for (std::optional<Channel> &channel : staged)
+    if (channel)
+      channel->allocate(b, knobs.maskStages, consumers * kWarps,
+                        /*isLoaded=*/true);
   int64_t chunk = std::gcd(problem.paddedWidth, kPanel);
   staging = b.allocate({knobs.m, chunk}, problem.element,
                        chunk * problem.elementBytes);
@@ -225,22 +194,24 @@ void Kernel::build() {
   auto roles =
       SpecializeOp::create(b, {1, consumers}, registers, /*rolesCount=*/2);
   b.fill(roles.getRoles()[0], 1, [&](const Exprs &thread) {
-    b.when(b.equal(thread[0], 0), [&] { produce(); });
+    b.when(b.equal(thread[0], 0),
+           [&] { forEachTile([&](const Tile &tile) { produce(tile); }); });
+    if (knobs.maskStages)
+      b.when(b.equal(thread[0], kWarpThreads), [&] {
+        forEachTile([&](const Tile &tile) { produceStaged(tile); });
+      });
   });
   b.fill(roles.getRoles()[1], 1, [&](const Exprs &thread) {
     consumer = consumers == 1 ? 0 : b.letUniform(thread[0] / kWarpgroupThreads);
     // The first consumer has the first turn.
     if (knobs.turns)
       b.when(b.equal(consumer, consumers - 1), [&] { passTurn(-1); });
-    forEachTile([&](const Tile &tile, const Expr &round, const Expr &step) {
-      consume(tile, round, step);
-    });
+    forEachTile([&](const Tile &tile) { consume(tile); });
   });
 }
 
 /// The tiles of one head run at the same time, and share its keys in L2.
-void Kernel::forEachTile(
-    function_ref<void(const Tile &, const Expr &, const Expr &)> body) {
+void Kernel::forEachTile(function_ref<void(const Tile &)> body) {
   Exprs shape = knobs.getTiles(problem);
   int64_t run = knobs.getRun();
   Expr total = b.let(product(shape)), stride = b.let(blocks * run);
@@ -256,29 +227,74 @@ void Kernel::forEachTile(
     Expr last = shape[2] - 1, half = at[2] / 2;
     if (knobs.pairs)
       at[2] = b.let(last - half + at[2] % 2 * (half * 2 - last));
-    else if (problem.isCausal)
+    else if (knobs.isTriangular(problem))
       at[2] = b.let(last - at[2]);
     Sequence sequence(b, b.getScope(), problem.op, at[0]);
     Expr row = at[2] * knobs.m, before = b.getScope().getExpr(steps[0]);
-    KeyTiles range(b, problem, sequence, row, knobs.m, knobs.n);
-    body({at[0], at[1], row, sequence, range}, round, before);
-    return KernelBuilder::Values{b.getValue(before + range.count)};
+    KeyTiles range =
+        survey ? survey->read(b, at[0], at[1], at[2])
+               : KeyTiles(b, problem, sequence, row, knobs.m, knobs.n);
+    Expr masked = b.getScope().getExpr(steps.back());
+    body({at[0], at[1], row, at[3] * problem.paddedWidth, sequence, range,
+          round, before, masked});
+    KernelBuilder::Values next = {b.getValue(before + range.count)};
+    if (survey)
+      next.push_back(b.getValue(masked + range.count - range.whole));
+    return next;
   };
-  b.loop(rounds, b.getValue(0), visit);
+  b.loop(rounds, KernelBuilder::Values(survey ? 2 : 1, b.getValue(0)), visit);
 }
 
-void Kernel::produce() {
-  forEachTile([&](const Tile &tile, const Expr &round, const Expr &firstStep) {
-    Expr group = b.let(tile.head / problem.dims.getHeadsPerGroup());
-    b.loop(tile.keys.count, [&](const Expr &inTile) {
-      Expr key = b.let(tile.keys.count - 1 - inTile) * knobs.n;
-      keys.send(b, firstStep + inTile, tile.batch, group, key);
-      // The keys need not wait for the last tile's queries to be released.
-      b.when(b.equal(inTile, 0),
-             [&] { queries.send(b, round, tile.batch, tile.head, tile.row); });
-      values.send(b, firstStep + inTile, tile.batch, group, key);
+/// The body takes the number of an operand that a step needs from shared
+/// memory, its channel, and the channel's own step.
+void Kernel::forEachStaged(const Tile &tile, const Expr &inTile, bool isEdge,
+                           StagedBody body) {
+  for (auto [position, operand, channel] :
+       llvm::enumerate(problem.operands, staged)) {
+    if (!channel)
+      continue;
+    if (!operand.isMask || !survey)
+      body(position, *channel, tile.firstStep + inTile);
+    else if (isEdge)
+      body(position, *channel, tile.firstMasked + inTile);
+  }
+}
+
+static Expr getFirstKey(KernelBuilder &b, const Tile &tile, const Expr &inTile,
+                        int64_t n) {
+  return tile.keys.get(b, b.let(tile.keys.count - 1 - inTile)) * n;
+}
+
+void Kernel::produce(const Tile &tile) {
+  Expr group = b.let(tile.head / problem.dims.getHeadsPerGroup());
+  b.loop(tile.keys.count, [&](const Expr &inTile) {
+    Expr key = getFirstKey(b, tile, inTile, knobs.n);
+    keys.send(b, tile.firstStep + inTile, {tile.batch, group, key, 0});
+    // The keys need not wait for the last tile's queries to be released.
+    b.when(b.equal(inTile, 0), [&] {
+      queries.send(b, tile.round, {tile.batch, tile.head, tile.row, 0});
     });
+    values.send(b, tile.firstStep + inTile,
+                {tile.batch, group, key, tile.column});
   });
+}
+
+void Kernel::produceStaged(const Tile &tile) {
+  auto sendSteps = [&](const Expr &from, const Expr &count, bool isEdge) {
+    b.loop(count, [&](const Expr &counter) {
+      Expr key = getFirstKey(b, tile, from + counter, knobs.n);
+      forEachStaged(tile, from + counter, isEdge,
+                    [&](size_t, const Channel &channel, const Expr &step) {
+                      channel.send(b, step,
+                                   {tile.batch, tile.head, tile.row, key});
+                    });
+    });
+  };
+  if (!survey)
+    return sendSteps(0, tile.keys.count, /*isEdge=*/true);
+  Expr edges = b.let(tile.keys.count - tile.keys.whole);
+  sendSteps(0, edges, /*isEdge=*/true);
+  sendSteps(edges, tile.keys.whole, /*isEdge=*/false);
 }
 
 void Kernel::awaitTurn(const Expr &step) {
@@ -311,11 +327,15 @@ Value Kernel::startResults(ValueRange weights, const Expr &step,
                     results);
 }
 
-void Kernel::consume(const Tile &tile, const Expr &round,
-                     const Expr &firstStep) {
+void Kernel::consume(Tile tile) {
+  if (survey)
+    for (Expr *number : {&tile.keys.count, &tile.keys.whole, &tile.firstStep})
+      *number = b.letUniform(*number);
+  const Expr &round = tile.round, &firstStep = tile.firstStep;
   TileSoftmax softmax(b, problem, getWgmmaMapping(kConsumerRows, knobs.n),
                       {tile.batch, tile.head,
-                       tile.row + consumer * kConsumerRows, tile.sequence});
+                       tile.row + consumer * kConsumerRows, tile.sequence},
+                      survey.has_value());
   Expr lastStep = b.let(firstStep + tile.keys.count - 1);
   KernelBuilder::Values weights;
   Value results;
@@ -330,10 +350,27 @@ void Kernel::consume(const Tile &tile, const Expr &round,
     results = state[weights.size()];
     softmax.setState(state.drop_front(weights.size() + 1));
   };
-  auto weigh = [&](Value scores, const Expr &step, bool isEdge) {
+  auto awaitStaged = [&](const Expr &step, bool isEdge) {
+    SmallVector<TileSoftmax::Staged, 2> tiles(staged.size());
+    forEachStaged(
+        tile, step - firstStep, isEdge,
+        [&](size_t position, const Channel &channel, const Expr &own) {
+          channel.wait(b, own);
+          tiles[position] = channel.getStaged(b, own, consumer * kConsumerRows);
+        });
+    return tiles;
+  };
+  auto weigh = [&](Value scores, const Expr &step, bool isEdge,
+                   ArrayRef<TileSoftmax::Staged> tiles) {
     keys.release(b, step);
-    Expr key = b.let(lastStep - step) * knobs.n;
-    return softmax.add(scores, key, isEdge);
+    Expr key = tile.keys.get(b, b.let(lastStep - step)) * knobs.n;
+    Scalars next = softmax.add(scores, key, isEdge, tiles);
+    forEachStaged(tile, step - firstStep, isEdge,
+                  [&](size_t, const Channel &channel, const Expr &own) {
+                    b.sync(Scope::Warp);
+                    channel.release(b, own);
+                  });
+    return next;
   };
   auto runSteps = [&](const Expr &from, const Expr &count, bool isEdge) {
     auto runStep = [&](const Expr &counter, ValueRange state) {
@@ -342,8 +379,9 @@ void Kernel::consume(const Tile &tile, const Expr &round,
       Value scores = startScores(round, step);
       results = startResults(weights, step - 1, results);
       passTurn(step);
+      auto tiles = awaitStaged(step, isEdge);
       scores = MmaWaitOp::create(b, scores, /*pending=*/1, /*complete=*/true);
-      Scalars next = weigh(scores, step, isEdge);
+      Scalars next = weigh(scores, step, isEdge, tiles);
       // This wait is a loop, and so keeps ptxas from moving the next one up.
       values.wait(b, step);
       results = softmax.decay(MmaWaitOp::create(b, results, /*pending=*/0));
@@ -358,13 +396,15 @@ void Kernel::consume(const Tile &tile, const Expr &round,
   queries.wait(b, round);
   Value scores = startScores(round, firstStep);
   passTurn(firstStep);
+  auto tiles = awaitStaged(firstStep, /*isEdge=*/true);
   scores = MmaWaitOp::create(b, scores, /*pending=*/0);
-  weights = roundInPairs(b, weigh(scores, firstStep, /*isEdge=*/true),
+  weights = roundInPairs(b, weigh(scores, firstStep, /*isEdge=*/true, tiles),
                          problem.element);
   values.wait(b, firstStep);
   results = ZeroOp::create(b, b.getType<FragmentType>(getWgmmaMapping(
                                   kConsumerRows, problem.paddedWidth)));
-  Expr edges = problem.isCausal ? b.let(tile.keys.count - tile.keys.whole) : 1;
+  Expr edges =
+      problem.isCausal || survey ? b.let(tile.keys.count - tile.keys.whole) : 1;
   runSteps(1, b.let(edges - 1), /*isEdge=*/true);
   runSteps(edges, tile.keys.whole, /*isEdge=*/false);
   queries.release(b, round);
@@ -393,12 +433,15 @@ void Kernel::store(const Tile &tile, Value results) {
       Expr row = consumer * kConsumerRows + at[0], column = at[1] * lanes;
       Value isInside =
           b.isInside(tile.row + row, problem.dims.queries, knobs.m);
-      if (first + chunk > problem.width)
-        isInside = b.both(isInside, b.less(first + column, problem.width));
+      if ((problem.slices - 1) * problem.paddedWidth + first + chunk >
+          problem.width)
+        isInside = b.both(isInside,
+                          b.less(tile.column + first + column, problem.width));
       column = column + Expr::lane();
       b.when(isInside, [&] {
         b.store(b.load(staging, {row, column}, lanes), problem.op.getOutput(),
-                {tile.batch, tile.head, tile.row + row, first + column});
+                {tile.batch, tile.head, tile.row + row,
+                 tile.column + first + column});
       });
     });
     b.sync(Scope::Warp);
@@ -411,27 +454,36 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
 
   SmallVector<Knobs> getSpace(const Problem &problem,
                               const Architecture &architecture) const override {
+    SmallVector<std::pair<int64_t, int64_t>> tiles = {
+        {128, 128}, {128, 176}, {128, 208}, {128, 112}, {128, 64},
+        {192, 128}, {192, 96},  {192, 64},  {64, 128},  {64, 64}};
+    if (problem.paddedDepth > 256)
+      tiles.append({{64, 48}, {64, 32}});
     SmallVector<Knobs> space;
-    for (auto [m, n] : {std::pair(128, 128),
-                        {128, 176},
-                        {128, 208},
-                        {128, 112},
-                        {128, 64},
-                        {192, 128},
-                        {192, 96},
-                        {192, 64},
-                        {64, 128},
-                        {64, 64}})
+    auto add = [&](Knobs knobs) {
+      // Deeper buffers wherever they fit.
+      for (int64_t *stages :
+           {&knobs.stages, &knobs.queryStages, &knobs.maskStages})
+        if (*stages > 1 &&
+            knobs.getSharedBytes(problem) > architecture.sharedBytes)
+          --*stages;
+      space.push_back(knobs);
+    };
+    for (auto [m, n] : tiles)
       for (int64_t turns : {1, 0})
-        for (int64_t pairs : {0, 1}) {
-          // Deeper buffers wherever they fit.
-          Knobs knobs{m, n, /*stages=*/3, /*queryStages=*/2, turns, pairs};
-          for (int64_t *stages : {&knobs.stages, &knobs.queryStages})
-            if (knobs.getSharedBytes(problem) > architecture.sharedBytes)
-              --*stages;
-          space.push_back(knobs);
-        }
+        for (int64_t pairs : {0, 1})
+          for (int64_t skips : {0, 1})
+            for (int64_t maskStages : {0, 2})
+              add({m, n, /*stages=*/3, /*queryStages=*/2, turns, pairs, skips,
+                   maskStages});
     return space;
+  }
+
+  void addGuards(const Problem &problem, const Knobs &knobs,
+                 SmallVectorImpl<Guard> &guards) const override {
+    AttentionTemplate::addGuards(problem, knobs, guards);
+    if (knobs.skips)
+      Survey::addGuards(problem, knobs.n, guards);
   }
 
   bool isValid(const Problem &problem, const Knobs &knobs,
@@ -445,39 +497,78 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
         knobs.n > 256 || knobs.n % 16 != 0 || knobs.stages < 2 ||
         knobs.stages > 8 || knobs.queryStages < 1 || knobs.queryStages > 2 ||
         (knobs.turns && knobs.getConsumers() == 1) ||
-        (knobs.pairs && !problem.isCausal))
+        (knobs.pairs && !knobs.isTriangular(problem)))
+      return false;
+    // TMA's rows have at least 32 bytes.
+    if ((knobs.skips && !Survey::isPossible(problem, knobs.n)) ||
+        (knobs.maskStages != 0 &&
+         (knobs.maskStages < 1 || knobs.maskStages > 4 || knobs.n % 32 != 0 ||
+          llvm::none_of(problem.operands,
+                        std::mem_fn(&ScoreOperand::isMatrix)))))
       return false;
     return knobs.getRegisters(problem) <=
                (knobs.getConsumers() == 3 ? 128 : 200) &&
            knobs.getSharedBytes(problem) <= architecture.sharedBytes;
   }
 
-  Expr getCost(const Problem &problem, const Knobs &knobs) const override {
+  /// The cycles of one step. Without `hasMasks`, it has only their region.
+  static int64_t getStep(const Problem &problem, const Knobs &knobs,
+                         bool hasMasks) {
     int64_t area = knobs.m * knobs.n;
-    int64_t products =
-        area * (problem.paddedDepth + problem.paddedWidth) / 2048;
-    int64_t softmax = area / (problem.op.getMasks().empty() ? 16 : 11);
+    int64_t sizes = problem.paddedDepth + problem.paddedWidth;
+    int64_t products = area * sizes / 2048, softmax = area / 16, bytes = 0;
+    if (problem.roles.change)
+      softmax += area / 16;
+    for (const ScoreOperand &operand : problem.operands) {
+      if (operand.isMask && !hasMasks)
+        continue;
+      bool isSlow = operand.isMatrix && !knobs.isStaged(operand);
+      softmax += area / (isSlow ? 8 : knobs.maskStages == 1 ? 32 : 48);
+      bytes += operand.isMatrix ? area * getElementBytes(operand.element) : 0;
+    }
     int64_t step = std::max(products, softmax) + 100 +
                    std::min(products, softmax) / (knobs.getConsumers() == 1 ? 1
                                                   : knobs.turns ? 4
                                                                 : 3);
-    auto getTile = [&](const Expr &keys) {
-      return ceilDiv(keys, knobs.n) * step + 1200;
+    // With a mask's tile beside the keys and values, L2 may be the limit.
+    return bytes == 0 ? step
+                      : std::max(step, (bytes + knobs.n * sizes * 2) / 36);
+  }
+
+  Expr getCost(const Problem &problem, const Knobs &knobs) const override {
+    int64_t masked = getStep(problem, knobs, /*hasMasks=*/true);
+    int64_t bare = getStep(problem, knobs, /*hasMasks=*/false);
+    auto getTile = [&](const Expr &steps) {
+      if (!knobs.skips)
+        return steps * masked + 1200;
+      return steps * bare +
+             Survey::guessEdges(problem, steps) * (masked - bare) + 1300;
     };
     Expr runs = ceilDiv(product(knobs.getTiles(problem)), knobs.getRun());
     Expr rounds = ceilDiv(runs, Expr::processors()) * knobs.getRun();
-    Expr mean = getTile(problem.getMeanKeys(knobs.m)), cycles = rounds * mean;
+    Expr steps = ceilDiv(problem.getMeanKeys(knobs.m), knobs.n);
+    Expr mean =
+        getTile(knobs.skips ? Survey::guessVisits(problem, steps) : steps);
+    Expr cycles = rounds * mean;
     // Unpaired causal tiles spread unevenly over the blocks.
-    if (problem.isCausal && !knobs.pairs)
-      cycles = getTile(problem.dims.keys) + (rounds - 1) * mean * 11 / 10;
+    if (knobs.isTriangular(problem) && !knobs.pairs)
+      cycles = getTile(ceilDiv(problem.dims.keys, knobs.n)) +
+               (rounds - 1) * mean * 11 / 10;
 
     Expr time =
         max(getCycleTime(cycles), getMemoryTime(getTaskBytes(problem.op)));
+    auto addCopy = [&](Value buffer, ArrayRef<Expr> shape) {
+      if (Channel::needsCopy(buffer, shape))
+        time = time + 900 + getMemoryTime(product(shape) * 4);
+    };
     for (auto buffer :
          {problem.op.getQuery(), problem.op.getKey(), problem.op.getValue()})
-      if (!describeInPlace(buffer))
-        time = time + 900 +
-               getMemoryTime(product(buffer.getType().getShape()) * 4);
+      addCopy(buffer, buffer.getType().getShape());
+    for (const ScoreOperand &operand : problem.operands)
+      if (knobs.isStaged(operand))
+        addCopy(operand.buffer, operand.shape);
+    if (knobs.skips)
+      time = time + Survey::getTime(problem);
     return time + kLaunchNanoseconds + 800;
   }
 

@@ -15,7 +15,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Schedule/Attention/Softmax.h"
+#include "Schedule/Attention/Parts.h"
 #include "Schedule/Plain.h"
 #include "Task/Transforms/EarlyLoads.h"
 
@@ -74,13 +74,6 @@ struct Teams {
   int64_t lanes, members, count;
 };
 
-/// The state of a row, with one of its results that is not yet normalized. In
-/// memory, the top and the sum follow the results.
-struct Partial {
-  Softmax::Row row;
-  Scalar result;
-};
-
 class Kernel {
 public:
   Kernel(const Problem &problem, const Knobs &knobs, Value scratch)
@@ -132,7 +125,9 @@ private:
   void forEachResult(const Expr &worker, int64_t workers,
                      function_ref<void(const Expr &, const Expr &)> body);
   void finish();
-  void storeResult(const Expr &row, const Expr &column, Value quotient);
+  void withRow(const Expr &row, function_ref<void(Exprs)> body);
+  void storeResult(const Expr &row, const Expr &column, Value results,
+                   const Softmax::Row &state);
 
   const Problem &problem;
   const graph::AttentionDims &dims;
@@ -147,36 +142,6 @@ private:
 };
 
 } // namespace
-
-/// `load` takes the number of a partial result and a column.
-static Partial merge(KernelBuilder &b, const Problem &problem, int64_t count,
-                     const Expr &column,
-                     function_ref<Value(int64_t, const Expr &)> load) {
-  SmallVector<Softmax::Row> rows;
-  for (int64_t i : llvm::seq(count))
-    rows.push_back(
-        {wrap(b, load(i, problem.width)), wrap(b, load(i, problem.width + 1))});
-  Scalars decays;
-  Partial merged{Softmax(b, problem).merge(rows, decays), getFloat(b, 0)};
-  for (int64_t i : llvm::seq(count))
-    merged.result = fma(wrap(b, load(i, column)), decays[i], merged.result);
-  return merged;
-}
-
-/// Divides a scalar or a vector of results by the sum of their row.
-static Value divide(KernelBuilder &b, const Problem &problem, Value results,
-                    const Softmax::Row &row) {
-  Value sum = row.sum.getValue();
-  if (isa<VectorType>(results.getType()))
-    sum = vector::BroadcastOp::create(b, results.getType(), sum);
-  return buildGuard(b, problem.op, row.sum,
-                    arith::DivFOp::create(b, results, sum));
-}
-
-/// The results of a row and its state, rounded up to whole vectors.
-static int64_t getPartialWidth(const Problem &problem) {
-  return llvm::alignToPowerOf2(problem.width + 2, 4);
-}
 
 /// With no keys at all, the result is zero. Then the sum starts at 1.
 static Softmax::Row beginRow(KernelBuilder &b, const Softmax &softmax,
@@ -268,7 +233,7 @@ void Kernel::addStep(const Source &source, Step step) {
     for (auto [position, clamped, key] :
          llvm::zip_equal(wanted, loaded, keys)) {
       Values masks;
-      for (Value mask : problem.op.getMasks())
+      for (Value mask : problem.roles.all)
         masks.push_back(
             b.load(mask, {batch, row.head, row.query, source.first + clamped}));
       Scalar score = softmax.getScore(multiply(row.elements, key), masks);
@@ -407,17 +372,18 @@ void Kernel::build() {
   finish();
 }
 
-static void storeRow(KernelBuilder &b, const Problem &problem,
-                     ArrayRef<Expr> index, Value quotient) {
-  Expr heads = problem.dims.getHeadsPerGroup(), row = b.let(index[2]);
-  b.when(b.less(row, problem.dims.queries * heads), [&] {
-    b.store(b.convert(quotient, problem.element), problem.op.getOutput(),
-            {index[0], index[1] * heads + row % heads, row / heads, index[3]});
-  });
+/// The body takes the index of the block's `row`, unless it is beyond the end.
+void Kernel::withRow(const Expr &row, function_ref<void(Exprs)> body) {
+  Expr heads = dims.getHeadsPerGroup(), own = b.let(firstRow + row);
+  b.when(b.less(own, dims.queries * heads),
+         [&] { body({batch, group * heads + own % heads, own / heads}); });
 }
 
-void Kernel::storeResult(const Expr &row, const Expr &column, Value quotient) {
-  storeRow(b, problem, {batch, group, firstRow + row, column}, quotient);
+void Kernel::storeResult(const Expr &row, const Expr &column, Value results,
+                         const Softmax::Row &state) {
+  withRow(row, [&](const Exprs &at) {
+    storeResults(b, problem, {at[0], at[1], at[2], column}, results, state);
+  });
 }
 
 void Kernel::forEachResult(
@@ -436,7 +402,7 @@ void Kernel::finish() {
     for (auto [offset, row] : llvm::enumerate(rows))
       for (auto [vector, sums] : llvm::enumerate(row.results))
         storeResult(int64_t(offset), getColumn(int64_t(vector), problem.width),
-                    divide(b, problem, sums, row.state));
+                    sums, row.state);
     return;
   }
 
@@ -456,7 +422,7 @@ void Kernel::finish() {
   b.sync(Scope::Block);
 
   Value ofBlock = scratch || knobs.parts == 1
-                      ? scratch
+                      ? Value()
                       : b.allocate({1, knobs.rows, padded}, b.getF32Type());
   forEachResult(
       b.getThread(), knobs.threads, [&](const Expr &row, const Expr &column) {
@@ -464,16 +430,22 @@ void Kernel::finish() {
                                [&](int64_t i, const Expr &at) {
                                  return b.load(ofTeams, {i, row, at});
                                });
-        if (!ofBlock)
-          return storeResult(
-              row, column,
-              divide(b, problem, merged.result.getValue(), merged.row));
-        Expr own = scratch ? b.getBlock() : 0;
-        b.store(merged.result.getValue(), ofBlock, {own, row, column});
-        b.when(b.equal(column, 0),
-               [&] { storeState(merged.row, ofBlock, {own, row}); });
+        auto storePartial = [&](Value memory, Exprs index) {
+          b.when(b.equal(column, 0),
+                 [&] { storeState(merged.row, memory, index); });
+          index.push_back(column);
+          b.store(merged.result.getValue(), memory, index);
+        };
+        if (ofBlock)
+          storePartial(ofBlock, {0, row});
+        else if (scratch)
+          withRow(row, [&](const Exprs &at) {
+            storePartial(scratch, {at[0], at[1], at[2], part});
+          });
+        else
+          storeResult(row, column, merged.result.getValue(), merged.row);
       });
-  if (scratch || !ofBlock)
+  if (!ofBlock)
     return;
 
   b.sync(Scope::Cluster);
@@ -488,27 +460,10 @@ void Kernel::finish() {
                   index, b.getValue(i));
               return unpack(b, one).front().getValue();
             });
-        storeResult(row, column,
-                    divide(b, problem, merged.result.getValue(), merged.row));
+        storeResult(row, column, merged.result.getValue(), merged.row);
       });
   // A block must outlive the loads of the others.
   b.sync(Scope::Cluster, /*isRelaxed=*/true);
-}
-
-/// Builds the kernel that merges the parts in `scratch`.
-static void mergeParts(const Problem &problem, const Knobs &knobs,
-                       Value scratch) {
-  Exprs shape = knobs.getTiles(problem);
-  KernelBuilder b(problem.op, {product(shape) * knobs.rows, problem.width});
-  Exprs at = b.let(delinearize(b.getBlock() / knobs.rows, shape));
-  Expr firstPart = b.getBlock() / knobs.rows * knobs.parts;
-  Expr row = b.let(b.getBlock() % knobs.rows);
-  Partial merged = merge(b, problem, knobs.parts, b.getThread(),
-                         [&](int64_t i, const Expr &column) {
-                           return b.load(scratch, {firstPart + i, row, column});
-                         });
-  storeRow(b, problem, {at[0], at[1], at[2] * knobs.rows + row, b.getThread()},
-           divide(b, problem, merged.result.getValue(), merged.row));
 }
 
 namespace {
@@ -609,14 +564,9 @@ private:
              const Architecture &architecture) const override {
     if (knobs.parts <= architecture.clusterBlocks)
       return Kernel(problem, knobs, /*scratch=*/Value()).build();
-    OpBuilder builder(problem.op);
-    Value scratch = ScratchOp::create(
-        builder, problem.op.getLoc(),
-        BufferType::get({product(knobs.getTiles(problem)) * knobs.parts,
-                         knobs.rows, getPartialWidth(problem)},
-                        builder.getF32Type()));
+    Value scratch = allocateParts(problem, knobs.parts);
     Kernel(problem, knobs, scratch).build();
-    mergeParts(problem, knobs, scratch);
+    mergeParts(problem, scratch);
   }
 
   bool isHost;

@@ -1,11 +1,11 @@
 //===- AttentionOps.cpp - The anchor of attention -------------------------===//
 
-#include "Graph/IR/AttrTable.h"
 #include "Graph/IR/Registration.h"
 #include "Task/IR/AttentionScores.h"
 #include "Task/IR/Registration.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace hidet;
 using namespace hidet::task;
@@ -14,6 +14,10 @@ using graph::Scalar;
 
 static ArrayRef<Expr> getShape(Value buffer) {
   return cast<BufferType>(buffer.getType()).getShape();
+}
+
+static Type getElementType(Value buffer) {
+  return cast<BufferType>(buffer.getType()).getElementType();
 }
 
 graph::AttentionDims task::getDims(AttentionOp op) {
@@ -45,21 +49,37 @@ Sequence::Sequence(ImplicitLocOpBuilder &b, IndexScope &scope, AttentionOp op,
 }
 
 Scalar task::buildScore(ImplicitLocOpBuilder &builder, AttentionOp op,
-                        const Scalar &product, ValueRange masks) {
-  double scale = op.getScale().convertToDouble();
+                        Scalar product, ValueRange elements,
+                        std::optional<double> otherScale) {
+  double scale = otherScale.value_or(op.getScale().convertToDouble());
+  graph::MaskRoles roles(op);
+  if (roles.change) {
+    Type given = product.getType();
+    BlockArgument score = roles.change->getArgument(0);
+    IRMapping values;
+    values.map(score, (product * scale).castTo(score.getType()).getValue());
+    values.map(roles.change->getArguments().drop_front(), elements);
+    for (Operation &step : roles.change->without_terminator())
+      builder.clone(step, values);
+    product = Scalar(builder, values.lookup(roles.change->back().getOperand(0)),
+                     score.getType())
+                  .castTo(given);
+    scale = 1;
+  }
+  ValueRange masks = elements.drop_front(roles.inputs.size());
   if (masks.empty())
     return product * scale;
   Scalar first(builder, masks[0], masks[0].getType());
   if (!first.isFloat()) {
-    double fill = op.getFill() ? op.getFill()->convertToDouble() : -kInfinity;
+    double fill = getFill(op);
     return op->hasAttr(graph::kAdditiveAttrName)
                ? fma(product, scale, select(first, product.constant(0), fill))
                : select(first, product * scale, fill);
   }
   Scalar bias = first.castTo(product.getType());
-  Scalar sum = fma(product, scale, bias)
-                   .castTo(first.getType())
-                   .castTo(product.getType());
+  Scalar sum = fma(product, scale, bias);
+  if (!op->hasAttr(graph::kUnroundedAttrName))
+    sum = sum.castTo(first.getType()).castTo(product.getType());
   if (masks.size() == 1)
     return sum;
   return select(Scalar(builder, masks[1], masks[1].getType()), sum, bias);
@@ -75,18 +95,18 @@ Value task::buildGuard(ImplicitLocOpBuilder &builder, AttentionOp op,
 }
 
 LogicalResult AttentionOp::verify() {
-  if (failed(graph::verifyFlags(
-          *this, {graph::kAdditiveAttrName, graph::kGuardedAttrName})))
+  if (failed(graph::verifyMaskRoles(
+          *this, llvm::map_to_vector(getMasks(), getElementType),
+          getFill().has_value())))
     return failure();
   auto operands =
       llvm::map_to_vector(getOperands().drop_back(), [](Value buffer) {
-        return graph::AttentionOperand{
-            Exprs(getShape(buffer)),
-            cast<BufferType>(buffer.getType()).getElementType()};
+        return graph::AttentionOperand{Exprs(getShape(buffer)),
+                                       getElementType(buffer)};
       });
-  if (failed(graph::verifyAttention(
-          operands, getMasks().size(), getScale().convertToDouble(),
-          getFill().has_value(), [&] { return emitOpError(); })))
+  if (failed(graph::verifyAttention(operands, getMasks().size(),
+                                    getScale().convertToDouble(),
+                                    [&] { return emitOpError(); })))
     return failure();
   for (Value cached : getCache().take_front(graph::kCacheLengths))
     if (!isa<BlockArgument>(cached) || getParentOp().isReadOnly(cached))
@@ -108,6 +128,16 @@ LogicalResult AttentionOp::verify() {
   return success();
 }
 
+LogicalResult AttentionOp::verifyRegions() {
+  graph::MaskRoles roles(*this);
+  if (!roles.change)
+    return success();
+  SmallVector<Type> arguments = {
+      graph::getScoreType(getElementType(getQuery()))};
+  llvm::append_range(arguments, llvm::map_range(roles.inputs, getElementType));
+  return graph::verifyChange(*this, *roles.change, arguments);
+}
+
 TypedValue<BufferType> AttentionOp::getDestination() { return getOutput(); }
 
 Expr AttentionOp::getReadsPerElement() {
@@ -123,6 +153,7 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
   Type element = getOutput().getType().getElementType();
   Type wide = element.isF64() ? element : accumulator;
   graph::AttentionDims dims = getDims(*this);
+  graph::MaskRoles roles(*this);
   IndexScope scope;
   Exprs at = scope.getExprs(index);
   Expr group = at[1] / dims.getHeadsPerGroup();
@@ -135,7 +166,8 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
         b.getI1Type());
   };
   auto load = [&](Value buffer, ArrayRef<Expr> position) {
-    return Scalar(b, scope.load(b, loc, buffer, position), element)
+    return Scalar(b, scope.load(b, loc, buffer, position),
+                  getElementType(buffer))
         .castTo(wide);
   };
   Sequence sequence(b, scope, *this, at[0]);
@@ -177,7 +209,7 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
           fma(query, loadRow(sequence.keys, getKey(), key, k), sum[0])};
     };
     Scalar product = loop(dims.depth, {zero}, addProduct).front();
-    auto masks = llvm::map_to_vector(getMasks(), [&](Value mask) {
+    auto masks = llvm::map_to_vector(roles.all, [&](Value mask) {
       return scope.load(b, loc, mask, {at[0], at[1], at[2], key});
     });
     return buildScore(b, *this, product, masks);
@@ -196,17 +228,18 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
   }
 
   Expr seen = getCausal() ? sequence.past + at[2] + 1 : sequence.count;
-  Scalar top = loop(seen, {zero.constant(-kInfinity)},
-                    [&](const Expr &key, const Scalars &state) {
-                      return Scalars{max(state[0], getScore(key))};
-                    })
-                   .front();
+  Scalar sink = roles.sinks ? load(roles.sinks, {at[0], at[1], at[2], 0})
+                            : zero.constant(-kInfinity);
+  Scalar top = loop(seen, {sink}, [&](const Expr &key, const Scalars &state) {
+                 return Scalars{max(state[0], getScore(key))};
+               }).front();
   Scalars sums =
-      loop(seen, {zero, zero}, [&](const Expr &key, const Scalars &state) {
-        Scalar weight = exp(getScore(key) - top);
-        Scalar value = loadRow(sequence.values, getValue(), key, at[3]);
-        return Scalars{state[0] + weight, fma(weight, value, state[1])};
-      });
+      loop(seen, {roles.sinks ? exp(sink - top) : zero, zero},
+           [&](const Expr &key, const Scalars &state) {
+             Scalar weight = exp(getScore(key) - top);
+             Scalar value = loadRow(sequence.values, getValue(), key, at[3]);
+             return Scalars{state[0] + weight, fma(weight, value, state[1])};
+           });
   Scalar result = select(isLess(0, dims.keys), sums[1] / sums[0], zero);
   return buildGuard(b, *this, sums[0], result.castTo(element).getValue());
 }

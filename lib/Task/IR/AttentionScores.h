@@ -14,6 +14,10 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 graph::AttentionDims getDims(AttentionOp op);
 
+inline double getFill(AttentionOp op) {
+  return op.getFill() ? op.getFill()->convertToDouble() : -kInfinity;
+}
+
 /// Where one sequence of the batch has its keys and values.
 struct Sequence {
   /// With a cache, this reads the sequence's slot and length.
@@ -31,9 +35,11 @@ struct Sequence {
   Expr count;
 };
 
-/// The score for a product of query and key, and the elements of the masks.
+/// The score for a product of query and key. `elements` are those of
+/// `MaskRoles::all`. `scale` stands in for the op's own.
 graph::Scalar buildScore(mlir::ImplicitLocOpBuilder &builder, AttentionOp op,
-                         const graph::Scalar &product, mlir::ValueRange masks);
+                         graph::Scalar product, mlir::ValueRange elements,
+                         std::optional<double> scale = std::nullopt);
 
 /// `results`, a scalar or a vector of one row, or zeros if `op` is guarded and
 /// the `sum` of that row's weights is zero or NaN.

@@ -10,6 +10,7 @@ from .attention import keep_attention_whole
 from .compiler import Compiler
 from .config import dynamo_config
 from .fallback import fall_back
+from .flex import spell_flex_attention_out
 from .floats import fix_settings
 from .overlap import Function
 from .repairs import repair
@@ -45,6 +46,7 @@ def backend(
     fix_settings(module)
     repair(module)
     keep_attention_whole(module)
+    spell_flex_attention_out(module)
     if is_being_saved():
         return SavedFunction.compile(module, inputs, chosen)
     compiled = Compiler(module, inputs, chosen).compile()

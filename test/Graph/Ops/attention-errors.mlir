@@ -132,3 +132,76 @@ func.func @f(%0: tensor<1x4x2x8xf16>, %1: tensor<2x2xi1>, %2: tensor<2x2xf16>) {
       : (tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<1x4x2x8xf16>, tensor<2x2xf16>, tensor<2x2xi1>) -> tensor<1x4x2x8xf16>
   return
 }
+
+// -----
+
+!T = tensor<1x2x4x4xf16>
+!F = tensor<f32>
+func.func @f(%x: !T) {
+  // expected-error @+1 {{has `sinks`, so the last operand after `mask` must be of floats}}
+  %y = hgraph.attention %x, %x, %x {scale = 1.0, sinks} : (!T, !T, !T) -> !T
+  return
+}
+
+// -----
+
+!T = tensor<1x2x4x4xf16>
+!F = tensor<f32>
+func.func @f(%x: !T) {
+  // expected-error @+1 {{their last dim must be 1}}
+  %y = hgraph.attention %x, %x, %x mask %x {scale = 1.0, sinks} : (!T, !T, !T, !T) -> !T
+  return
+}
+
+// -----
+
+!T = tensor<1x2x4x4xf16>
+!F = tensor<f32>
+func.func @f(%x: !T) {
+  // expected-error @+1 {{has a region with 2 arguments; it may have from 1 to 1}}
+  %y = hgraph.attention %x, %x, %x {scale = 1.0} : (!T, !T, !T) -> !T scores {
+  ^bb0(%s: !F, %t: !F):
+    hgraph.yield %s : !F
+  }
+  return
+}
+
+// -----
+
+!T = tensor<1x2x4x4xf16>
+!F = tensor<f32>
+func.func @f(%x: !T) {
+  // expected-error @+1 {{it must take ('tensor<f32>', 'tensor<f16>')}}
+  %y = hgraph.attention %x, %x, %x mask %x {scale = 1.0} : (!T, !T, !T, !T) -> !T scores {
+  ^bb0(%s: !F, %t: !F):
+    hgraph.yield %s : !F
+  }
+  return
+}
+
+// -----
+
+!T = tensor<1x2x4x4xf16>
+!F = tensor<f32>
+func.func @f(%x: !T) {
+  // expected-error @+1 {{has a region that must yield one 'tensor<f32>'}}
+  %y = hgraph.attention %x, %x, %x {scale = 1.0} : (!T, !T, !T) -> !T scores {
+  ^bb0(%s: !F):
+    hgraph.yield
+  }
+  return
+}
+
+// -----
+
+!T = tensor<1x2x4x4xf16>
+!F = tensor<f32>
+func.func @f(%x: !T) {
+  // expected-error @+3 {{cannot change scores, as only elementwise ops and constants of rank 0 can}}
+  %y = hgraph.attention %x, %x, %x {scale = 1.0} : (!T, !T, !T) -> !T scores {
+  ^bb0(%s: !F):
+    %0 = hgraph.broadcast %s : (!F) -> tensor<2xf32>
+    hgraph.yield %s : !F
+  }
+  return
+}

@@ -151,6 +151,56 @@ func.func @a_mask_that_adds_is_read_as_flags(%x: !X, %m: !Keys) -> !X {
   return %4 : !X
 }
 
+// CHECK-LABEL: @other_ops_become_a_region(
+// CHECK: hgraph.attention %arg0, %arg0, %arg0 mask %arg2, %arg1 {scale = 5.0{{.*}} scores {
+// CHECK-NEXT: ^bb0(%[[SCORE:.*]]: tensor<f32>, %[[FACTOR:.*]]: tensor<f32>):
+// CHECK-NEXT: %[[TANH:.*]] = hgraph.tanh %[[SCORE]]
+// CHECK-NEXT: %[[PRODUCT:.*]] = hgraph.mul %[[TANH]], %[[FACTOR]]
+// CHECK-NEXT: %[[SUM:.*]] = hgraph.add %[[PRODUCT]], %[[SCORE]]
+// CHECK-NEXT: hgraph.yield %[[SUM]]
+func.func @other_ops_become_a_region(%x: !X, %m: !Keys, %factors: !S) -> !X {
+  %two = hgraph.constant dense<2.0> : !One
+  %fill = hgraph.constant dense<0xFF800000> : !One
+  %0 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
+  %1 = hgraph.div %0, %two : (!S, !One) -> !S
+  %2 = hgraph.tanh %1 : !S
+  %3 = hgraph.mul %2, %factors : !S
+  %4 = hgraph.add %3, %1 : !S
+  %5 = hgraph.where %m, %4, %fill : (!Keys, !S, !One) -> !S
+  %6 = hgraph.softmax %5 {axis = 3} : (!S) -> !S
+  // expected-remark @below {{fused into attention}}
+  %7 = hgraph.matmul %6, %x : (!S, !X) -> !X
+  return %7 : !X
+}
+
+// CHECK-LABEL: @a_column_that_is_dropped_holds_sinks(
+// CHECK-NEXT: hgraph.attention %arg0, %arg0, %arg0 mask %arg1 {scale = {{.*}}, sinks}
+!Column = tensor<2x4x8x1xf32>
+!Wide = tensor<2x4x8x9xf32>
+func.func @a_column_that_is_dropped_holds_sinks(%x: !X, %sinks: !Column) -> !X {
+  %0 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
+  %1 = hgraph.concat %0, %sinks {axis = 3} : (!S, !Column) -> !Wide
+  %top = hgraph.reduce max %1 [3] {keep_dims} : (!Wide) -> !Column
+  %2 = hgraph.sub %1, %top : (!Wide, !Column) -> !Wide
+  %3 = hgraph.softmax %2 {axis = 3} : (!Wide) -> !Wide
+  %4 = hgraph.slice %3 starts [0, 0, 0, 0] sizes [2, 4, 8, 8] : (!Wide) -> !S
+  // expected-remark @below {{fused into attention}}
+  %5 = hgraph.matmul %4, %x : (!S, !X) -> !X
+  return %5 : !X
+}
+
+// CHECK-LABEL: @one_op_gets_its_groups_and_its_diagonal(
+// CHECK-NEXT: hgraph.attention %arg0, %arg1, %arg1 mask %arg2 {causal, scale
+func.func @one_op_gets_its_groups_and_its_diagonal(%x: !X, %shared: tensor<2x1x8x16xf32>, %m: !Keys) -> !X {
+  %rows = hgraph.iota {axis = 0} : tensor<8x1xi64>
+  %columns = hgraph.iota {axis = 1} : tensor<1x8xi64>
+  %lower = hgraph.less_equal %columns, %rows : (tensor<1x8xi64>, tensor<8x1xi64>) -> tensor<8x8xi1>
+  %both = hgraph.and %lower, %m : (tensor<8x8xi1>, !Keys) -> tensor<2x1x8x8xi1>
+  %k = hgraph.broadcast %shared : (tensor<2x1x8x16xf32>) -> !X
+  %y = hgraph.attention %x, %k, %k mask %both {scale = 1.0} : (!X, !X, !X, tensor<2x1x8x8xi1>) -> !X
+  return %y : !X
+}
+
 // CHECK-LABEL: @refusals(
 // CHECK-NOT: hgraph.attention
 !Half = tensor<2x4x8x8xf16>
@@ -178,9 +228,9 @@ func.func @refusals(%x: !X) -> (!X, !X, !S, !X, !X, !X) {
   %y4 = hgraph.matmul %w4, %x : (!S, !X) -> !X
 
   %s5 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
-  %t5 = hgraph.tanh %s5 : !S
+  %t5 = hgraph.transpose %s5 [0, 1, 3, 2] : (!S) -> !S
   %w5 = hgraph.softmax %t5 {axis = 3} : (!S) -> !S
-  // expected-remark @below {{its scores are not just a product with scales and masks}}
+  // expected-remark @below {{its scores are not just a product with elementwise changes}}
   %y5 = hgraph.matmul %w5, %x : (!S, !X) -> !X
   return %y0, %y1, %w1, %y2, %y4, %y5 : !X, !X, !S, !X, !X, !X
 }

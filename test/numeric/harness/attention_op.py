@@ -17,7 +17,18 @@ class Cache:
     selection: list
 
 
-def attention_bounds(q, k, v, dtype, scale, mask, seen, product_error):
+def masking(mask, fill, sums=None):
+    """What a mask does to the bounds of scores. Its `sums` have its own type by default."""
+
+    def apply(*bounds):
+        if mask.dtype is BOOL:
+            return [np.where(mask.low, bound, fill) for bound in bounds]
+        return [(sums or mask.dtype).round(bound + mask.low) for bound in bounds]
+
+    return apply
+
+
+def attention_bounds(q, k, v, dtype, scale, mask, seen, product_error, sinks=None):
     """The arrays have as many heads each. `mask` is a tensor and its fill, or None, or a
     function of the bounds of the scores.
     """
@@ -26,13 +37,13 @@ def attention_bounds(q, k, v, dtype, scale, mask, seen, product_error):
     sizes = abs(q) @ abs(k).swapaxes(-1, -2) * abs(scale)
     radius = (product_error + sum_error(q.shape[-1], dtype) + 2 * epsilon) * sizes
     low, high = scores - radius, scores + radius
-    if callable(mask):
-        low, high = mask(low, high)
-    elif mask and mask[0].dtype is BOOL:
-        low, high = (np.where(mask[0].low, bound, mask[1]) for bound in (low, high))
-    elif mask:
-        low, high = (mask[0].dtype.round(bound + mask[0].low) for bound in (low, high))
+    if mask:
+        low, high = (mask if callable(mask) else masking(*mask))(low, high)
     low, high = (np.where(seen, bound, -np.inf) for bound in (low, high))
+    if sinks is not None:
+        column = np.broadcast_to(sinks, (*low.shape[:-1], 1))
+        low, high = (np.concatenate([bound, column], -1) for bound in (low, high))
+        v, seen = np.pad(v, [(0, 0), (0, 0), (0, 1), (0, 0)]), True
     scores, radius = (low + high) / 2, np.nan_to_num((high - low) / 2)
 
     drop = scores - scores.max(-1, keepdims=True, initial=-np.inf)
@@ -56,13 +67,16 @@ class AttentionGraph(Graph):
         return [self.input(dtype, (batch, *shape)) for shape in shapes]
 
     def attention(self, q, k, v, mask=None, fill=None, causal=False, cache=None, **options):
-        """The operands must be exact. The options are `scale` and `mma`."""
+        """The operands must be exact. The options are `scale`, `mma`, `unrounded`, a tensor of
+        `sinks`, and a tensor of `factors`, by which the tanh of each score is multiplied.
+        """
         dtype, queries, mma = q.dtype, q.shape[2], options.get("mma")
         scale = options.get("scale", q.shape[3] ** -0.5)
         operands, syntax = [q, k, v], joined(x.name for x in (q, k, v))
-        if mask is not None:
-            operands.append(mask)
-            syntax += f" mask {mask.name}"
+        factors, sinks, unrounded = map(options.get, ("factors", "sinks", "unrounded"))
+        if masks := [x for x in (factors, mask, sinks) if x is not None]:
+            operands += masks
+            syntax += f" mask {joined(x.name for x in masks)}"
         keys, values, past = k.low, v.low, np.full(q.shape[0], int(k.shape[2]) - int(queries))
         if cache:
             past = np.array(cache.lengths)[cache.selection]
@@ -77,15 +91,35 @@ class AttentionGraph(Graph):
         keys, values = (np.repeat(x, q.shape[1] // k.shape[1], 1) for x in (keys, values))
         rounds_operands = self.tensor_cores and dtype is F32
         product_error = PRODUCT_ERROR[mma or self.default_mma] if rounds_operands else 0
-        masking = None if mask is None else (mask, -np.inf if fill is None else fill)
-        bounds = attention_bounds(q.low, keys, values, dtype, scale, masking, seen, product_error)
+
+        def change(*bounds):
+            if factors is not None:
+                bounds = np.tanh(bounds) * factors.low
+                slack = 8 * dtype.arithmetic.epsilon * abs(factors.low)
+                bounds = bounds.min(0) - slack, bounds.max(0) + slack
+            if mask is None:
+                return bounds
+            sums = dtype.arithmetic if unrounded else None
+            return masking(mask, -np.inf if fill is None else fill, sums)(*bounds)
+
+        arguments = dtype, scale, change, seen, product_error, None if sinks is None else sinks.low
+        bounds = attention_bounds(q.low, keys, values, *arguments)
 
         attributes = [f"scale = {scale:.17e}", *["causal"] * causal]
+        attributes += ["sinks"] * (sinks is not None) + ["unrounded"] * bool(unrounded)
         attributes += [] if fill is None else [f"fill = {fill:.17e}"]
         attributes += [f"mma = #hgraph.mma<{mma}>"] if mma else []
         shape = (*q.shape[:3], v.shape[3])
         types = f"({joined(x.type for x in operands)}) -> {tensor_type(dtype, shape)}"
         text = f"hgraph.attention {syntax} {{{joined(attributes)}}} : {types}"
+        if factors is not None:
+            scalar = tensor_type(factors.dtype, ())
+            text += f""" scores {{
+              ^bb0(%score: {scalar}, %factor: {scalar}):
+                %capped = hgraph.tanh %score : {scalar}
+                %changed = hgraph.mul %capped, %factor : {scalar}
+                hgraph.yield %changed : {scalar}
+              }}"""
         return self._define(text, dtype, shape, bounds)
 
     def _cached(self, cache, added):

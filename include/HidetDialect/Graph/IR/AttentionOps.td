@@ -6,7 +6,7 @@
 include "HidetDialect/Graph/IR/GraphBase.td"
 
 def Graph_AttentionOp : Op<Graph_Dialect, "attention", [
-    AttrSizedOperandSegments, Graph_NamedDims, Graph_InfersType,
+    AttrSizedOperandSegments, IsolatedFromAbove, Graph_NamedDims, Graph_InfersType,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     DeclareOpInterfaceMethods<Graph_AnchorOpInterface>
   ]> {
@@ -23,11 +23,20 @@ def Graph_AttentionOp : Op<Graph_Dialect, "attention", [
     Each `heads / groups` heads in a row share their keys and values.
 
     Scores are computed in f32 or wider. A mask of floats is added to them, and
-    the sum is rounded to the mask's type. Where a mask of `i1` is false, the
-    score is `fill`, by default minus infinity. With the unit attribute
-    `additive`, `fill` is added there instead, so a NaN stays one. A mask of
-    floats may be followed by one of `i1`: where that is false, the score is the
-    first mask's element alone.
+    the sum is rounded to the mask's type, except with the unit attribute
+    `unrounded`. Where a mask of `i1` is false, the score is `fill`, by default
+    minus infinity. With the unit attribute `additive`, `fill` is added there
+    instead, so a NaN stays one. A mask of floats may be followed by one of
+    `i1`: where that is false, the score is the first mask's element alone.
+
+    The region `scores` changes each score before it is masked. It holds
+    elementwise ops and constants of rank 0. Its first argument is the scaled
+    product. Each further one is an element of the next tensor after `mask`,
+    and those tensors are then no masks.
+
+    With the unit attribute `sinks`, the last tensor after `mask` is no mask
+    either. It has one float for each row: the score of one more key, whose
+    value is zero.
 
     A row that holds NaN or infinity, or nothing but minus infinity, gives NaN,
     as in `hgraph.softmax`, or zeros with the unit attribute `guarded`. No keys
@@ -67,11 +76,13 @@ def Graph_AttentionOp : Op<Graph_Dialect, "attention", [
                        UnitAttr:$causal, OptionalAttr<F64Attr>:$fill,
                        OptionalAttr<Graph_MmaAttr>:$mma);
   let results = (outs Graph_Tensor:$result);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$scores);
   let assemblyFormat = [{
     $query `,` $key `,` $value (`mask` $masks^)? (`cache` `(` $cache^ `)`)? attr-dict
-    `:` functional-type(operands, results)
+    `:` functional-type(operands, results) (`scores` $scores^)?
   }];
   let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 #endif // HIDETDIALECT_GRAPH_IR_ATTENTIONOPS_TD

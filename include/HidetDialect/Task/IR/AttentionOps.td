@@ -8,12 +8,13 @@ include "HidetDialect/Task/IR/TaskDialect.td"
 include "HidetDialect/Task/IR/TaskInterfaces.td"
 
 def Task_AttentionOp : Task_Op<"attention", [
-    AttrSizedOperandSegments, HasParent<"TaskOp">,
+    AttrSizedOperandSegments, HasParent<"TaskOp">, IsolatedFromAbove,
     DeclareOpInterfaceMethods<Task_AnchorOpInterface>
   ]> {
   let summary = "Weigh values by the softmax of their keys' scores";
   let description = [{
-    Means what `hgraph.attention` does, but each mask has its full shape.
+    Means what `hgraph.attention` does, but each mask has its full shape,
+    and the region `scores` works on scalars.
     The cached keys and values are the only inputs that a task may write.
 
     ```mlir
@@ -27,11 +28,13 @@ def Task_AttentionOp : Task_Op<"attention", [
     Task_Buffer:$output, F64Attr:$scale, UnitAttr:$causal,
     OptionalAttr<F64Attr>:$fill,
     DefaultValuedAttr<Graph_MmaAttr, "::hidet::graph::MmaMode::Mma">:$mma);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$scores);
   let assemblyFormat = [{
     $query `,` $key `,` $value (`mask` $masks^)? (`cache` `(` $cache^ `)`)?
-    `into` $output attr-dict `:` type(operands)
+    `into` $output attr-dict `:` type(operands) (`scores` $scores^)?
   }];
   let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 #endif // HIDETDIALECT_TASK_IR_ATTENTIONOPS_TD

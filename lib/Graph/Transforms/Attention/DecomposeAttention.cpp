@@ -8,6 +8,8 @@
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace hidet::graph {
 #define GEN_PASS_DEF_DECOMPOSEATTENTION
 #include "HidetDialect/Graph/Transforms/Passes.h.inc"
@@ -35,14 +37,40 @@ static Value buildCausalMask(GraphRewriter &b, const AttentionDims &dims) {
   return LessEqualOp::create(b, keys, AddOp::create(b, queries, past));
 }
 
+/// Copies the region `scores`, for tensors of their shape.
+static Value applyChange(GraphRewriter &b, const MaskRoles &roles,
+                         Value scores) {
+  Exprs shape = shapeOf(scores);
+  auto getFullType = [&](Value value) {
+    return getTensorType(shape, getElementTypeOrSelf(value));
+  };
+  IRMapping values;
+  values.map(roles.change->getArgument(0), scores);
+  for (auto [argument, input] :
+       llvm::zip_equal(roles.change->getArguments().drop_front(), roles.inputs))
+    values.map(argument,
+               b.createOrFold<BroadcastOp>(getFullType(input), input));
+  for (Operation &op : roles.change->without_terminator()) {
+    Operation *copy = op.clone(values);
+    if (llvm::any_of(copy->getOperands(),
+                     [](Value operand) { return !shapeOf(operand).empty(); }))
+      copy->getResult(0).setType(getFullType(copy->getResult(0)));
+    b.insert(copy);
+  }
+  return b.createOrFold<BroadcastOp>(
+      scores.getType(), values.lookup(roles.change->back().getOperand(0)));
+}
+
 static Value applyMasks(GraphRewriter &b, AttentionOp op,
                         const AttentionDims &dims, Value scores) {
   Type wide = getElementTypeOrSelf(scores);
-  OperandRange masks = op.getMasks();
+  ValueRange masks = MaskRoles(op).masks;
   if (!masks.empty() && getElementTypeOrSelf(masks[0]).isFloat()) {
     Value bias = castTo(b, masks[0], wide);
-    Value sum = AddOp::create(b, scores, bias);
-    scores = castTo(b, castTo(b, sum, getElementTypeOrSelf(masks[0])), wide);
+    scores = AddOp::create(b, scores, bias);
+    if (!op->hasAttr(kUnroundedAttrName))
+      scores =
+          castTo(b, castTo(b, scores, getElementTypeOrSelf(masks[0])), wide);
     if (masks.size() > 1)
       scores = WhereOp::create(b, masks[1], scores, bias);
   } else if (!masks.empty()) {
@@ -59,32 +87,51 @@ static Value applyMasks(GraphRewriter &b, AttentionOp op,
                          b.scalar(kMinusInfinity, wide));
 }
 
-static Value decompose(GraphRewriter &b, AttentionOp op) {
+static Value buildWeights(GraphRewriter &b, Value scores, Value sinks) {
+  if (!sinks)
+    return SoftmaxOp::create(b, scores, 3);
+  Type wide = getElementTypeOrSelf(scores);
+  Exprs shape = shapeOf(scores), column = shape;
+  column.back() = 1;
+  sinks = b.createOrFold<BroadcastOp>(getTensorType(column, wide),
+                                      castTo(b, sinks, wide));
+  Value all = SoftmaxOp::create(
+      b, ConcatOp::create(b, ValueRange{scores, sinks}, 3), 3);
+  return SliceOp::create(b, all, b.getAttr<ExprsAttr>(Exprs(4)),
+                         b.getAttr<ExprsAttr>(shape), /*steps=*/nullptr);
+}
+
+/// The products take operands of the type `factors`.
+static Value decompose(GraphRewriter &b, AttentionOp op, Type factors) {
   AttentionDims dims(shapeOf(op.getQuery()), shapeOf(op.getValue()));
+  MaskRoles roles(op);
   Type element = getElementTypeOrSelf(op.getResult());
-  Type wide = element.isF64() ? element : b.getF32Type();
+  Type wide = getScoreType(element);
   // The heads of a group are one taller matrix.
-  auto multiply = [&](Value rows, Value shared, bool isTransposed) {
+  auto multiply = [&](Value rows, Value shared, bool givesScores) {
     Exprs shape = shapeOf(rows);
     Value tall =
-        b.reshape(rows, {dims.batch, dims.groups,
-                         dims.getHeadsPerGroup() * dims.queries, shape.back()});
-    Value product = MatmulOp::create(b, tall, castTo(b, shared, wide), false,
-                                     isTransposed, op.getMmaAttr());
+        b.reshape(castTo(b, rows, factors),
+                  {dims.batch, dims.groups,
+                   dims.getHeadsPerGroup() * dims.queries, shape.back()});
+    Value product = MatmulOp::create(b, tall, castTo(b, shared, factors), false,
+                                     givesScores, op.getMmaAttr(),
+                                     givesScores && factors != wide);
     shape.back() = shapeOf(product).back();
     return b.reshape(product, shape);
   };
-  Value scores = multiply(castTo(b, op.getQuery(), wide), op.getKey(), true);
+  Value scores = multiply(op.getQuery(), op.getKey(), true);
   scores =
       MulOp::create(b, scores, b.scalar(op.getScale().convertToDouble(), wide));
-  Value weights = SoftmaxOp::create(b, applyMasks(b, op, dims, scores), 3);
+  if (roles.change)
+    scores = applyChange(b, roles, scores);
+  Value weights = buildWeights(b, applyMasks(b, op, dims, scores), roles.sinks);
   if (op->hasAttr(kGuardedAttrName))
     weights = WhereOp::create(b, IsNanOp::create(b, weights), b.scalar(0, wide),
                               weights);
   return castTo(b, multiply(weights, op.getValue(), false), element);
 }
 
-/// Whether a GPU is faster with the separate ops.
 static bool lacksTemplate(AttentionOp op) {
   constexpr int64_t kMaxHeadSize = 512;
   return getElementTypeOrSelf(op.getResult()).isF64() ||
@@ -94,19 +141,41 @@ static bool lacksTemplate(AttentionOp op) {
          });
 }
 
+/// Values too wide for a tile's registers would have each score computed twice.
+/// Beside such long products, storing the scores costs little, as long as they
+/// are sure to fit in memory.
+static bool isFasterApart(AttentionOp op) {
+  constexpr int64_t kMaxTileWidth = 256, kLeastLength = 512,
+                    kMostScores = 1 << 26;
+  AttentionDims dims(shapeOf(op.getQuery()), shapeOf(op.getValue()));
+  return dims.width.getConstant() > kMaxTileWidth && !op.getCausal() &&
+         min(dims.queries, dims.keys).getConstant() >= kLeastLength &&
+         product(dims.getScoreShape()).getConstant().value_or(INT64_MAX) <=
+             kMostScores;
+}
+
 namespace {
 struct DecomposeAttentionPass
     : graph::impl::DecomposeAttentionBase<DecomposeAttentionPass> {
   using Base::Base;
   void runOnOperation() override {
-    StringRef what = forGpu ? "decomposed: no template takes its type or sizes"
-                            : "decomposed";
     GraphRewriter::sweep(
         getOperation(), remarks, [&](GraphRewriter &b, Operation *any) {
           auto op = dyn_cast<AttentionOp>(any);
-          if (op && op.getCache().empty() && (!forGpu || lacksTemplate(op)) &&
-              b.decide(op, what))
-            b.replace(op, decompose(b, op));
+          if (!op || !op.getCache().empty())
+            return;
+          Type factors = getElementTypeOrSelf(op.getResult());
+          if (!forGpu || lacksTemplate(op)) {
+            b.decide(op, forGpu
+                             ? "decomposed: no template takes its type or sizes"
+                             : "decomposed");
+            factors = getScoreType(factors);
+          } else if (isFasterApart(op)) {
+            b.decide(op, "decomposed: its values are too wide for one tile");
+          } else {
+            return;
+          }
+          b.replace(op, decompose(b, op, factors));
         });
   }
 };

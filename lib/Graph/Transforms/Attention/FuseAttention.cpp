@@ -2,17 +2,22 @@
 //
 // The match starts at the second product, and goes back over
 //
-//   product -> scales and masks -> softmax -> guards -> product
+//   product -> other ops -> scales and masks -> softmax -> guards -> product
 //
-// with casts and reshapes of the batch dims anywhere between.
+// with casts and reshapes of the batch dims anywhere between. The other ops are
+// elementwise, and become the region `scores`. A column that is joined to the
+// scores before the softmax, and dropped after it, holds the sinks.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Graph/IR/AttentionShapes.h"
 #include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/Attention/Masks.h"
+#include "Graph/Transforms/Attention/Refine.h"
+#include "Graph/Transforms/Attention/ScoreChange.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
+#include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
@@ -39,8 +44,11 @@ namespace {
 struct Chain {
   /// The chain that goes on from `value` to a softmax, and as far as it can.
   std::optional<Chain> throughWeights(Value value) const;
-  /// The chain that goes on from `value` to the first product.
-  std::optional<Chain> throughScores(Value value) const;
+  /// The same from the input of the softmax.
+  std::optional<Chain> throughSinks(Value value) const;
+  /// The chain that goes on from `value` to the first product. With `all` the
+  /// ops on that way, it leaves to a region what is no scale and no mask.
+  std::optional<Chain> throughScores(Value value, const ScoreChange *all) const;
 
   Decision check(MatmulOp second) const;
 
@@ -52,6 +60,11 @@ struct Chain {
   Type narrowest;
   SoftmaxOp softmax;
   MatmulOp first;
+  std::optional<ScoreChange> change;
+  /// The ops that add and drop the column of sinks.
+  ConcatOp join;
+  SliceOp cut;
+  SubOp shift;
   /// The op by which weights that are NaN become zeros.
   IsNanOp nanTest;
   /// Those by which a condition makes zeros of whole rows.
@@ -59,16 +72,26 @@ struct Chain {
 };
 } // namespace
 
-/// The input of a cast between floats, or of a reshape that keeps the matrices.
-static Value peelConversion(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_present<CastOp, ReshapeOp>(op))
-    return {};
-  Value input = op->getOperand(0);
-  Exprs from = shapeOf(input), to = shapeOf(value);
-  bool keepsMatrices = ArrayRef(from).take_back(2) == ArrayRef(to).take_back(2);
-  return keepsMatrices && getElementTypeOrSelf(input).isFloat() ? input
-                                                                : Value();
+/// Whether `op` takes all columns but the last.
+static bool dropsLastColumn(SliceOp op) {
+  Exprs shape = shapeOf(op.getInput());
+  if (shape.empty())
+    return false;
+  shape.back() = shape.back() - 1;
+  Exprs index = getIdentityIndex(shape);
+  return shapeOf(op) == shape &&
+         cast<ComputeOpInterface>(*op).getOperandIndex(0, index) == index;
+}
+
+/// The op that gives `value` as `x - max(x)`, which a softmax does not notice.
+static SubOp matchShift(Value value) {
+  auto shift = value.getDefiningOp<SubOp>();
+  auto top = shift ? shift.getY().getDefiningOp<ReduceOp>() : nullptr;
+  if (!top || top.getKind() != ReduceKind::Max || !top.getKeepDims() ||
+      top.getInput() != shift.getX() ||
+      top.getAxes() != ArrayRef(std::ssize(shapeOf(value)) - 1))
+    return nullptr;
+  return shift;
 }
 
 std::optional<Chain> Chain::throughWeights(Value value) const {
@@ -80,7 +103,12 @@ std::optional<Chain> Chain::throughWeights(Value value) const {
     return next.throughWeights(input);
   next.softmax = value.getDefiningOp<SoftmaxOp>();
   if (next.softmax)
-    return next.throughScores(next.softmax.getInput()).value_or(next);
+    return next.throughSinks(next.softmax.getInput()).value_or(next);
+  if (auto slice = value.getDefiningOp<SliceOp>();
+      slice && !cut && dropsLastColumn(slice)) {
+    next.cut = slice;
+    return next.throughWeights(slice.getInput());
+  }
 
   auto where = value.getDefiningOp<WhereOp>();
   if (!where || getScalar(where.getX()) != 0 ||
@@ -97,7 +125,40 @@ std::optional<Chain> Chain::throughWeights(Value value) const {
   return next.throughWeights(where.getY());
 }
 
-std::optional<Chain> Chain::throughScores(Value value) const {
+std::optional<Chain> Chain::throughSinks(Value value) const {
+  Chain next = *this;
+  for (Value at = value; at && next.values.size() < kMaxSteps;
+       at = peelConversion(at)) {
+    next.values.push_back(at);
+    if (SubOp found = matchShift(at); found && !shift) {
+      next.shift = found;
+      return next.throughSinks(found.getX());
+    }
+    if (auto found = at.getDefiningOp<ConcatOp>();
+        found && cut && !join && found.getNumOperands() == 2 &&
+        found.getAxis() + 1 == shapeOf(at).size() &&
+        shapeOf(found.getOperand(1)).back() == 1) {
+      next.join = found;
+      return next.throughSinks(found.getOperand(0));
+    }
+  }
+  if (cut && !join)
+    return std::nullopt;
+
+  // With sinks, a bias goes to the region, so that a mask after it stays small.
+  std::optional<Chain> plain =
+      join ? std::nullopt : throughScores(value, /*all=*/nullptr);
+  auto isUsedOnce = [](Value each) { return each.hasOneUse(); };
+  if (plain &&
+      llvm::all_of(ArrayRef(plain->values).drop_front(values.size() + 1),
+                   isUsedOnce))
+    return plain;
+  std::optional<ScoreChange> all = ScoreChange::find(value);
+  return all ? throughScores(value, &*all) : plain;
+}
+
+std::optional<Chain> Chain::throughScores(Value value,
+                                          const ScoreChange *all) const {
   if (values.size() == kMaxSteps)
     return std::nullopt;
   Chain next = *this;
@@ -110,40 +171,50 @@ std::optional<Chain> Chain::throughScores(Value value) const {
   if (next.first)
     return next;
   if (Value input = peelConversion(value))
-    return next.throughScores(input);
+    return next.throughScores(input, all);
   if (std::optional<Source> scaled = peelScale(value)) {
     next.scale *= scaled->scale;
-    return next.throughScores(scaled->tensor);
+    return next.throughScores(scaled->tensor, all);
   }
 
   auto through = [&](Value scores, MaskStep step) -> std::optional<Chain> {
     if (scores.getType() != value.getType())
+      return std::nullopt;
+    bool isReplaced = !masks.empty() && masks.back().fill;
+    if (all && (!all->isDerived(scores) || all->isDerived(step.tensor) ||
+                (isReplaced && !step.fill)))
       return std::nullopt;
     Chain masked = next;
     step.result = value;
     step.scale = scale;
     step.type = cast<FloatType>(next.narrowest);
     masked.masks.push_back(step);
-    return masked.throughScores(scores);
+    return masked.throughScores(scores, all);
   };
+  std::optional<Chain> found;
   if (auto where = value.getDefiningOp<WhereOp>()) {
     if (std::optional<double> fill = getScalar(where.getY()))
-      return through(where.getX(), {where.getCondition(), {}, fill});
-    if (std::optional<double> fill = getScalar(where.getX()))
-      return through(where.getY(),
-                     {where.getCondition(), {}, fill, /*fillsIfTrue=*/true});
+      found = through(where.getX(), {where.getCondition(), {}, fill});
+    else if ((fill = getScalar(where.getX())))
+      found = through(where.getY(),
+                      {where.getCondition(), {}, fill, /*fillsIfTrue=*/true});
   }
   if (auto sum = value.getDefiningOp<AddOp>())
     for (auto [scores, bias] : getBothOrders(sum))
-      if (std::optional<Chain> found = through(scores, {bias, {}, {}}))
-        return found;
-  return std::nullopt;
+      found = found ? found : through(scores, {bias, {}, {}});
+  if (found || !all)
+    return found;
+  next.change = ScoreChange::find(value);
+  if (!next.change)
+    return std::nullopt;
+  next.first = next.change->getProduct();
+  return next;
 }
 
 Decision Chain::check(MatmulOp second) const {
   if (!first)
     return Decision::no(
-        "its scores are not just a product with scales and masks");
+        "its scores are not just a product with elementwise changes");
   auto isMatrix = [](Value tensor) { return shapeOf(tensor).size() >= 2; };
   if (!llvm::all_of(first->getOperands(), isMatrix) ||
       !llvm::all_of(second->getOperands(), isMatrix))
@@ -161,16 +232,20 @@ Decision Chain::check(MatmulOp second) const {
 
   Type element = getElementTypeOrSelf(second.getB());
   for (Value value : values) {
-    bool isTested = nanTest && nanTest->getOperand(0) == value;
-    if (isTested ? !value.hasNUses(2) || !nanTest->hasOneUse()
-                 : !value.hasOneUse())
+    Operation *reader = nullptr;
+    if (nanTest && nanTest->getOperand(0) == value)
+      reader = nanTest;
+    else if (shift && shift->getOperand(0) == value)
+      reader = shift->getOperand(1).getDefiningOp();
+    if (reader ? !value.hasNUses(2) || !reader->hasOneUse()
+               : !value.hasOneUse())
       return Decision::no("its scores or weights have other users");
     if (Type own = getElementTypeOrSelf(value);
         own != element &&
         own.getIntOrFloatBitWidth() <= element.getIntOrFloatBitWidth())
       return Decision::no("it rounds its scores more than its operands");
   }
-  return Decision::yes();
+  return change ? change->check(element) : Decision::yes();
 }
 
 namespace {
@@ -241,17 +316,31 @@ static void fuse(GraphRewriter &b, MatmulOp second) {
         Decision::no("its queries or keys are more precise than its values"));
     return;
   }
-  double scale = chain->scale * operands->query.scale * operands->key.scale;
+  ScoreChange::Function function{chain->scale};
+  if (chain->change)
+    function = chain->change->build(
+        b, heads, getScoreType(getElementTypeOrSelf(second.getB())),
+        chain->scale);
+  double scale = function.scale * operands->query.scale * operands->key.scale;
   if (!b.decide(second, kWhat, fitsKernel(scale)))
     return;
 
   Masks masks =
       combineMasks(b, heads, llvm::to_vector(llvm::reverse(chain->masks)));
+  SmallVector<Value> tensors = function.inputs;
+  tensors.append(masks.tensors);
+  if (ConcatOp join = chain->join)
+    tensors.push_back(
+        heads.view(dropBroadcasts(join.getOperand(1)), shapeOf(join)));
   auto attention = AttentionOp::create(
       b, operands->query.tensor, operands->key.tensor, operands->value.tensor,
-      masks.tensors, /*cache=*/ValueRange(), b.getF64FloatAttr(scale),
+      tensors, /*cache=*/ValueRange(), b.getF64FloatAttr(scale),
       masks.isCausal ? b.getUnitAttr() : UnitAttr(), masks.fill,
-      second.getMmaAttr());
+      second.getMmaAttr(), /*scoresCount=*/function.body ? 1 : 0);
+  if (function.body)
+    attention.getScores().front().push_back(function.body.release());
+  if (chain->join)
+    attention->setAttr(kSinksAttrName, b.getUnitAttr());
   if (masks.isAdditive)
     attention->setAttr(kAdditiveAttrName, b.getUnitAttr());
   if (chain->nanTest)
@@ -268,6 +357,8 @@ struct FuseAttentionPass : graph::impl::FuseAttentionBase<FuseAttentionPass> {
                          [](GraphRewriter &b, Operation *op) {
                            if (auto matmul = dyn_cast<MatmulOp>(op))
                              fuse(b, matmul);
+                           else if (auto whole = dyn_cast<AttentionOp>(op))
+                             refineAttention(b, whole);
                          });
     // Views and masks are built before it is known which are needed.
     for (Block &block : getOperation())

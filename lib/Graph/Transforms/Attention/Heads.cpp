@@ -49,6 +49,12 @@ Value Heads::viewOperand(Value operand, bool isTransposed,
              : full;
 }
 
+Value graph::dropBroadcasts(Value tensor) {
+  while (auto broadcast = tensor.getDefiningOp<BroadcastOp>())
+    tensor = broadcast.getInput();
+  return tensor;
+}
+
 std::optional<Source> graph::peelScale(Value value) {
   Operation *op = value.getDefiningOp();
   if (!isa_and_present<MulOp, DivOp>(op))

@@ -32,6 +32,8 @@ struct Source {
   double scale = 1;
 };
 
+mlir::Value dropBroadcasts(mlir::Value tensor);
+
 /// How many heads in a row may be copies of each other in `operand`.
 int64_t guessSharing(mlir::Value operand);
 

@@ -29,12 +29,6 @@ constexpr double kAbsorbingFill = -1e30;
 /// How deep sums of masks and conjunctions are taken apart.
 constexpr int kMaxDepth = 4;
 
-static Value dropBroadcasts(Value tensor) {
-  while (auto broadcast = tensor.getDefiningOp<BroadcastOp>())
-    tensor = broadcast.getInput();
-  return tensor;
-}
-
 static double toDouble(Attribute element) {
   return cast<FloatAttr>(element).getValueAsDouble();
 }

@@ -90,9 +90,10 @@ static bool hidesEarlierKeys(AttentionOp op, Value mask) {
 }
 
 LogicalResult CacheBuilder::useCache(AttentionOp attention, size_t layer) {
-  if (!attention.getCausal() && attention.getMasks().empty() && dims.seq != 1)
+  MaskRoles roles(attention);
+  if (!attention.getCausal() && roles.all.empty() && dims.seq != 1)
     return refuseCache(attention) << "lets a token see later ones";
-  if (llvm::any_of(attention.getMasks(), [&](Value mask) {
+  if (llvm::any_of(roles.masks, [&](Value mask) {
         return hidesEarlierKeys(attention, mask);
       }))
     return refuseCache(attention)

@@ -28,13 +28,19 @@ def _attend(
     mask: Operand | None,
     is_causal: bool,
     scale: Any,
+    has_heads: bool = True,
 ) -> Value:
     """`shape` is that of the result. All dims before the heads become one batch."""
-    full = [1] * (4 - len(shape)) + list(shape)
+
+    def complete(dims: Sequence[Any]) -> list[Any]:
+        own = list(dims) if has_heads else [*dims[:-2], 1, *dims[-2:]]
+        return [1] * (max(len(shape), 4) - len(own)) + own
+
+    full = complete(shape)
     batch = full[:-3]
 
     def fold(x: Operand, keeps_ones: bool = False, least_heads: Any = 1) -> Value:
-        *front, heads, rows, columns = [1] * (len(full) - x.rank) + x.shape
+        *front, heads, rows, columns = complete(x.shape)
         padded = g.reshape(x.value, [*front, heads, rows, columns])
         if keeps_ones and len(batch) == 1:
             return padded
@@ -42,7 +48,7 @@ def _attend(
         return g.reshape(g.expand(padded, batch + tail), [math.prod(batch), *tail])
 
     query, key, value = operands
-    groups = max(int(x.shape[-3]) if x.rank > 2 else 1 for x in (key, value))
+    groups = max(int(complete(x.shape)[-3]) for x in (key, value))
     folded = [fold(query, False, full[-3]), fold(key, False, groups), fold(value, False, groups)]
     given = {} if scale is None else {"scale": float(scale)}
     op = "ScaledDotProductAttention"
@@ -63,7 +69,10 @@ def _whole(
     order: Sequence[int],
 ) -> Value:
     shape = [g.result.size(order.index(x)) for x in range(len(order))]
-    return g.permute(_attend(g, shape, (query, key, value), mask, is_causal, scale), order)
+    # The number of heads becomes fixed, which the first of three dims should not.
+    has_heads = len(shape) != 3 or enable_gqa
+    result = _attend(g, shape, (query, key, value), mask, is_causal, scale, has_heads)
+    return g.permute(result, order)
 
 
 @lowers(*_WITH_BIAS)
