@@ -161,6 +161,15 @@ Tensor import::repeat(Tensor x, int64_t axis, const Expr &count) {
                      {shape[axis] * count});
 }
 
+Tensor import::sort(Tensor x, int64_t axis, const Expr &count,
+                    bool isDescending) {
+  GraphBuilder &builder = x.getBuilder();
+  return builder.build("sort", x,
+                       {{"first", builder.getExprsAttr(count)},
+                        {"axis", builder.getI64IntegerAttr(axis)},
+                        {"descending", builder.getBoolAttr(isDescending)}});
+}
+
 Tensor import::requireDim(Tensor x, int64_t axis, const Expr &dim,
                           StringRef what) {
   if (x.getDim(axis) == dim)

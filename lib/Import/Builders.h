@@ -115,6 +115,8 @@ Tensor iota(GraphBuilder &builder, const Expr &size, Type element);
 Tensor getPositions(Tensor x, int64_t axis);
 Tensor gather(Tensor x, Tensor indices, int64_t axis);
 Tensor gatherElements(Tensor x, Tensor indices, int64_t axis);
+/// The first `count` positions along `axis`, in the order of their elements.
+Tensor sort(Tensor x, int64_t axis, const Expr &count, bool isDescending);
 /// `x` with this dim or shape, which the builder checks that it has.
 Tensor requireDim(Tensor x, int64_t axis, const Expr &dim,
                   StringRef what = "dims");

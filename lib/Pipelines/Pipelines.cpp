@@ -86,7 +86,8 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
   function.addPass(graph::createSimplify());
   addCleanup(function);
   function.addPass(graph::createCheckIndices());
-  function.addPass(graph::createResolveUpdates({remarks}));
+  function.addPass(graph::createResolveUpdates(
+      {.remarks = remarks, .inOrder = isGpu && options.deterministic}));
   function.addPass(graph::createResolveIndexing());
   if (options.int8Weights)
     function.addPass(graph::createQuantizeWeights({remarks}));

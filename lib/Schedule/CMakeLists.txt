@@ -31,6 +31,14 @@ hidet_add_library(HidetSchedule USES_MLIR
   Matmul/SpecializedSpace.cpp
   Matmul/Tiling.cpp
   Matmul/TmaLoader.cpp
+  Order/Bins.cpp
+  Order/Bitonic.cpp
+  Order/Counting.cpp
+  Order/HostBins.cpp
+  Order/HostSort.cpp
+  Order/Keys.cpp
+  Order/Radix.cpp
+  Order/Sort.cpp
   Plain.cpp
   Reduction/Kernels.cpp
   Reduction/LineWalker.cpp

@@ -5,6 +5,7 @@
 #include "Schedule/Batch.h"
 #include "Schedule/Cpu/Templates.h"
 #include "Schedule/Matmul/Problem.h"
+#include "Schedule/Order/Templates.h"
 #include "Schedule/Templates.h"
 
 using namespace hidet;
@@ -35,6 +36,10 @@ static ArrayRef<const Template *> getBuiltInTemplates() {
       &getSimtTemplate(),
       &getSkinnyTemplate(),
       &getLinesTemplate(),
+      &order::getSortTemplate(),
+      &order::getHostSortTemplate(),
+      &order::getBinsTemplate(),
+      &order::getHostBinsTemplate(),
       &getTransposeTemplate(),
       &cpu::getMatmulTemplate(),
       &cpu::getDotTemplate(),

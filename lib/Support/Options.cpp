@@ -49,6 +49,8 @@ llvm::ArrayRef<OptionRow<CompileOptions>> CompileOptions::getTable() {
        "Let products of f16 accumulate in f16"},
       {"int8-weights", &O::int8Weights,
        "Store the weights of products in 8 bits"},
+      {"deterministic", &O::deterministic,
+       "Let a scatter add floats in their order, also on a GPU"},
   };
   // clang-format on
   return table;

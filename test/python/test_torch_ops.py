@@ -46,7 +46,12 @@ NAMES = {
     """,
     "reductions": """
         amax amin sum mean prod any argmax argmin max.reduction_with_dim max.reduction_no_dim
-        min.reduction_with_dim min.reduction_no_dim var var_mean cumsum softmax log_softmax topk
+        min.reduction_with_dim min.reduction_no_dim var var_mean cumsum softmax log_softmax
+    """,
+    "order": "sort argsort topk cumprod cummax cummin",
+    "bins": """
+        scatter_add scatter_reduce.sum scatter_reduce.prod scatter_reduce.mean scatter_reduce.amax
+        scatter_reduce.amin index_reduce.mean index_reduce.amin histc embedding_bag
     """,
     "layers": """
         mm bmm addmm matmul native_layer_norm linear conv1d conv2d conv3d conv_transpose1d
@@ -103,6 +108,14 @@ def call_overloads(x, n):
         aten._unsafe_index(x, [n[0] % 2]),
         aten.scatter.value(x, 0, n[:1] % 2, 3),
         aten.scatter.src(x, 0, n[:1] % 2, -x),
+        aten.scatter.reduce(x, 0, n[:1] % 2, -x, reduce="add"),
+        aten.scatter.value_reduce(x, 0, n[:1] % 2, 3, reduce="multiply"),
+        aten.sort.stable(n, stable=True)[1],
+        aten.sort.default(x)[0],
+        *(
+            op(x, n[0] % 2, n[1, :1] * 0)[0]
+            for op in (aten._embedding_bag.default, aten._embedding_bag_forward_only.default)
+        ),
         *(
             op(x)
             for op in (aten.sum.default, aten.mean.default, aten.prod.default, aten.any.default)
@@ -213,6 +226,8 @@ class Ops(TorchCase):
         reached = {aten._fused_rms_norm.default}
         # test_torch_updates.py has those of this one.
         reached.add(aten.copy_.default)
+        # test_torch_order.py has those of this one, whose size depends on data.
+        reached.add(aten.bincount.default)
         for name in NAMES[family].split():
             supported = [x for x in DTYPES if x in INFOS[name].supported_dtypes(DEVICE)]
             if name == "topk":  # Integers tie, and the order of equal elements is open.

@@ -63,6 +63,7 @@ struct CompileOptions {
   bool fp16 = false;
   bool fp16Reduction = false;
   bool int8Weights = false;
+  bool deterministic = false;
   /// Has no row. Compiles the graph as written, for the host, with the plain
   /// schedule and f64 accumulators: the device `ref`. Overrides all above.
   bool reference = false;

@@ -8,7 +8,11 @@
 #include "Graph/IR/F16Sums.h"
 #include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/BinOps.h"
+#include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
+#include "HidetDialect/Task/IR/BinOps.h"
+#include "HidetDialect/Task/IR/OrderOps.h"
 #include "HidetDialect/Task/IR/ReductionOps.h"
 
 using namespace mlir;
@@ -82,6 +86,26 @@ struct AnchorBuilder {
     task::ScanOp::create(b, sources[0], destination, op.getExclusive());
   }
 
+  void build(graph::CumulateOp op) {
+    task::CumulateOp::create(b, op.getKind(), sources[0], destination);
+  }
+
+  void build(graph::SortOp op) {
+    Expr length = cast<task::BufferType>(sources[0].getType()).getShape()[1];
+    Expr count = op.getFirst().getExprs().front();
+    if (!(INT32_MAX - length).isNonNegative())
+      task::RequireOp::create(b, length, task::Relation::AtMost, INT32_MAX);
+    if (!(length - count).isNonNegative())
+      task::RequireOp::create(b, length - count + count.getConstantTerm(),
+                              task::Relation::AtLeast, count.getConstantTerm());
+    task::SortOp::create(b, sources[0], destination, op.getDescending());
+  }
+
+  void build(graph::AccumulateOp op) {
+    task::AccumulateOp::create(b, op.getKind(), sources[0], sources[1],
+                               sources[2], destination);
+  }
+
   void build(task::ApplyOp op) {
     instantiateTemplate(b, op, sources, destination);
   }
@@ -106,6 +130,11 @@ static Expr countTerms(task::ApplyOp op) {
       op.getTemplate().getDefinition().getAnchor();
   return ceilDiv(op.bindDims().apply(definition.getReadsPerElement()),
                  op->getNumOperands());
+}
+
+/// All may meet in one place.
+static Expr countTerms(graph::AccumulateOp op) {
+  return graph::getShape(op.getValues().getType())[1] + 1;
 }
 
 /// The others work along lines, in the form `[outer, reduced, inner]`.
@@ -137,6 +166,8 @@ void hidet::registerAnchorModels(DialectRegistry &registry) {
         attachModels<graph::MatmulOp, graph::AttentionOp, graph::ReduceOp,
                      graph::SoftmaxOp, graph::LogSoftmaxOp, graph::LayerNormOp,
                      graph::RmsNormOp, graph::CumsumOp, task::ApplyOp>(context);
+        attachModels<graph::AccumulateOp, graph::CumulateOp, graph::SortOp>(
+            context);
       });
 }
 

@@ -8,8 +8,10 @@
 #include "Graph/IR/Shapes.h"
 #include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/BinOps.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
@@ -94,8 +96,10 @@ static Expr countFlops(Operation *op) {
     return 2 * results * getSumLength(op).value_or(0);
   if (auto apply = dyn_cast<task::ApplyOp>(op))
     return results * getReadsPerElement(apply);
-  if (isa<ReduceOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, CumsumOp>(
-          op))
+  if (auto accumulate = dyn_cast<AccumulateOp>(op))
+    return countElements(accumulate.getValues());
+  if (isa<ReduceOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, CumsumOp,
+          CumulateOp, SortOp>(op))
     return countElements(op->getOperand(0));
   return results * getSumLength(op).value_or(1);
 }

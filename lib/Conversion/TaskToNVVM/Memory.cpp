@@ -1,6 +1,7 @@
 //===- Memory.cpp - Lowerings of accesses and copies ----------------------===//
 
 #include "Conversion/TaskToNVVM/Emitter.h"
+#include "HidetDialect/Task/IR/BinOps.h"
 #include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -31,6 +32,38 @@ static Value lowerLoadRemote(Emitter &b, LoadRemoteOp op) {
 static void lowerStore(Emitter &b, StoreOp op) {
   b.emitStore(b.getLowered(op.getValue()), op.getTarget(),
               b.getExprs(op.getVariables(), op.getIndex()));
+}
+
+static LLVM::AtomicBinOp getBinOp(arith::AtomicRMWKind kind) {
+  switch (kind) {
+  case arith::AtomicRMWKind::addf:
+    return LLVM::AtomicBinOp::fadd;
+  case arith::AtomicRMWKind::maxs:
+    return LLVM::AtomicBinOp::max;
+  case arith::AtomicRMWKind::maxu:
+    return LLVM::AtomicBinOp::umax;
+  case arith::AtomicRMWKind::mins:
+    return LLVM::AtomicBinOp::min;
+  case arith::AtomicRMWKind::minu:
+    return LLVM::AtomicBinOp::umin;
+  case arith::AtomicRMWKind::andi:
+    return LLVM::AtomicBinOp::_and;
+  case arith::AtomicRMWKind::ori:
+    return LLVM::AtomicBinOp::_or;
+  default:
+    return LLVM::AtomicBinOp::add;
+  }
+}
+
+static void lowerAtomic(Emitter &b, AtomicOp op) {
+  Expr offset =
+      b.getOffset(op.getTarget(), b.getExprs(op.getVariables(), op.getIndex()));
+  StringRef scope =
+      isa<SharedType>(op.getTarget().getType()) ? "block" : "device";
+  LLVM::AtomicRMWOp::create(
+      b, getBinOp(op.getKind()), b.emitAddress(op.getTarget(), offset),
+      b.getLowered(op.getValue()), LLVM::AtomicOrdering::monotonic,
+      b.getKernel().isHost ? StringRef() : scope);
 }
 
 static Value lowerShared(Emitter &b, SharedOp op) {
@@ -139,6 +172,7 @@ void task::addMemoryLowerings(Lowerings &lowerings) {
   lowerings.add(lowerLoad);
   lowerings.add(lowerLoadRemote);
   lowerings.add(lowerStore);
+  lowerings.add(lowerAtomic);
   lowerings.add(lowerShared);
   lowerings.add(lowerCopyAsync);
   lowerings.add(lowerCopyCommit);

@@ -2,6 +2,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   AttentionOps.cpp
   AttrTable.cpp
   BitcastOp.cpp
+  BinOps.cpp
   Broadcasting.cpp
   CheckedOp.cpp
   ControlOps.cpp
@@ -15,6 +16,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   IndexingOps.cpp
   KnownAttrs.cpp
   MatmulOp.cpp
+  OrderOps.cpp
   PlainSyntax.cpp
   ReductionOps.cpp
   RequireOp.cpp

@@ -1,8 +1,8 @@
 //===- GatherOps.cpp - Ops that take positions from a tensor --------------===//
 //
 // A scatter, too, is written from its result's point of view: each element
-// looks for the updates that are meant for it. That needs no atomics, and no
-// index is ever an address to store to.
+// looks for the updates that are meant for it. That is the reference, and
+// serves tiny scatters; `hidet-resolve-updates` replaces the others.
 //
 //===----------------------------------------------------------------------===//
 
@@ -138,6 +138,16 @@ Value GatherElementsOp::buildElement(ElementBuilder &builder,
   source[getAxis()] =
       readCoordinate(builder, getIndicesMutable(), index, getIndexedDims()[0]);
   return builder.read(getInputMutable(), source);
+}
+
+std::optional<Exprs> GatherElementsOp::getOperandIndex(unsigned operand,
+                                                       ArrayRef<Expr> index) {
+  return operand == 0 ? std::nullopt : std::optional(Exprs(index));
+}
+
+std::optional<Exprs> GatherElementsOp::getResultIndex(unsigned operand,
+                                                      ArrayRef<Expr> index) {
+  return getOperandIndex(operand, index);
 }
 
 Cost GatherElementsOp::getCost() { return Cost::Cheap; }

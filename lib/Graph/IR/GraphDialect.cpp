@@ -38,6 +38,8 @@ void GraphDialect::initialize() {
   registerCheckedOp(*this);
   registerControlOps(*this);
   registerSearchOp(*this);
+  registerBinOps(*this);
+  registerOrderOps(*this);
   registerStateOps(*this);
   registerUpdateOp(*this);
   registerRequireOp(*this);

@@ -19,6 +19,8 @@ void registerBitcastOp(mlir::Dialect &dialect);
 void registerCheckedOp(mlir::Dialect &dialect);
 void registerControlOps(mlir::Dialect &dialect);
 void registerSearchOp(mlir::Dialect &dialect);
+void registerBinOps(mlir::Dialect &dialect);
+void registerOrderOps(mlir::Dialect &dialect);
 void registerStateOps(mlir::Dialect &dialect);
 void registerUpdateOp(mlir::Dialect &dialect);
 void registerRequireOp(mlir::Dialect &dialect);

@@ -38,6 +38,7 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   SiblingUpdates.cpp
   Simplify.cpp
   SinkTransposes.cpp
+  Updates/Bins.cpp
   Updates/Placement.cpp
   Updates/ReadOrder.cpp
   Updates/ResolveUpdates.cpp

@@ -16,8 +16,10 @@
 #include "Graph/Transforms/Updates/Placement.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/BitcastOp.h"
+#include "HidetDialect/Graph/IR/BinOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/IR/UpdateOp.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
@@ -56,7 +58,7 @@ static bool normalizes(Operation *op) {
 static bool sums(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
   if (!reduce)
-    return isa<CumsumOp>(op);
+    return isa<CumsumOp, CumulateOp, ReduceBagsOp, AccumulateOp>(op);
   return !givesPosition(reduce.getKind()) &&
          reduce.getKind() != ReduceKind::Max &&
          reduce.getKind() != ReduceKind::Min;

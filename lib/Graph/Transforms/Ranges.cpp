@@ -6,6 +6,7 @@
 #include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/OrderOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -179,7 +180,7 @@ Interval RangeAnalysis::infer(Operation *op) const {
         Exprs values(evaluate.getExprs().getExprs());
         return exact({negate(prune(negate(values))), prune(values)});
       })
-      .Case([&](TopKOp top) {
+      .Case<TopKOp, SortOp>([&](auto top) {
         return getPositions(shapeOf(top.getInput())[top.getAxis()]);
       })
       .Case([&](ReduceOp reduce) {

@@ -22,6 +22,37 @@ static Tensor buildVariance(Node &node) {
         builder.getF64FloatAttr(node.getFloat("correction", 0))}});
 }
 
+/// The positions of the elements in order.
+static Tensor buildArgSort(Node &node) {
+  int64_t axis = node.getAxis(-1, node.input(0).getRank());
+  return sort(node.input(0), axis, node.input(0).getDim(axis),
+              node.getInt("descending", 0));
+}
+
+static mlir::NamedAttribute getKind(Node &node, ArrayRef<StringRef> choices) {
+  ReduceKind kind = graph::symbolizeReduceKind(node.getChoice("kind", choices))
+                        .value_or(ReduceKind::Max);
+  return {"kind", node.builder.getI32IntegerAttr(int32_t(kind))};
+}
+
+static Tensor buildCumulate(Node &node) {
+  GraphBuilder &builder = node.builder;
+  int64_t axis = node.getAxis(0, node.input(0).getRank());
+  return builder.build("cumulate", node.input(0),
+                       {getKind(node, {"product", "max", "min"}),
+                        {"axis", builder.getI64IntegerAttr(axis)}});
+}
+
+/// The inputs are the operands of `hgraph.reduce_bags`.
+static Tensor buildReduceBags(Node &node) {
+  SmallVector<Tensor> operands = {node.input(0), node.input(1), node.input(2),
+                                  node.input(3)};
+  if (Tensor weights = node.input(4))
+    operands.push_back(weights);
+  return node.builder.build("reduce_bags", operands,
+                            {getKind(node, {"sum", "product", "max", "min"})});
+}
+
 /// A slice that is not clamped. The second input is its start and its size.
 static Tensor buildNarrow(Node &node) {
   Exprs range = node.readExprs(1);
@@ -136,8 +167,10 @@ static Tensor buildScaledDotProductAttention(Node &node) {
 
 ArrayRef<Operator> import::getExtensionOperators() {
   static constexpr Operator kRows[] = {
+      {"ArgSort", buildArgSort, 1, "axis descending"},
       {"BatchedGemm", buildBatchedGemm, 2, "alpha beta transA transB"},
       {"BitCast", buildBitCast, 1, "to"},
+      {"Cumulate", buildCumulate, 1, "axis kind"},
       {"Erfc", buildNamesake},
       {"Exp2", buildNamesake},
       {"Expm1", buildNamesake},
@@ -147,6 +180,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"NotEqual", buildNamesake, 2},
       {"Opaque", buildOpaque},
       {"Positions", buildPositions, 2, "user"},
+      {"ReduceBags", buildReduceBags, 4, "kind"},
       {"ReduceVariance", buildVariance, 1, "axes correction keepdims"},
       {"Require", buildRequire, 1, "reason"},
       {"Rsqrt", buildNamesake},

@@ -134,17 +134,15 @@ static Tensor buildTopK(Node &node) {
   Exprs counts = node.has("k") ? Exprs{node.getInt("k")} : node.readSizes(1);
   if (!node.checkLength("input #1", counts.size(), 1))
     return builder;
-  // The op needs a number. Without one, the whole axis is put in order.
   const Expr &count = counts.front();
-  std::optional<int64_t> fixed = builder.tryConstant(count);
-  int64_t k = fixed ? *fixed
-                    : node.requireConstant(x.getDim(axis),
-                                           "the axis, as k is no constant");
-  Tensor indices = builder.build(
-      "top_k", x,
-      {{"axis", builder.getI64IntegerAttr(axis)},
-       {"k", builder.getI64IntegerAttr(k)},
-       {"smallest", builder.getBoolAttr(!node.getInt("largest", 1))}});
+  bool isLargest = node.getInt("largest", 1);
+  std::optional<int64_t> k = builder.tryConstant(count);
+  Tensor indices =
+      k ? builder.build("top_k", x,
+                        {{"axis", builder.getI64IntegerAttr(axis)},
+                         {"k", builder.getI64IntegerAttr(*k)},
+                         {"smallest", builder.getBoolAttr(!isLargest)}})
+        : sort(x, axis, count, isLargest);
   indices = slice(indices, axis, 0, count);
   node.setOutput(1, indices);
   return gatherElements(x, indices, axis);

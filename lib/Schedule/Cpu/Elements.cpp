@@ -7,7 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "HidetDialect/Task/IR/ReductionOps.h"
+#include "HidetDialect/Task/IR/BinOps.h"
+#include "HidetDialect/Task/IR/OrderOps.h"
 #include "Schedule/Cpu/BlockBuilder.h"
 #include "Schedule/Cpu/Templates.h"
 #include "Schedule/Plain.h"
@@ -213,7 +214,8 @@ class ElementsTemplate : public CpuTemplate<Knobs> {
   StringRef getName() const override { return "cpu_elements"; }
 
   bool takes(AnchorOpInterface anchor) const override {
-    return !isa<MatmulOp>(anchor) && product(Definition::getShape(anchor)) != 0;
+    return !isa<MatmulOp, SortOp, AccumulateOp>(anchor) &&
+           product(Definition::getShape(anchor)) != 0;
   }
 
   Space getSpace(AnchorOpInterface anchor) const override {

@@ -82,21 +82,23 @@ static void build(NormalizeOp op, const LineLayout &layout,
 }
 
 /// Stores the running sums of a thread's pieces, starting from `sums`.
-static void scanOwn(ScanOp op, LineWalker &walker, const Pieces &pieces,
-                    States sums) {
+static void scanOwn(AnchorOpInterface op, LineWalker &walker,
+                    const Pieces &pieces, States sums) {
+  Monoid monoid = walker.reducer->getMonoid();
   for (const Piece &piece : pieces) {
     SmallVector<Scalar> results;
     for (auto [lane, element] : llvm::enumerate(piece.elements)) {
       Scalar &sum = sums[walker.getLine(lane)][0];
-      Scalar next = sum + walker.reducer->read(element);
-      results.push_back(op.getExclusive() ? sum : next);
+      Scalar next = monoid.combine({sum}, {walker.reducer->read(element)})[0];
+      results.push_back(isExclusiveScan(op) ? sum : next);
       sum = next;
     }
-    walker.store(results, op.getOutput(), piece);
+    walker.store(results, op.getDestination(), piece);
   }
 }
 
-static void build(ScanOp op, const LineLayout &layout, ValueRange partials) {
+static void buildScan(LineOpInterface op, const LineLayout &layout,
+                      ValueRange partials) {
   LineWalker walker(op, layout, layout.parts);
   Monoid monoid = walker.reducer->getMonoid();
   States start = partials.empty() ? walker.getIdentities()
@@ -107,7 +109,7 @@ static void build(ScanOp op, const LineLayout &layout, ValueRange partials) {
       sum = monoid.combine(carry, sum);
       carry = monoid.combine(carry, total);
     }
-    scanOwn(op, walker, pieces, sums);
+    scanOwn(cast<AnchorOpInterface>(*op), walker, pieces, sums);
     return carries;
   });
 }
@@ -117,6 +119,8 @@ void schedule::buildLineKernels(LineOpInterface anchor,
   SmallVector<Value> partials;
   if (layout.parts > 1)
     partials = buildPartials(anchor, layout);
-  TypeSwitch<Operation *>(anchor).Case<ReduceOp, NormalizeOp, ScanOp>(
+  if (isScan(anchor))
+    return buildScan(anchor, layout, partials);
+  TypeSwitch<Operation *>(anchor).Case<ReduceOp, NormalizeOp>(
       [&](auto op) { build(op, layout, partials); });
 }

@@ -9,6 +9,10 @@
 // that a warp reads adjacent columns. In one *step*, each thread loads `slots`
 // vectors. The steps of a line may be split among `parts` blocks.
 //
+// Rows whose length is no multiple of the lanes start anywhere within a vector.
+// In a *ragged* layout their vectors are those that lie whole within them, and
+// the first members take one element each of what is left at the two *edges*.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef HIDET_LIB_SCHEDULE_REDUCTION_LAYOUT_H
@@ -26,11 +30,12 @@ struct LineKnobs {
   /// Whether a row is one step, which stays in registers until it is
   /// normalized.
   int64_t held = 0;
+  int64_t ragged = 0;
 
   KnobFields getFields() {
     return {{"lanes", &lanes}, {"slots", &slots},   {"groups", &groups},
             {"along", &along}, {"across", &across}, {"parts", &parts},
-            {"held", &held}};
+            {"held", &held},   {"ragged", &ragged}};
   }
 };
 
@@ -43,7 +48,8 @@ struct LineLayout : LineKnobs {
             anchor.getInput().getType().getElementType())) {}
 
   bool hasRows() const { return inner == 1; }
-  /// The dim that vectors run along, which `lanes` must divide.
+  /// The dim that vectors run along, which `lanes` must divide unless the
+  /// layout is ragged.
   const Expr &getVectorDim() const { return hasRows() ? length : inner; }
   int64_t getThreads() const { return groups * along * across; }
   int64_t getLinesPerThread() const { return hasRows() ? 1 : lanes; }
@@ -53,6 +59,7 @@ struct LineLayout : LineKnobs {
   Expr getTeams() const { return outer * (inner / getLinesPerThread()); }
   /// The blocks that work on each part.
   Expr getTiles() const { return ceilDiv(getTeams(), groups * across); }
+  /// Some ragged rows have one less.
   Expr getVectorsPerLine() const { return length / getDepth(); }
   Expr getStepsPerPart() const {
     return held ? 1 : ceilDiv(getVectorsPerLine(), slots * along * parts);

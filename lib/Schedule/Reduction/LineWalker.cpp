@@ -45,7 +45,7 @@ public:
     SmallVector<State> perPiece;
     for (const Piece &piece : pieces) {
       SmallVector<State> terms;
-      for (int64_t lane : llvm::seq(line, line + walker.layout.getDepth()))
+      for (int64_t lane : llvm::seq(line, line + getDepth(piece)))
         terms.push_back(
             term(piece.elements[lane], piece.index[1].substituteLane(lane)));
       perPiece.push_back(keepIf(walker.b, piece.isInside,
@@ -56,9 +56,10 @@ public:
 
   Scalar count(const Scalar &like) override {
     Scalar none = like.constant(0), sum = none;
-    Scalar all = like.constant(double(walker.layout.getDepth()));
-    for (const Piece &piece : pieces)
+    for (const Piece &piece : pieces) {
+      Scalar all = like.constant(double(getDepth(piece)));
       sum = sum + keepIf(walker.b, piece.isInside, {all}, {none})[0];
+    }
     return sum;
   }
 
@@ -66,6 +67,10 @@ protected:
   LineWalker &walker;
 
 private:
+  int64_t getDepth(const Piece &piece) const {
+    return walker.layout.hasRows() ? piece.lanes : 1;
+  }
+
   const Pieces &pieces;
   int64_t line;
 };
@@ -87,7 +92,7 @@ public:
 /// the members in turn, so that each load of a warp is coalesced.
 static Mapping getStepMapping(LineOpInterface anchor,
                               const LineLayout &layout) {
-  if (isa<ScanOp>(*anchor))
+  if (isScan(anchor))
     return spatial({layout.along}) * repeat({layout.slots});
   return repeat({layout.slots}) * spatial({layout.along});
 }
@@ -124,6 +129,14 @@ LineWalker::LineWalker(LineOpInterface anchor, const LineLayout &layout,
   outer = b.let(number / perOuter);
   if (!layout.hasRows())
     inner = b.let(number % perOuter) * lines + Expr::lane();
+  vectors = layout.getVectorsPerLine();
+  if (!layout.ragged)
+    return;
+  // In an offset the start of the row cancels, which shows the alignment.
+  Expr start = outer * layout.length;
+  Expr first = b.let(ceilDiv(start, layout.lanes));
+  vectors = b.let((start + layout.length) / layout.lanes - first);
+  head = first * layout.lanes - start;
 }
 
 //===----------------------------------------------------------------------===//
@@ -144,7 +157,8 @@ void LineWalker::storeLanes(ValueRange values, Value buffer,
 
 Pieces LineWalker::load(const Expr &step) {
   int64_t perStep = layout.slots * layout.along;
-  Expr vectors = layout.getVectorsPerLine(), steps = layout.getStepsPerPart();
+  Expr fewest = layout.getVectorsPerLine() - (layout.ragged ? 1 : 0);
+  Expr steps = layout.getStepsPerPart();
   Expr start = (part * steps + step) * perStep;
   Expr first = b.let(start + mapping.getOrigin(member)[0]);
   // Where the last member starts in the last step.
@@ -155,20 +169,35 @@ Pieces LineWalker::load(const Expr &step) {
   for (int64_t slot : llvm::seq(layout.slots)) {
     int64_t offset = mapping.getOffset(slot)[0];
     Piece &piece = pieces.emplace_back();
-    piece.isInside = (vectors - last - offset - 1).isNonNegative()
+    piece.isInside = (fewest - last - offset - 1).isNonNegative()
                          ? b.getBool(true)
                          : b.less(first + offset, vectors);
     Expr position = clamp(b, first + offset, vectors, piece.isInside);
     if (layout.hasRows())
-      position = position * layout.lanes + Expr::lane();
+      position = head + position * layout.lanes + Expr::lane();
     piece.index = {outer, position, inner};
+    piece.lanes = layout.lanes;
     piece.elements = load(input, piece);
   }
+  if (layout.ragged && layout.held)
+    pieces.push_back(loadEdge());
   return pieces;
 }
 
+Piece LineWalker::loadEdge() {
+  // The members past the head skip the vectors.
+  Expr isTail = min(max(member + 1 - head, 0), 1);
+  Expr position = b.let(member + isTail * vectors * layout.lanes);
+  Piece piece;
+  piece.isInside = b.both(b.less(position, layout.length), b.less(part, 1));
+  piece.index = {outer, clamp(b, position, layout.length, piece.isInside), 0};
+  piece.lanes = 1;
+  piece.elements = load(input, piece);
+  return piece;
+}
+
 KernelBuilder::Values LineWalker::load(Value buffer, const Piece &piece) {
-  return loadLanes(buffer, piece.index, layout.lanes);
+  return loadLanes(buffer, piece.index, piece.lanes);
 }
 
 void LineWalker::store(ArrayRef<Scalar> results, Value buffer,
@@ -214,7 +243,9 @@ States LineWalker::loop(const Expr &count, const States &initial,
 
 States LineWalker::walk(const States &initial,
                         function_ref<States(const Pieces &, States)> body) {
-  return loop(layout.getStepsPerPart(), initial,
+  bool hasEdge = layout.ragged && !layout.held;
+  return loop(layout.getStepsPerPart(),
+              hasEdge ? body({loadEdge()}, initial) : initial,
               [&](const Expr &step, States states) {
                 return body(load(step), std::move(states));
               });

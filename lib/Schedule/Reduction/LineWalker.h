@@ -13,6 +13,7 @@ namespace hidet::schedule {
 struct Piece {
   Exprs index;
   mlir::Value isInside;
+  int64_t lanes;
   KernelBuilder::Values elements;
 };
 using Pieces = llvm::SmallVector<Piece, 4>;
@@ -58,6 +59,7 @@ public:
   Expr part;
 
 private:
+  Piece loadEdge();
   States loop(const Expr &count, const States &initial,
               llvm::function_ref<States(const Expr &, States)> body);
   KernelBuilder::Values loadLanes(mlir::Value buffer,
@@ -69,6 +71,8 @@ private:
   /// Of a step's vectors to the team's members.
   task::Mapping mapping;
   Expr member, outer, inner;
+  /// The vectors of a line, and where the first one starts.
+  Expr vectors, head;
   /// False for a team past the last line, which repeats that and stores
   /// nothing.
   mlir::Value hasLine;

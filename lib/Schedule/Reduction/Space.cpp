@@ -1,9 +1,11 @@
 //===- Space.cpp - The schedules and the costs of reductions --------------===//
 
 #include "HidetDialect/Schedule/KernelBuilder.h"
+#include "HidetDialect/Task/IR/OrderOps.h"
 #include "Schedule/Reduction/Layout.h"
 #include "Schedule/Templates.h"
 #include "Schedule/Vectors.h"
+#include "Task/IR/Reducer.h"
 
 using namespace hidet;
 using namespace hidet::schedule;
@@ -14,6 +16,8 @@ constexpr llvm::StringLiteral kName = "lines";
 constexpr int64_t kMaxThreads = 1024, kMaxSlots = 16, kMaxParts = 512;
 /// With more tiles than this the device is full, and splitting lines is a loss.
 constexpr int64_t kMaxSplitTiles = 256;
+/// Shorter rows have too few whole vectors to pay for their edges.
+constexpr int64_t kMinRaggedLength = 256;
 
 //===----------------------------------------------------------------------===//
 // Costs
@@ -22,16 +26,17 @@ constexpr int64_t kMaxSplitTiles = 256;
 /// A block's own time matters where few run, and instructions where many do.
 static Expr estimateTime(LineOpInterface anchor, const LineLayout &layout) {
   bool isSplit = layout.parts > 1, isNorm = isa<NormalizeOp>(*anchor);
-  bool rereads = isNorm ? !layout.held : isSplit && isa<ScanOp>(*anchor);
+  bool rereads = isNorm ? !layout.held : isSplit && isScan(anchor);
   Expr steps = layout.getStepsPerPart() * (rereads ? 2 : 1);
-  Expr exchanges = isa<ScanOp>(*anchor) ? steps : isNorm || isSplit ? 2 : 1;
+  Expr exchanges = isScan(anchor) ? steps : isNorm || isSplit ? 2 : 1;
 
   int64_t warps = layout.getThreads() / kWarpThreads;
   int64_t teamWarps = layout.along * layout.across / kWarpThreads;
   int64_t levels = llvm::Log2_64(layout.along);
   Expr instructions =
       steps * layout.slots * (layout.lanes * (isNorm ? 8 : 3) + 6) +
-      exchanges * (levels * 4 + teamWarps) * layout.getLinesPerThread() + 40;
+      exchanges * (levels * 4 + teamWarps) * layout.getLinesPerThread() + 40 +
+      layout.ragged * 20;
   Expr latency = steps * 600 + instructions * 2 +
                  exchanges * (levels * 30 + (teamWarps > 1 ? 60 : 0));
 
@@ -56,21 +61,22 @@ namespace {
 class Proposer {
 public:
   Proposer(LineOpInterface anchor, const VectorWidth &width,
-           std::vector<Proposal> &proposals)
+           std::vector<Proposal> &proposals, bool isRagged = false)
       : anchor(anchor), width(width), proposals(proposals),
-        base(anchor, {.lanes = width.lanes}),
+        base(anchor, {.lanes = width.lanes, .ragged = isRagged}),
         vectors(base.getVectorsPerLine().getConstant()) {}
 
   void proposeRows() {
     for (int64_t along = 1; along <= kMaxThreads; along *= 2) {
       // A team that reads less than two sectors at once wastes the cache.
       bool isCoalesced = along * getVectorBytes() >= 64 || along >= 32;
-      if (isTooMany(along) || (!isCoalesced && along < getVectors()))
+      if (isTooMany(along) || (!isCoalesced && along < getVectors()) ||
+          (base.ragged && along < 2 * base.lanes))
         continue;
       LineLayout layout = arrange(along, /*across=*/1, /*threads=*/128);
       if (isa<NormalizeOp>(*anchor))
         proposeHeld(layout);
-      if (along <= (isa<ScanOp>(*anchor) ? 256 : 512))
+      if (along <= (isScan(anchor) ? 256 : 512))
         proposeLooping(layout, /*isLarge=*/along == 256);
     }
   }
@@ -121,7 +127,7 @@ private:
                          {base.length, Relation::AtMost,
                           layout.along * layout.slots * layout.lanes}});
     // Costs are compared at a few lengths only, which would leave gaps.
-    added.isEssential = getVectorBytes() == kVectorBytes &&
+    added.isEssential = !base.ragged && getVectorBytes() == kVectorBytes &&
                         llvm::is_contained({8, 32, 128}, layout.along);
   }
 
@@ -129,12 +135,12 @@ private:
   void proposeLooping(LineLayout layout, bool isLarge) {
     int64_t slots = getVectorBytes() > 4 ? 4 : 8;
     // A thread's vectors are consecutive there, and should span one sector.
-    if (isa<ScanOp>(*anchor) && layout.hasRows())
+    if (isScan(anchor) && layout.hasRows())
       slots = std::min<int64_t>(32 / getVectorBytes(), 8);
     layout.slots =
         std::min(slots, llvm::divideCeilSigned(getVectors(), layout.along));
     add(layout).isEssential =
-        isLarge && !(base.length * base.inner).getConstant();
+        isLarge && !base.ragged && !(base.length * base.inner).getConstant();
 
     std::optional<int64_t> tiles = layout.getTiles().getConstant();
     if (layout.groups > 1 || tiles.value_or(1) > kMaxSplitTiles)
@@ -147,7 +153,8 @@ private:
       if (!tiles)
         added.guards.push_back(
             {layout.getTiles(), Relation::AtMost, kMaxSplitTiles});
-      added.isEssential = isLarge && !vectors && tiles && parts == 128;
+      added.isEssential =
+          isLarge && !base.ragged && !vectors && tiles && parts == 128;
     }
   }
 
@@ -164,16 +171,16 @@ private:
 // The template
 //===----------------------------------------------------------------------===//
 
-/// Whether the task's guards, or constants, bound the length by 1 and `most`.
+/// Whether the task's guards, or constants, bound the length by these.
 static bool isLengthWithin(LineOpInterface anchor, const Expr &length,
-                           int64_t most) {
-  bool hasLeast = (length - 1).isNonNegative();
-  bool hasMost = (most - length).isNonNegative();
+                           int64_t least, std::optional<int64_t> most = {}) {
+  bool hasLeast = (length - least).isNonNegative();
+  bool hasMost = !most || (*most - length).isNonNegative();
   for (GuardOp guard : anchor->getBlock()->getOps<GuardOp>()) {
     if (guard.getValue() != length)
       continue;
     auto bound = int64_t(guard.getBound());
-    hasLeast |= guard.getRelation() == Relation::AtLeast && bound >= 1;
+    hasLeast |= guard.getRelation() == Relation::AtLeast && bound >= least;
     hasMost |= guard.getRelation() == Relation::AtMost && bound <= most;
   }
   return hasLeast && hasMost;
@@ -189,13 +196,39 @@ static bool isValid(LineOpInterface anchor, const LineLayout &layout) {
       !isPowerUpTo(layout.across, kWarpThreads) ||
       !isPowerUpTo(layout.getThreads() / kWarpThreads, kWarpThreads) ||
       !isPowerUpTo(layout.parts, kMaxParts) || layout.slots < 1 ||
-      layout.slots > kMaxSlots ||
-      !dividesUnderGuards(anchor, layout.lanes, layout.getVectorDim()))
+      layout.slots > kMaxSlots)
+    return false;
+  if (layout.ragged
+          ? !layout.hasRows() || isScan(anchor) ||
+                layout.along < 2 * layout.lanes ||
+                !isLengthWithin(anchor, layout.length, 2 * layout.lanes)
+          : !dividesUnderGuards(anchor, layout.lanes, layout.getVectorDim()))
     return false;
   return !layout.held ||
          (isa<NormalizeOp>(*anchor) && layout.hasRows() && layout.parts == 1 &&
-          isLengthWithin(anchor, layout.length,
-                         layout.along * layout.slots * layout.lanes));
+          isLengthWithin(anchor, layout.length, 1,
+                         (layout.along * layout.slots + layout.ragged) *
+                                 layout.lanes -
+                             layout.ragged));
+}
+
+/// The vectors of a ragged layout, if the rows need one.
+static std::optional<VectorWidth> getRaggedWidth(LineOpInterface anchor,
+                                                 int64_t alignedLanes) {
+  LineLayout shape(anchor, {});
+  if (!shape.hasRows() || isScan(anchor) ||
+      alignedLanes * shape.elementBytes >= kVectorBytes / 2 ||
+      shape.length.getConstant().value_or(INT64_MAX) < kMinRaggedLength)
+    return std::nullopt;
+  // A scale that all rows share is not aligned with them. It is read lane by
+  // lane, which costs the more the further apart the threads are.
+  bool hasOthers = anchor->getParentOfType<TaskOp>().getNumInputs() > 1;
+  VectorWidth width{
+      std::min<int64_t>(kVectorBytes / shape.elementBytes, hasOthers ? 4 : 8),
+      {}};
+  if (!shape.length.getConstant())
+    width.guards.push_back({shape.length, Relation::AtLeast, kMinRaggedLength});
+  return width.lanes > alignedLanes ? std::optional(width) : std::nullopt;
 }
 
 namespace {
@@ -206,7 +239,7 @@ class LinesTemplate : public Template {
   propose(AnchorOpInterface op, const Search &,
           std::vector<Proposal> &proposals) const override {
     auto anchor = dyn_cast<LineOpInterface>(*op);
-    if (!anchor)
+    if (!anchor || isa<SortOp>(op))
       return std::nullopt;
     LineLayout shape(anchor, {});
     if (shape.outer * shape.length * shape.inner == 0)
@@ -214,8 +247,13 @@ class LinesTemplate : public Template {
     // Each lane of a column has a state of its own.
     int64_t limit = std::min(kVectorBytes / shape.elementBytes,
                              shape.hasRows() ? kVectorBytes : 8);
-    for (const VectorWidth &width :
-         getVectorWidths(shape.getVectorDim(), limit)) {
+    auto widths = getVectorWidths(shape.getVectorDim(), limit);
+    if (auto ragged = getRaggedWidth(anchor, widths.front().lanes)) {
+      Proposer(anchor, *ragged, proposals, /*isRagged=*/true).proposeRows();
+      if (shape.length.getConstant())
+        return std::nullopt;
+    }
+    for (const VectorWidth &width : widths) {
       Proposer proposer(anchor, width, proposals);
       if (shape.hasRows())
         proposer.proposeRows();
@@ -228,7 +266,7 @@ class LinesTemplate : public Template {
   LogicalResult expand(AnchorOpInterface op, ScheduleAttr schedule,
                        const Architecture &architecture) const override {
     auto anchor = dyn_cast<LineOpInterface>(*op);
-    if (!anchor || architecture.isHost())
+    if (!anchor || isa<SortOp>(op) || architecture.isHost())
       return rejectSchedule(op, schedule);
     LineLayout layout(anchor, {});
     if (failed(readKnobs(op, schedule, layout.getFields())))

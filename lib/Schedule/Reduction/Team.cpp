@@ -16,10 +16,17 @@ Team::Team(KernelBuilder &b, const Reducer &reducer, int64_t members,
       warps(members / membersPerWarp) {}
 
 Value schedule::shuffle(KernelBuilder &b, Value value, int64_t mask) {
+  return shuffle(b, value,
+                 arith::ConstantIntOp::create(b, b.getI32Type(), mask));
+}
+
+Value schedule::shuffle(KernelBuilder &b, Value value, Value mask) {
   Type type = value.getType(), word = b.getI32Type(), pair = b.getI64Type();
   if (type.getIntOrFloatBitWidth() == 32)
-    return gpu::ShuffleOp::create(b, value, int32_t(mask), kWarpThreads,
-                                  gpu::ShuffleMode::XOR)
+    return gpu::ShuffleOp::create(
+               b, value, mask,
+               arith::ConstantIntOp::create(b, word, kWarpThreads),
+               gpu::ShuffleMode::XOR)
         .getShuffleResult();
   auto move = [&](Value bits) {
     Value moved = shuffle(b, arith::TruncIOp::create(b, word, bits), mask);

@@ -50,6 +50,7 @@ private:
 
 /// The value of the thread whose number differs by the bit `mask`.
 mlir::Value shuffle(KernelBuilder &b, mlir::Value value, int64_t mask);
+mlir::Value shuffle(KernelBuilder &b, mlir::Value value, mlir::Value mask);
 
 } // namespace hidet::schedule
 

@@ -25,10 +25,10 @@ using NVVM::NVVMDialect;
 // The bodies of functions
 //===----------------------------------------------------------------------===//
 
-/// Routes a load or store of `type` through the simulator.
-static void translateAccess(CallBuilder &builder, auto op, StringRef verb,
-                            Type type) {
-  Value address = op.getAddr();
+/// Routes an access of `type` at `pointer` through the simulator.
+static void translateAccess(CallBuilder &builder, auto op, OpOperand &pointer,
+                            StringRef verb, Type type) {
+  Value address = pointer.get();
   if (!isDevicePointer(address.getType()))
     return;
   DataLayout layout;
@@ -41,9 +41,8 @@ static void translateAccess(CallBuilder &builder, auto op, StringRef verb,
                              layout.getTypeSizeInBits(vector.getElementType()),
                          8);
   StringRef space = isGlobalPointer(address.getType()) ? ".global" : ".shared";
-  op.getAddrMutable().assign(
-      builder.call((verb + space).str(), {address, bytes, alignment},
-                   builder.getType<LLVM::LLVMPointerType>()));
+  pointer.assign(builder.call((verb + space).str(), {address, bytes, alignment},
+                              builder.getType<LLVM::LLVMPointerType>()));
 }
 
 /// Whether the host can run an op other than a load or store as it is.
@@ -73,9 +72,16 @@ static LogicalResult lowerOp(CallBuilder &builder, Operation *op) {
   if (isGPUInstruction(op))
     return succeeded(lowerInstruction(builder, op)) ? success() : refuse(op);
   if (auto load = dyn_cast<LLVM::LoadOp>(op)) {
-    translateAccess(builder, load, "load", load.getType());
+    translateAccess(builder, load, load.getAddrMutable(), "load",
+                    load.getType());
   } else if (auto store = dyn_cast<LLVM::StoreOp>(op)) {
-    translateAccess(builder, store, "store", store.getValue().getType());
+    translateAccess(builder, store, store.getAddrMutable(), "store",
+                    store.getValue().getType());
+  } else if (auto atomic = dyn_cast<LLVM::AtomicRMWOp>(op)) {
+    // Clusters run on several cores, so it stays atomic.
+    atomic.removeSyncscopeAttr();
+    translateAccess(builder, atomic, atomic.getPtrMutable(), "store",
+                    atomic.getType());
   } else if (isa<LLVM::AddressOfOp>(op) &&
              isDevicePointer(op->getResult(0).getType())) {
     op->replaceAllUsesWith(LLVM::IntToPtrOp::create(

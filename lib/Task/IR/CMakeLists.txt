@@ -1,11 +1,13 @@
 hidet_add_library(HidetTaskIR USES_MLIR
   AttentionOps.cpp
+  BinOps.cpp
   CheckOps.cpp
   ComputeOps.cpp
   IndexScope.cpp
   IndexSyntax.cpp
   KnownAttrs.cpp
   Mapping.cpp
+  OrderOps.cpp
   Reducer.cpp
   ReductionOps.cpp
   TaskDialect.cpp

@@ -129,6 +129,16 @@ LogicalResult task::verifyReadable(Operation *op, Value memory) {
   return success();
 }
 
+LogicalResult task::verifyWritable(Operation *op, Value memory) {
+  auto argument = dyn_cast<BlockArgument>(memory);
+  auto task = dyn_cast_if_present<TaskOp>(
+      argument ? argument.getOwner()->getParentOp() : nullptr);
+  if (memory.getDefiningOp<PrologueOp>() || (task && task.isReadOnly(memory)))
+    return op->emitOpError(
+        "writes an input or a prologue, which can only be read");
+  return success();
+}
+
 LogicalResult task::verifyYieldsNothing(Operation *op) {
   for (Region &region : op->getRegions())
     if (TypeRange types = region.front().back().getOperandTypes();

@@ -33,6 +33,9 @@ mlir::LogicalResult verifyLanes(mlir::Operation *op, mlir::Type type);
 /// Checks that `op` may read `memory`, which an epilogue rules out.
 mlir::LogicalResult verifyReadable(mlir::Operation *op, mlir::Value memory);
 
+/// Checks that `op` may write `memory`, which is then no input or prologue.
+mlir::LogicalResult verifyWritable(mlir::Operation *op, mlir::Value memory);
+
 /// Checks that the regions of `op` end without values.
 mlir::LogicalResult verifyYieldsNothing(mlir::Operation *op);
 

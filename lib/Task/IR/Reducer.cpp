@@ -2,6 +2,7 @@
 
 #include "Task/IR/Reducer.h"
 #include "Graph/IR/Formulas.h"
+#include "HidetDialect/Task/IR/OrderOps.h"
 
 #include <numbers>
 
@@ -378,5 +379,11 @@ std::unique_ptr<Reducer> Reducer::create(LineOpInterface anchor,
     return createFor(reduce, setting);
   if (auto normalize = dyn_cast<NormalizeOp>(*anchor))
     return createFor(normalize, setting);
-  return std::make_unique<Sum>(setting);
+  auto cumulate = dyn_cast<CumulateOp>(*anchor);
+  if (!cumulate)
+    return std::make_unique<Sum>(setting);
+  if (cumulate.getKind() == ReduceKind::Product)
+    return std::make_unique<Product>(setting);
+  return std::make_unique<Extremum>(setting,
+                                    cumulate.getKind() == ReduceKind::Max);
 }

@@ -91,6 +91,11 @@ protected:
   Setting setting;
 };
 
+/// Whether each result combines the elements of its line up to it; and whether
+/// it leaves out its own.
+bool isScan(mlir::Operation *anchor);
+bool isExclusiveScan(mlir::Operation *anchor);
+
 llvm::SmallVector<mlir::Value> getValues(const State &state);
 State selectState(const Scalar &condition, const State &a, const State &b);
 

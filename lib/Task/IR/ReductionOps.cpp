@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Graph/IR/Registration.h"
+#include "HidetDialect/Task/IR/OrderOps.h"
 #include "Task/IR/Reducer.h"
 #include "Task/IR/Registration.h"
 
@@ -179,7 +180,7 @@ void NormalizeOp::buildLine(ImplicitLocOpBuilder &builder, ValueRange index,
 }
 
 //===----------------------------------------------------------------------===//
-// ScanOp
+// ScanOp and CumulateOp
 //===----------------------------------------------------------------------===//
 
 LogicalResult ScanOp::verify() {
@@ -194,22 +195,65 @@ LogicalResult ScanOp::verify() {
 TypedValue<BufferType> ScanOp::getDestination() { return getOutput(); }
 Expr ScanOp::getReadsPerElement() { return getLength(*this); }
 
+static Value scanUpTo(LineOpInterface op, ImplicitLocOpBuilder &builder,
+                      ValueRange index, FloatType accumulator) {
+  SerialLine line(op, builder, index[0], index[2], accumulator);
+  line.cut(line.getExpr(index[1]) + (isExclusiveScan(op) ? 0 : 1));
+  return line->round(line.conclude()[0]);
+}
+
+static void scanLine(LineOpInterface op, ImplicitLocOpBuilder &builder,
+                     ValueRange index, FloatType accumulator) {
+  SerialLine line(op, builder, index[0], index[1], accumulator);
+  Monoid monoid = line->getMonoid();
+  line.loop(monoid.identity, [&](const Expr &position, const State &before) {
+    State next = monoid.combine(
+        before, {line->read(line.load(op.getInput(), position))});
+    line.store(isExclusiveScan(op) ? before[0] : next[0],
+               cast<AnchorOpInterface>(*op).getDestination(), position);
+    return next;
+  });
+}
+
 Value ScanOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
                            FloatType accumulator) {
-  SerialLine line(*this, builder, index[0], index[2], accumulator);
-  line.cut(line.getExpr(index[1]) + (getExclusive() ? 0 : 1));
-  return line->round(line.conclude()[0]);
+  return scanUpTo(*this, builder, index, accumulator);
 }
 
 void ScanOp::buildLine(ImplicitLocOpBuilder &builder, ValueRange index,
                        FloatType accumulator) {
-  SerialLine line(*this, builder, index[0], index[1], accumulator);
-  line.loop(line->getMonoid().identity, [&](const Expr &position,
-                                            const State &before) {
-    Scalar sum = before[0] + line->read(line.load(getInput(), position));
-    line.store(getExclusive() ? before[0] : sum, getOutput(), position);
-    return State{sum};
-  });
+  scanLine(*this, builder, index, accumulator);
+}
+
+LogicalResult CumulateOp::verify() {
+  if (failed(verifyInput(*this)))
+    return failure();
+  using enum graph::ReduceKind;
+  if (!llvm::is_contained({Product, Min, Max}, getKind()))
+    return emitOpError("has an unsupported kind, expected product, min or max");
+  BufferType input = getInput().getType();
+  return verifyOutput(*this, input.getShape(),
+                      graph::getReducedType(getKind(), input.getElementType()));
+}
+
+TypedValue<BufferType> CumulateOp::getDestination() { return getOutput(); }
+Expr CumulateOp::getReadsPerElement() { return getLength(*this); }
+
+Value CumulateOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
+                               FloatType accumulator) {
+  return scanUpTo(*this, builder, index, accumulator);
+}
+
+void CumulateOp::buildLine(ImplicitLocOpBuilder &builder, ValueRange index,
+                           FloatType accumulator) {
+  scanLine(*this, builder, index, accumulator);
+}
+
+bool task::isScan(Operation *anchor) { return isa<ScanOp, CumulateOp>(anchor); }
+
+bool task::isExclusiveScan(Operation *anchor) {
+  auto scan = dyn_cast<ScanOp>(anchor);
+  return scan && scan.getExclusive();
 }
 
 #include "HidetDialect/Task/IR/ReductionEnums.cpp.inc"

@@ -8,7 +8,9 @@
 namespace hidet::task {
 
 void registerAttentionOps(mlir::Dialect &dialect);
+void registerBinOps(mlir::Dialect &dialect);
 void registerCheckOps(mlir::Dialect &dialect);
+void registerOrderOps(mlir::Dialect &dialect);
 void registerReductionOps(mlir::Dialect &dialect);
 void registerTemplateOps(mlir::Dialect &dialect);
 

@@ -49,7 +49,9 @@ void TaskDialect::initialize() {
   registerAttributesAndTypes();
   registerTileOps();
   registerAttentionOps(*this);
+  registerBinOps(*this);
   registerCheckOps(*this);
+  registerOrderOps(*this);
   registerReductionOps(*this);
   registerTemplateOps(*this);
   addOperations<
@@ -118,16 +120,6 @@ void TaskOp::getAsmBlockArgumentNames(Region &region,
                           ? "in" + std::to_string(position)
                           : "out" + std::to_string(position - getNumInputs()));
   }
-}
-
-static LogicalResult verifyWritable(Operation *op, Value memory) {
-  auto argument = dyn_cast<BlockArgument>(memory);
-  auto task = dyn_cast_if_present<TaskOp>(
-      argument ? argument.getOwner()->getParentOp() : nullptr);
-  if (memory.getDefiningOp<PrologueOp>() || (task && task.isReadOnly(memory)))
-    return op->emitOpError(
-        "writes an input or a prologue, which can only be read");
-  return success();
 }
 
 static LogicalResult verifyAnchor(AnchorOpInterface anchor) {

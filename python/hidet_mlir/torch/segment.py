@@ -100,6 +100,8 @@ class Segment:
         options = self._options.for_compiler() | dict(
             zip(("mma", "conv-mma"), precision, strict=True)
         )
+        # Dynamo compiles again when this changes.
+        options["deterministic"] = torch.are_deterministic_algorithms_enabled()
         if self._options.dump_graph_ir:
             options["dump-graph-ir"] = Path(self._options.dump_graph_ir, f"graph_{next(_serials)}")
         if self._options.print_input_graph:

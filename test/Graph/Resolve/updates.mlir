@@ -1,4 +1,5 @@
 // RUN: hidet-opt %s --hidet-resolve-updates | FileCheck %s
+// RUN: hidet-opt %s --hidet-resolve-updates=in-order | FileCheck %s --check-prefix=IN-ORDER
 
 !Cache = tensor<4x100x8xf32>
 
@@ -42,17 +43,30 @@ func.func @broadcast_indices_are_searched_once(%x: !Table, %i: tensor<16x1xi64>,
   return %1 : !Table
 }
 
-// CHECK-LABEL: @a_histogram_stays
+// CHECK-LABEL: @a_histogram
 // CHECK-NOT: hgraph.update
-// CHECK: hgraph.scatter_elements
+// CHECK: hgraph.accumulate sum
 // CHECK-NOT: hgraph.update
-func.func @a_histogram_stays(%s: !hgraph.state<tensor<16xf32>>, %i: tensor<9000xi64>,
-                             %u: tensor<9000xf32>) {
+// IN-ORDER-LABEL: @a_histogram
+// IN-ORDER: hgraph.sort
+// IN-ORDER: hgraph.reduce_bags sum
+func.func @a_histogram(%s: !hgraph.state<tensor<16xf32>>, %i: tensor<9000xi64>,
+                       %u: tensor<9000xf32>) {
   %0 = hgraph.read %s : tensor<16xf32>
   %1 = hgraph.scatter_elements sum %0, %i, %u {axis = 0}
       : (tensor<16xf32>, tensor<9000xi64>, tensor<9000xf32>) -> tensor<16xf32>
   hgraph.write %1 to %s : tensor<16xf32>
   return
+}
+
+// CHECK-LABEL: @many_positions_go_through_a_table
+// CHECK-NOT: hgraph.reduce
+// CHECK: hgraph.accumulate max {{.*}} -> tensor<1x50000x1xi32>
+// CHECK: hgraph.update %arg0
+func.func @many_positions_go_through_a_table(%x: !Table, %i: tensor<9000x1xi64>,
+                                             %u: tensor<9000x64xf32>) -> !Table {
+  %0 = hgraph.scatter_nd %x, %i, %u : (!Table, tensor<9000x1xi64>, tensor<9000x64xf32>) -> !Table
+  return %0 : !Table
 }
 
 // CHECK-LABEL: @nested_slices
@@ -99,7 +113,7 @@ func.func @a_small_tensor_is_computed(%x: !Cache, %u: tensor<4x2x8xf32>) -> !Cac
 // CHECK-LABEL: @weights_are_computed
 // CHECK-NOT: hgraph.update
 // CHECK:     hgraph.concat
-// CHECK:     hgraph.scatter_nd
+// CHECK:     hgraph.accumulate max
 // CHECK-NOT: hgraph.update
 func.func @weights_are_computed() -> !Table {
   %w = hgraph.parameter "w" : !Table

@@ -95,8 +95,44 @@ class IndexingGraph(ReductionGraph):
         return self.op(f"scatter_{name} {reduction}", operands, syntax, x.dtype, x.shape, bounds)
 
     def top_k(self, x, axis, k, smallest=False):
-        ranks = np.unique(x.low, return_inverse=True)[1].reshape(x.low.shape)
-        order = np.argsort(ranks if smallest else -ranks, axis, kind="stable").take(range(k), axis)
-        shape = (*x.shape[:axis], k, *x.shape[axis + 1 :])
         syntax = f"{{axis = {axis}, k = {k}{', smallest' * smallest}}}"
-        return self.op("top_k", [x], syntax, I64, shape, (order, order))
+        return self._order("top_k", x, syntax, axis, k, not smallest)
+
+    def sort(self, x, axis, first=None, descending=False):
+        first = x.shape[axis] if first is None else first
+        syntax = f"first [{first}] {{axis = {axis}{', descending' * descending}}}"
+        return self._order("sort", x, syntax, axis, first, descending)
+
+    def _order(self, name, x, syntax, axis, k, descending):
+        ranks = np.unique(x.low, return_inverse=True)[1].reshape(x.low.shape)
+        order = np.argsort(-ranks if descending else ranks, axis, kind="stable")
+        order = order.take(range(k), axis)
+        shape = (*x.shape[:axis], k, *x.shape[axis + 1 :])
+        return self.op(name, [x], syntax, I64, shape, (order, order))
+
+    def cumulate(self, kind, x, axis):
+        """For products that are exact."""
+        bounds = x.map(lambda values: x.dtype.round(COMBINE[kind].accumulate(values, axis)))
+        return self.op(f"cumulate {kind}", [x], f"{{axis = {axis}}}", x.dtype, x.shape, bounds)
+
+    def accumulate(self, kind, x, positions, values):
+        """For sums that are exact."""
+        result, at = np.array(x.low), np.broadcast_to(positions.low, values.low.shape)
+        kept = (at >= 0) & (at < x.shape[1])
+        outer, _, inner = np.nonzero(kept)
+        with np.errstate(invalid="ignore"):
+            COMBINE[kind].at(result, (outer, at[kept], inner), values.low[kept])
+        bounds = (x.dtype.round(result),) * 2
+        return self.op(f"accumulate {kind}", [x, positions, values], "", x.dtype, x.shape, bounds)
+
+    def reduce_bags(self, kind, x, table, indices, bounds, weights=None):
+        """For one list of bags, and results that are exact."""
+        result, ends = np.array(x.low), bounds.low.ravel().clip(0, indices.shape[1])
+        for bag in range(x.shape[1]):
+            for at in range(ends[bag], ends[bag + 1]):
+                if 0 <= (row := indices.low[0, at, 0]) < table.shape[1]:
+                    term = table.low[:, row] * (weights.low[:, at] if weights else 1)
+                    result[:, bag] = COMBINE[kind](result[:, bag], term)
+        operands = [x, table, indices, bounds, *([weights] if weights else [])]
+        exact = (x.dtype.round(result),) * 2
+        return self.op(f"reduce_bags {kind}", operands, "", x.dtype, x.shape, exact)

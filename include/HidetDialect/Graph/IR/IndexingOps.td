@@ -132,7 +132,8 @@ def Graph_GatherOp : Graph_GatherLikeOp<"gather"> {
                        I64Attr:$axis);
 }
 
-def Graph_GatherElementsOp : Graph_GatherLikeOp<"gather_elements"> {
+def Graph_GatherElementsOp : Graph_ReadsIndicesOp<"gather_elements",
+    ["getCost", "getOperandIndex", "getRequirements", "getResultIndex"]> {
   let summary = "for each index, the element at that position along an axis";
   let description = [{
     For `axis = 1`, `y[i, j, k]` is `x[i, indices[i, j, k], k]`. The result has
@@ -171,8 +172,9 @@ def Graph_ScatterElementsOp : Graph_ScatterLikeOp<"scatter_elements",
   let description = [{
     `updates` has the shape of `indices`. An update replaces its element, or
     with a `reduction` (`sum`, `product`, `min` or `max`) is combined with it.
-    Updates apply in row-major order, so the result is deterministic. The work
-    is the size of the input times the dim `axis` of `indices`.
+    Updates apply in row-major order. Only a sum of floats on a GPU may take
+    another order in each run, and not under the option `deterministic`.
+    `hidet-resolve-updates` makes the work linear in the sizes.
 
     ```mlir
     %y = hgraph.scatter_elements sum %x, %indices, %updates {axis = 0}
@@ -188,8 +190,7 @@ def Graph_ScatterNdOp : Graph_ScatterLikeOp<"scatter_nd"> {
   let summary = "the input, updated where `hgraph.gather_nd` would read";
   let description = [{
     `updates` has the shape of that gather, with no batch dims. Otherwise as
-    `hgraph.scatter_elements`. The work is the size of the input times the
-    number of tuples, unless `hidet-resolve-indexing` can reduce it.
+    `hgraph.scatter_elements`.
   }];
   let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$indices,
                        Graph_Tensor:$updates,
@@ -225,9 +226,8 @@ def Graph_TopKOp : Graph_IndexingOp<"top_k", ["getRequirements"]> {
   let description = [{
     The result holds `i64`, from the greatest element down, or with `smallest`
     from the least up; `hgraph.gather_elements` gives the values. Of equal
-    elements the first comes first, and NaN is greater than any number. Each
-    result takes `k` passes along the axis, unless `hidet-resolve-indexing` can
-    reduce that.
+    elements the first comes first, and NaN is greater than any number.
+    `hidet-resolve-indexing` makes it an `hgraph.sort`, unless it is tiny.
 
     ```mlir
     %i = hgraph.top_k %x {axis = 1, k = 3} : (tensor<2x9xf32>) -> tensor<2x3xi64>

@@ -93,10 +93,11 @@ def ResolveConvolutions
 }
 
 def ResolveIndexing : Pass<"hidet-resolve-indexing", "mlir::func::FuncOp"> {
-  let summary = "Split large top-k ops and scatters of rows into cheaper steps";
+  let summary = "Choose how top-k ops, sorts and long concats are computed";
   let description = [{
-    The results keep their bits. The indices that the steps pass on are always
-    in range, so this pass follows `hidet-check-indices`.
+    A top-k becomes an `hgraph.sort`, or an arg max, unless it is tiny. Integers
+    of a known range are sorted in the narrowest type that holds them. A concat
+    of many symbolic lengths is joined in groups. The results keep their bits.
   }];
   let dependentDialects = ["hidet::graph::GraphDialect"];
 }
@@ -105,12 +106,17 @@ def ResolveUpdates : RewritePass<"hidet-resolve-updates"> {
   let summary = "Choose between writing a part of a tensor and computing all of it";
   let description = [{
     A scatter becomes an `hgraph.update` if its input is a state, may be carried
-    by a loop, or is much larger than its updates. The results keep their bits.
+    by a loop, or is much larger than its updates. Any other that is not tiny
+    is computed by way of `hgraph.accumulate`, or of a sort if the order of its
+    updates matters. The results keep their bits, but for sums of floats.
     An update of a view that is then put back becomes one update of the base.
     An update of a slice of any other tensor becomes compute ops, which can be
     fused, and which run at load for a weight. This pass follows
     `hidet-check-indices`.
   }];
+  let options = [remarks,
+    Option<"inOrder", "in-order", "bool", "false",
+           "Keep the order of sums of floats too">];
 }
 
 def SinkTransposes : Pass<"hidet-sink-transposes", "mlir::func::FuncOp"> {

@@ -12,6 +12,7 @@ hidet_tablegen(ReductionBase.td
   ReductionEnums.cpp.inc -gen-enum-defs
   ReductionInterfaces.h.inc -gen-op-interface-decls
   ReductionInterfaces.cpp.inc -gen-op-interface-defs)
+hidet_tablegen_each(op BinOps OrderOps)
 hidet_tablegen_each(op-interface TaskInterfaces)
 hidet_tablegen_each(op TaskOps TileOps ReductionOps TemplateOps AttentionOps
   CheckOps)

@@ -24,6 +24,8 @@ using namespace hidet::graph;
 constexpr double kMinWork = 1 << 16;
 /// A tensor is much larger than a part of it if it is this many times as large.
 constexpr double kMinRatio = 4;
+/// No element searches through more updates than this.
+constexpr int64_t kMaxSteps = 64;
 /// Stands in for each symbol.
 constexpr int64_t kTypicalSize = 1024;
 
@@ -50,32 +52,45 @@ static void keepRequirements(GraphRewriter &b, Operation *op) {
 // Scatters
 //===----------------------------------------------------------------------===//
 
-/// As it is, a scatter takes `count` steps for each element of its input. The
-/// search for repeats takes as many for each update.
+/// As it is, a scatter takes `count` steps for each element of its input.
+static bool isTiny(const Scatter &scatter, Value input) {
+  std::optional<int64_t> count = scatter.getCount().getConstant();
+  return count && *count <= kMaxSteps && !isLasting(input) &&
+         estimateSize(input) * double(*count) < kMinWork;
+}
+
 static Decision paysAsUpdate(const Scatter &scatter, Value input) {
   Expr count = scatter.getCount(), places = scatter.getNumPlaces();
   bool lasts = isLasting(input);
-  if (!lasts && estimateSize(input) * estimate(count) < kMinWork)
-    return Decision::no("it is small");
-  if (scatter.isUnique() || estimate(places) >= kMinRatio * estimate(count))
+  // For an update, the values of a reduction pass through several kernels.
+  bool isDear = scatter.reduces() && !lasts;
+  if (scatter.isUnique() ||
+      (estimate(places) >=
+           kMinRatio * (isDear ? kMinRatio : 1) * estimate(count) &&
+       (!isDear || count.getConstant())))
     return Decision::yes();
-  // With an open count, only a small state, such as a histogram, is searched.
+  // With an open count, only a small state, such as a histogram, is computed.
   if (lasts && !(count - places).isNonNegative() &&
       (count.getConstant() || estimateSize(input) * kMinRatio >= kMinWork))
     return Decision::yes();
-  return Decision::no("it has about as many updates as places, or more");
+  return Decision::no("it may have about as many updates as places, or more");
 }
 
 static Value resolve(GraphRewriter &b, const RangeAnalysis &ranges,
-                     ReadsIndicesOpInterface op) {
+                     ReadsIndicesOpInterface op, bool inOrder) {
   Value input = op->getOperand(0);
-  Scatter scatter(b, ranges, op);
-  if (!b.decide(op, "made an update",
-                b.isWeight(op->getResult(0))
-                    ? Decision::no("it is done once, at load")
-                    : paysAsUpdate(scatter, input)))
+  Scatter scatter(b, ranges, op, inOrder);
+  bool stays = isTiny(scatter, input) || product(shapeOf(input)) == 0;
+  bool isUpdate = b.decide(op, "made an update",
+                           stays ? Decision::no("it is small")
+                           : b.isWeight(op->getResult(0))
+                               ? Decision::no("it is done once, at load")
+                               : paysAsUpdate(scatter, input));
+  if (stays)
     return {};
   keepRequirements(b, op);
+  if (!isUpdate)
+    return scatter.compute();
   ViewChain chain = ViewChain::findReordering(input);
   return chain.rebuild(b, scatter.place().applyToRoot(b, chain));
 }
@@ -275,7 +290,7 @@ struct ResolveUpdatesPass
 
     sweep([&](GraphRewriter &b, Operation *op) -> Value {
       if (isa<ScatterNdOp, ScatterElementsOp>(op))
-        return resolve(b, ranges, cast<ReadsIndicesOpInterface>(op));
+        return resolve(b, ranges, cast<ReadsIndicesOpInterface>(op), inOrder);
       auto update = dyn_cast<UpdateOp>(op);
       if (!update)
         return cancelViews(b, op->getResult(0));

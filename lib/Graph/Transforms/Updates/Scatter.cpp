@@ -4,7 +4,7 @@
 
 #include "HidetDialect/Graph/IR/CheckedOp.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
-#include "HidetDialect/Graph/IR/ReductionOps.h"
+#include "HidetDialect/Graph/IR/OrderOps.h"
 
 #include "llvm/ADT/SmallBitVector.h"
 
@@ -16,6 +16,9 @@ using namespace hidet::graph;
 
 /// How far back the making of positions is followed.
 constexpr unsigned kMaxDepth = 12;
+/// So many updates compare their positions in pairs, which takes one kernel;
+/// and so many meet by a search.
+constexpr int64_t kMaxCompared = 256, kMaxSearched = 16;
 
 static std::optional<size_t> getVariable(const Expr &expr) {
   const Expr::Atom *atom = expr.getAtom();
@@ -38,8 +41,8 @@ static bool uses(ArrayRef<Expr> index, size_t variable) {
 //===----------------------------------------------------------------------===//
 
 Scatter::Scatter(GraphRewriter &b, const RangeAnalysis &ranges,
-                 ReadsIndicesOpInterface op)
-    : b(b), op(op), shape(shapeOf(op->getOperand(2))),
+                 ReadsIndicesOpInterface op, bool inOrder)
+    : b(b), op(op), inOrder(inOrder), shape(shapeOf(op->getOperand(2))),
       dims(op.getIndexedDims()) {
   Value indices = op.getIndices();
   if (auto elements = dyn_cast<ScatterElementsOp>(*op)) {
@@ -147,6 +150,8 @@ findProgression(Value integers, ArrayRef<Expr> index, unsigned depth = 0) {
     return along(iota.getAxis(), iota);
   if (auto top = dyn_cast<TopKOp>(op))
     return along(top.getAxis(), top.getInput());
+  if (auto sort = dyn_cast<SortOp>(op))
+    return along(sort.getAxis(), sort.getInput());
   if (auto evaluate = dyn_cast<EvaluateOp>(op))
     return findInList(evaluate.getExprs().getExprs(), index);
   if (auto constant = dyn_cast<ConstantOp>(op)) {
@@ -224,8 +229,91 @@ Value Scatter::flatten(Value tensor) {
                    splice(own, first, numAxes, getCount()));
 }
 
+/// The shape of `flat`, with each side of `axis` either all 1 or as in `full`.
+static Exprs fillSides(Exprs flat, ArrayRef<Expr> full, size_t axis) {
+  auto fill = [](MutableArrayRef<Expr> own, ArrayRef<Expr> all) {
+    if (product(own) != 1)
+      llvm::copy(all, own.begin());
+  };
+  MutableArrayRef<Expr> dims = flat;
+  fill(dims.take_front(axis), full.take_front(axis));
+  fill(dims.drop_front(axis + 1), full.take_back(dims.size() - axis - 1));
+  return flat;
+}
+
+Value Scatter::makeLines(Value tensor) {
+  Value flat = flatten(tensor);
+  Exprs own = fillSides(shapeOf(flat), shape, first);
+  return b.reshape(broadcastTo(b, flat, own),
+                   {product(ArrayRef(own).take_front(first)), own[first],
+                    product(ArrayRef(own).drop_front(first + 1))});
+}
+
+SmallVector<Value> Scatter::buildAllPositions() {
+  SmallVector<Value> positions;
+  for (auto [column, dim] : llvm::zip_equal(columns, dims))
+    positions.push_back(buildPositions(column, dim));
+  return positions;
+}
+
+/// The row-major offset of `coordinates` in `dims`.
+static Value buildOffset(GraphRewriter &b, ArrayRef<Value> coordinates,
+                         ArrayRef<Expr> dims) {
+  Value offset = coordinates.front();
+  for (auto [coordinate, dim] :
+       llvm::drop_begin(llvm::zip_equal(coordinates, dims)))
+    offset = AddOp::create(b, MulOp::create(b, offset, buildNumber(b, dim)),
+                           coordinate);
+  return offset;
+}
+
+Bins Scatter::makeBins(ArrayRef<Value> positions) {
+  return {makeLines(buildOffset(b, positions, dims)), getNumPlaces()};
+}
+
+Value Scatter::compute() {
+  Value input = op->getOperand(0), updates = op->getOperand(2);
+  Exprs whole = shapeOf(input);
+  SmallVector<Value> positions = buildAllPositions();
+  Bins bins;
+  if (splice(shape, first, numAxes, dims) == whole) {
+    bins = makeBins(positions);
+    updates = makeLines(updates);
+  } else {
+    // The updates span only a part of the other dims, so those count as places.
+    SmallVector<Value> coordinates;
+    for (auto [axis, dim] : llvm::enumerate(shape))
+      coordinates.push_back(axis == first
+                                ? positions.front()
+                                : buildCount(b, dim, axis, shape.size()));
+    Value offsets = broadcastTo(b, buildOffset(b, coordinates, whole), shape);
+    bins = {b.reshape(offsets, {1, product(shape), 1}), product(whole)};
+    updates = b.reshape(updates, shapeOf(bins.positions));
+  }
+  Exprs lines = shapeOf(updates);
+  lines[1] = bins.places;
+  return b.reshape(
+      bins.apply(b, b.reshape(input, lines), updates, reduction, inOrder),
+      whole);
+}
+
 /// For each update, the number of the last that has its place. It is flat.
 Value Scatter::findLastOfEach(ArrayRef<Value> positions) {
+  // Many places take longer to clear than some more pairs to compare.
+  if (std::optional<int64_t> count = getCount().getConstant();
+      count && (*count <= kMaxCompared ||
+                *count <= getNumPlaces().getConstant().value_or(0) / *count))
+    return searchLastOfEach(positions);
+  Bins bins = makeBins(positions);
+  Value last = GatherElementsOp::create(b, bins.findLast(b), bins.positions, 1);
+  Exprs lines = shapeOf(last), flat = splice(shape, first, numAxes, getCount());
+  for (auto [axis, dim] : llvm::enumerate(flat))
+    if (axis != first && lines[axis < first ? 0 : 2] == 1)
+      dim = 1;
+  return b.reshape(last, flat);
+}
+
+Value Scatter::searchLastOfEach(ArrayRef<Value> positions) {
   Expr count = getCount();
   Value isSame;
   for (Value flat : llvm::map_to_vector(
@@ -264,12 +352,11 @@ static Value combine(GraphRewriter &b, ReduceKind kind, Value x, Value y) {
 
 Placement Scatter::place() {
   Placement placement{op->getOperand(2), {}};
-  SmallVector<Value> positions;
+  SmallVector<Value> positions = buildAllPositions();
   for (size_t axis : llvm::seq(first))
     placement.coordinates.push_back({.along = axis});
-  for (auto [column, dim] : llvm::zip_equal(columns, dims))
-    placement.coordinates.push_back(
-        {.positions = positions.emplace_back(buildPositions(column, dim))});
+  for (Value each : positions)
+    placement.coordinates.push_back({.positions = each});
   for (size_t axis : llvm::seq(first + numAxes, shape.size()))
     placement.coordinates.push_back({.along = axis});
 
@@ -283,12 +370,20 @@ Placement Scatter::place() {
   placement.isStored = b.reshape(
       EqualOp::create(b, last, buildCount(b, getCount(), first, flat.size())),
       splice(flat, first, 1, ArrayRef(shape).slice(first, numAxes)));
-  if (reduction) {
-    Value old = flatten(gatherOld()), updates = flatten(placement.values);
-    Value met = ScatterElementsOp::create(
-        b, old, broadcastTo(b, last, shapeOf(old)), updates, first,
-        ReduceKindAttr::get(b.getContext(), *reduction));
-    placement.values = b.reshape(met, shape);
+  if (!reduction)
+    return placement;
+  Value met;
+  if (getCount().getConstant().value_or(INT64_MAX) <= kMaxSearched) {
+    Value old = flatten(gatherOld());
+    met = ScatterElementsOp::create(
+        b, old, broadcastTo(b, last, shapeOf(old)), flatten(placement.values),
+        first, ReduceKindAttr::get(b.getContext(), *reduction));
+  } else {
+    Exprs own = splice(flat, first, 1, ArrayRef(shape).slice(first, numAxes));
+    Bins bins{makeLines(b.reshape(last, own)), getCount()};
+    Value old = makeLines(gatherOld());
+    met = bins.apply(b, old, makeLines(placement.values), reduction, inOrder);
   }
+  placement.values = b.reshape(met, shape);
   return placement;
 }

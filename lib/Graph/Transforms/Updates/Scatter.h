@@ -1,9 +1,9 @@
 //===- Scatter.h - A scatter as an update -----------------------*- C++ -*-===//
 //
 // A scatter applies its updates in order, whereas those of an `hgraph.update`
-// race. So each update looks for the last one that has its position, and only
-// that one is stored. With a reduction, all first meet in the place of the
-// last. The search is left out where the positions differ by construction.
+// race. So each update finds the last one that has its position, and only that
+// one is stored. With a reduction, all first meet in the place of the last.
+// That is left out where the positions differ by construction.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +11,7 @@
 #define HIDET_LIB_GRAPH_TRANSFORMS_UPDATES_SCATTER_H
 
 #include "Graph/Transforms/Ranges.h"
+#include "Graph/Transforms/Updates/Bins.h"
 #include "Graph/Transforms/Updates/Placement.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 
@@ -18,9 +19,10 @@ namespace hidet::graph {
 
 class Scatter {
 public:
-  /// `op` is an `hgraph.scatter_nd` or an `hgraph.scatter_elements`.
+  /// `op` is an `hgraph.scatter_nd` or an `hgraph.scatter_elements`. With
+  /// `inOrder`, sums of floats keep their order, as all else does.
   Scatter(GraphRewriter &b, const RangeAnalysis &ranges,
-          ReadsIndicesOpInterface op);
+          ReadsIndicesOpInterface op, bool inOrder);
 
   /// The number of updates that could meet in one place, and of their places.
   Expr getCount() const;
@@ -28,8 +30,12 @@ public:
   /// Whether it is proved that no two updates meet.
   bool isUnique() const;
 
-  /// A placement that gives the same bits.
+  bool reduces() const { return reduction.has_value(); }
+
+  /// The scatter as a placement, whose work is that of the updates.
   Placement place();
+  /// Its result, computed as a whole.
+  mlir::Value compute();
 
 private:
   /// The positions along one axis of the input.
@@ -45,11 +51,19 @@ private:
   mlir::Value buildPositions(const Column &column, const Expr &dim);
   /// Joins the axes along which updates meet.
   mlir::Value flatten(mlir::Value tensor);
+  /// Joins the axes before those, and those after, too. Each of the two stays 1
+  /// if `tensor` is broadcast along all of it.
+  mlir::Value makeLines(mlir::Value tensor);
+  /// `positions` has one tensor for each column.
+  Bins makeBins(llvm::ArrayRef<mlir::Value> positions);
+  llvm::SmallVector<mlir::Value> buildAllPositions();
+  mlir::Value searchLastOfEach(llvm::ArrayRef<mlir::Value> positions);
   mlir::Value findLastOfEach(llvm::ArrayRef<mlir::Value> positions);
   mlir::Value gatherOld();
 
   GraphRewriter &b;
   ReadsIndicesOpInterface op;
+  bool inOrder;
   std::optional<ReduceKind> reduction;
   /// Of the updates.
   Exprs shape;

@@ -11,6 +11,7 @@ from torch._decomp import core_aten_decompositions, get_decompositions
 from ..lowering import RULES
 from . import (
     attention,
+    bins,
     composites,
     control,
     elementwise,
@@ -19,6 +20,7 @@ from . import (
     layers,
     layout,
     masks,
+    order,
     positions,
     reductions,
     resampling,
@@ -31,6 +33,7 @@ from .eager import list_scalars, with_checks
 __all__ = [
     "RULES",
     "attention",
+    "bins",
     "control",
     "elementwise",
     "formulas",
@@ -39,6 +42,7 @@ __all__ = [
     "layers",
     "layout",
     "masks",
+    "order",
     "reductions",
     "sampling",
     "searching",

@@ -27,7 +27,7 @@ def _check_axis(size: Any, index: Operand) -> None:
         raise Unsupported("an index into an empty axis")
 
 
-def _as_positions(g: Lowering, index: Operand, x: Operand, dim: int, user: str) -> Value:
+def as_positions(g: Lowering, index: Operand, x: Operand, dim: int, user: str) -> Value:
     """Only in a subscript does a negative index count from the end."""
     return _positions(g, index, (x.shape or [1])[dim], user)
 
@@ -40,31 +40,36 @@ def _positions(g: Lowering, indices: Operand, size: Any, user: str) -> Value:
 
 @lowers(aten.embedding.default)
 def _embedding(g: Lowering, weight: Operand, indices: Operand, *_: Any) -> Value:
-    return g.op("Gather", weight.value, _as_positions(g, indices, weight, 0, "embedding"))
+    return g.op("Gather", weight.value, as_positions(g, indices, weight, 0, "embedding"))
 
 
 @lowers(aten.index_select.default)
 def _index_select(g: Lowering, x: Operand, dim: int, index: Operand) -> Value:
-    checked = _as_positions(g, index, x, dim, "index_select")
+    checked = as_positions(g, index, x, dim, "index_select")
     return g.op("Gather", as_vector(g, x), checked, axis=dim)
 
 
 @lowers(aten.gather.default)
 def _gather(g: Lowering, x: Operand, dim: int, index: Operand, sparse_grad: bool = False) -> Value:
-    checked = _as_positions(g, index, x, dim, "gather")
+    checked = as_positions(g, index, x, dim, "gather")
     return g.op("GatherElements", as_vector(g, x), checked, axis=dim)
+
+
+def as_updates(g: Lowering, source: Any, index: Operand) -> Value:
+    """A number, or the corner of a tensor, in the shape of `index`."""
+    shape = index.shape or [1]
+    if not isinstance(source, Operand):
+        return g.expand(g.use(source), shape)
+    updates = as_vector(g, source)
+    for axis, size in enumerate(shape):
+        updates = g.narrow(updates, axis, 0, size)
+    return updates
 
 
 @lowers(aten.scatter.src, aten.scatter.value)
 def _scatter(g: Lowering, x: Operand, dim: int, index: Operand, source: Any) -> Value:
-    shape = index.shape or [1]
-    if isinstance(source, Operand):
-        updates = as_vector(g, source)
-        for axis, size in enumerate(shape):
-            updates = g.narrow(updates, axis, 0, size)
-    else:
-        updates = g.expand(g.use(source), shape)
-    checked = _as_positions(g, index, x, dim, "scatter")
+    updates = as_updates(g, source, index)
+    checked = as_positions(g, index, x, dim, "scatter")
     return g.op("ScatterElements", as_vector(g, x), checked, updates, axis=dim)
 
 

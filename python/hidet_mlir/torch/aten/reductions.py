@@ -93,10 +93,3 @@ def _softmax(op: str, g: Lowering, x: Operand, dim: int, half_to_float: bool) ->
 
 lowers(aten._softmax.default)(functools.partial(_softmax, "Softmax"))
 lowers(aten._log_softmax.default)(functools.partial(_softmax, "LogSoftmax"))
-
-
-@lowers(aten.topk.default)
-def _topk(
-    g: Lowering, x: Operand, k: Any, dim: int = -1, largest: bool = True, sorted: bool = True
-) -> list[Value]:
-    return g.builder.ops("TopK", [as_vector(g, x)], 2, k=int(k), axis=dim, largest=largest)
