@@ -181,6 +181,20 @@ class Candidates(ReductionTest):
         self.assertGreater(run.report["candidates_verified"], 1)
 
 
+class RaggedRows(ReductionTest):
+    @for_each(
+        {"dtype": F16, "length": 1023, "dims": "static"},
+        {"dtype": F32, "length": 40001, "dims": "static"},
+        {"dtype": F16, "length": 301, "dims": "symbolic"},
+    )
+    def test_each_start_within_a_vector(self, dtype, length, dims):
+        g = self.graph(symbolic=dims == "symbolic")
+        x = g.input(dtype, (9 if length < 2000 else 4, g.dim("n", length)))
+        scale, bias = (g.input(dtype, x.shape[1:]) for _ in range(2))
+        outputs = [g.softmax(x, 1), g.norm("layer_norm", x, 1, scale, bias)]
+        self.check(g, [*outputs, g.reduce("arg_max", x, [1])])
+
+
 class Limits(ReductionTest):
     # Too large to simulate.
     devices = ("cuda",)

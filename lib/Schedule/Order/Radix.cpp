@@ -53,10 +53,10 @@ namespace {
 /// digits, each more than once.
 class Part {
 public:
-  Part(const Keys &keys, const List &source)
+  /// A multiprocessor has registers for `resident` blocks.
+  Part(const Keys &keys, const List &source, int64_t resident = 2)
       : keys(keys), source(source), parts(getParts(keys, source.length)),
-        b(keys.op, {keys.lines * parts, kThreads, /*cluster=*/1,
-                    /*blocksPerProcessor=*/2}),
+        b(keys.op, {keys.lines * parts, kThreads, /*cluster=*/1, resident}),
         line(b.let(b.getBlock() / b.let(parts))),
         part(b.let(b.getBlock() - line * parts)),
         digit(b.let(b.getThread() % kDigits)) {}
@@ -403,7 +403,7 @@ void order::buildRadixSort(const Keys &keys, List source) {
     else if (spare.words.empty())
       spare = keys.addList(source.length);
     Part(keys, source).count(counts, pass);
-    Part part(keys, source);
+    Part part(keys, source, /*resident=*/1);
     Mover(part, pass).build(counts, spare);
     std::swap(source, spare);
   }
@@ -415,10 +415,10 @@ void order::buildRadixSort(const Keys &keys, List source) {
 
 /// Of a kernel that takes `cycles` for a tile, and moves `bytes` for a key.
 static Expr estimateKernel(const Keys &keys, const Expr &length, int64_t cycles,
-                           int64_t bytes) {
+                           int64_t bytes, int64_t resident = 2) {
   constexpr int64_t kStartCycles = 1200;
-  Expr waves =
-      ceilDiv(keys.lines * getParts(keys, length), Expr::processors() * 2);
+  Expr waves = ceilDiv(keys.lines * getParts(keys, length),
+                       Expr::processors() * resident);
   Expr block = getTilesPerPart(keys, length) * cycles + kStartCycles;
   return max(getCycleTime(waves * block),
              getMemoryTime(keys.lines * length * bytes)) +
@@ -432,6 +432,7 @@ Expr order::estimateSelection(const Keys &keys) {
 
 Expr order::estimateRadixSort(const Keys &keys, const Expr &length) {
   return (estimateKernel(keys, length, 1100, keys.getBytes()) +
-          estimateKernel(keys, length, 4500, 2 * keys.getBytes())) *
+          estimateKernel(keys, length, 3500, 2 * keys.getBytes(),
+                         /*resident=*/1)) *
          keys.getPasses();
 }

@@ -10,6 +10,5 @@ hidet_tablegen_each(dialect GraphDialect)
 hidet_tablegen_each(op-interface GraphInterfaces IndexingInterfaces)
 hidet_tablegen_each(op GraphOps ElementwiseOps ReductionOps IndexingOps
   WindowOps AttentionOps CheckedOp RequireOp StateOps ControlOps UpdateOp)
-hidet_tablegen_each(op BitcastOp SearchOp)
-hidet_tablegen_each(op BinOps OrderOps)
+hidet_tablegen_each(op BitcastOp SearchOp BinOps OrderOps)
 hidet_tablegen_each(enum CheckKinds ReductionKinds PadModes)
