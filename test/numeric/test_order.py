@@ -82,8 +82,13 @@ class LongSorts(OrderTest):
     @for_each(dims=["static", "symbolic"])
     def test_a_few(self, dims):
         g = self.graph(symbolic=dims == "symbolic")
-        x = draw_keys(g, F32, (g.dim("rows", 2), g.dim("n", 20011)))
-        self.check(g, [g.top_k(x, 1, 300)])
+        x = draw_keys(g, F32, (g.dim("rows", 2), g.dim("n", 40011)))
+        self.check(g, [g.top_k(x, 1, 300), g.top_k(draw_keys(g, BF16, (2, 8400)), 1, 40)])
+
+    def test_each_schedule(self):
+        g = self.graph()
+        outputs = [g.top_k(draw_keys(g, F32, (3, 1300)), 1, 20)]
+        self.check(g, outputs, "--space=2", "--check-candidates")
 
     def test_any_number(self):
         g = self.graph(symbolic=True)

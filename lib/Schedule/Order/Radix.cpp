@@ -33,8 +33,14 @@ static Expr getParts(const Keys &keys, const Expr &length) {
   return max(min(ceilDiv(length, kTile), wanted), 1);
 }
 
-static Expr getTilesPerPart(const Keys &keys, const Expr &length) {
-  return ceilDiv(ceilDiv(length, kTile), getParts(keys, length));
+static Expr getTilesPerPart(const Expr &length, const Expr &parts) {
+  return ceilDiv(ceilDiv(length, kTile), parts);
+}
+
+/// The keys of each thread in a tile.
+static int64_t getSlots(const Expr &length) {
+  return std::clamp<int64_t>(
+      ceilDiv(length, kThreads).getConstant().value_or(kSlots), 1, kSlots);
 }
 
 /// `[lines, parts, digits]`.
@@ -54,8 +60,10 @@ namespace {
 class Part {
 public:
   /// A multiprocessor has registers for `resident` blocks.
-  Part(const Keys &keys, const List &source, int64_t resident = 2)
-      : keys(keys), source(source), parts(getParts(keys, source.length)),
+  Part(const Keys &keys, const List &source, const Expr &parts,
+       int64_t resident = 2)
+      : keys(keys), source(source), parts(parts),
+        slots(getSlots(source.length)),
         b(keys.op, {keys.lines * parts, kThreads, /*cluster=*/1, resident}),
         line(b.let(b.getBlock() / b.let(parts))),
         part(b.let(b.getBlock() - line * parts)),
@@ -69,7 +77,7 @@ public:
   KernelBuilder::Values
   walk(ValueRange initial,
        function_ref<KernelBuilder::Values(const Expr &, ValueRange)> body) {
-    Expr each = b.let(getTilesPerPart(keys, source.length));
+    Expr each = b.let(getTilesPerPart(source.length, parts));
     Expr left = max(ceilDiv(source.length, kTile) - part * each, 0);
     return b.loop(min(each, left), initial,
                   [&](const Expr &tile, ValueRange carried) {
@@ -83,21 +91,21 @@ public:
   };
   /// A position past the end reads the last, so that no load needs a branch.
   SmallVector<Slot> load(const Expr &first, int64_t step) {
-    SmallVector<Slot> slots;
-    for (int64_t slot : llvm::seq(kSlots)) {
+    SmallVector<Slot> loaded;
+    for (int64_t slot : llvm::seq(slots)) {
       Expr at = first + slot * step;
       Expr safe = source.length.isMultipleOf(kTile)
                       ? at
                       : b.let(min(at, source.length - 1));
-      slots.push_back({keys.load(b, source, line, safe),
-                       b.wrap(b.isInside(at, source.length, kTile))});
+      loaded.push_back({keys.load(b, source, line, safe),
+                        b.wrap(b.isInside(at, source.length, kTile))});
     }
-    return slots;
+    return loaded;
   }
 
-  /// Counts the digits of a pass, of the keys whose higher digits are `prefix`,
-  /// or of all.
-  void count(Value counts, int64_t pass, std::optional<Scalar> prefix = {}) {
+  /// How many keys have this thread's digit in a pass: of those whose higher
+  /// digits are `prefix`, or of all.
+  Scalar count(int64_t pass, std::optional<Scalar> prefix = {}) {
     Value own = b.allocate({kDigits}, b.getI32Type());
     Scalar one = b.toCount(1);
     oncePerDigit([&] { b.write(one.constant(0), own, digit); });
@@ -113,8 +121,11 @@ public:
       return KernelBuilder::Values();
     });
     b.sync(Scope::Block);
-    oncePerDigit(
-        [&] { b.write(b.read(own, digit), counts, {line, part, digit}); });
+    return b.read(own, digit);
+  }
+
+  void publish(const Scalar &count, Value counts) {
+    oncePerDigit([&] { b.write(count, counts, {line, part, digit}); });
   }
 
   /// How often this thread's digit is in the earlier parts, and in all.
@@ -167,6 +178,7 @@ public:
   const Keys &keys;
   const List &source;
   Expr parts;
+  int64_t slots;
   CountingBuilder b;
   Expr line, part, digit;
 };
@@ -189,10 +201,12 @@ struct Threshold {
 } // namespace
 
 /// Finds the next digit, from the counts of the keys that have the prefix.
-static Threshold refine(Part &part, const Threshold &known, Value counts) {
+static Threshold refine(Part &part, const Threshold &known,
+                        const CountingBuilder::Sums &counts) {
   CountingBuilder &b = part.b;
-  auto [before, total] = part.tally(counts);
-  Scalar below = part.sumBelow(total), lesser = part.sumBelow(before);
+  auto [before, total] = counts;
+  Scalar below = part.sumBelow(total);
+  Scalar lesser = part.parts == 1 ? before : part.sumBelow(before);
   Value board = b.allocate({4}, b.getI32Type());
   Scalar isReached = known.needed <= below + total;
   part.oncePerDigit([&] {
@@ -218,7 +232,7 @@ static void compact(Part &part, const Threshold &threshold,
   Scalar count = b.toCount(target.length), none = count.constant(0);
   Scalar firstEqual = count - threshold.needed + threshold.equalBefore;
   auto moveTile = [&](const Expr &first, ValueRange next) {
-    auto slots = part.load(first + b.getThread() * kSlots, 1);
+    auto slots = part.load(first + b.getThread() * part.slots, 1);
     SmallVector<Scalar> flags;
     Scalar own = none;
     for (auto [key, isInside] : slots) {
@@ -245,41 +259,65 @@ static void compact(Part &part, const Threshold &threshold,
             moveTile);
 }
 
-List order::buildSelection(const Keys &keys) {
-  List source = keys.getInput(), target = keys.addList(keys.count);
+static Threshold getUnknown(Part &part) {
+  CountingBuilder &b = part.b;
+  Scalar none = b.toCount(0);
+  return {none.castTo(part.keys.getLast(b)[0].getType()),
+          b.toCount(part.keys.count), none, none};
+}
+
+static void selectInOneBlock(const Keys &keys, const List &source,
+                             const List &target) {
+  Part part(keys, source, /*parts=*/1);
+  Threshold threshold = getUnknown(part);
+  std::optional<Scalar> prefix;
+  for (int64_t pass : llvm::reverse(llvm::seq(keys.getPasses()))) {
+    threshold =
+        refine(part, threshold, {part.b.toCount(0), part.count(pass, prefix)});
+    prefix = threshold.prefix;
+  }
+  compact(part, threshold, target);
+}
+
+static void selectInParts(const Keys &keys, const List &source,
+                          const List &target) {
+  Expr parts = getParts(keys, source.length);
   // A kernel writes counts while other blocks still read those before.
   std::array counts = {addCounts(keys, source.length),
                        addCounts(keys, source.length)};
   // Each block leaves the threshold for its own successor.
   Value notes = addScratch(
-      keys.op, {keys.lines * getParts(keys, source.length), 3},
+      keys.op, {keys.lines * parts, 3},
       IntegerType::get(counts[0].getContext(), 64, IntegerType::Unsigned));
   int64_t passes = keys.getPasses();
-  Part(keys, source).count(counts[0], passes - 1);
+  Part first(keys, source, parts);
+  first.publish(first.count(passes - 1), counts[0]);
   for (int64_t known : llvm::seq(passes)) {
-    Part part(keys, source);
+    Part part(keys, source, parts);
     CountingBuilder &b = part.b;
-    Scalar none = b.toCount(0);
-    Threshold threshold{none.castTo(keys.getLast(b)[0].getType()),
-                        b.toCount(keys.count), none, none};
+    Threshold threshold = getUnknown(part);
     std::array noted = {&threshold.prefix, &threshold.needed,
                         &threshold.lesserBefore};
     for (auto [i, field] : llvm::enumerate(noted))
       if (known > 0)
         *field =
             b.read(notes, {b.getBlock(), int64_t(i)}).castTo(field->getType());
-    threshold = refine(part, threshold, counts[known % 2]);
-    if (known + 1 == passes) {
-      compact(part, threshold, target);
-      break;
-    }
+    threshold = refine(part, threshold, part.tally(counts[known % 2]));
+    if (known + 1 == passes)
+      return compact(part, threshold, target);
     b.when(b.equal(b.getThread(), 0), [&] {
       for (auto [i, field] : llvm::enumerate(noted))
         b.write(field->castTo(b.getI64Type()), notes,
                 {b.getBlock(), int64_t(i)});
     });
-    part.count(counts[(known + 1) % 2], passes - known - 2, threshold.prefix);
+    part.publish(part.count(passes - known - 2, threshold.prefix),
+                 counts[(known + 1) % 2]);
   }
+}
+
+List order::buildSelection(const Keys &keys, bool isWhole) {
+  List target = keys.addList(keys.count);
+  (isWhole ? selectInOneBlock : selectInParts)(keys, keys.getInput(), target);
   return target;
 }
 
@@ -357,8 +395,8 @@ private:
   }
 
   Scalar moveTile(const Expr &first, const Scalar &next, const List &target) {
-    auto slots =
-        part.load(first + warp * (kWarpThreads * kSlots) + lane, kWarpThreads);
+    auto slots = part.load(first + warp * (kWarpThreads * part.slots) + lane,
+                           kWarpThreads);
     clear(starts);
     SmallVector<Scalar> ranks;
     for (auto &[key, isInside] : slots) {
@@ -373,7 +411,7 @@ private:
       writeKey(b, slot.key, staged,
                b.toIndex(rank + b.read(starts, {warp, getBin(slot.key)})));
     b.sync(Scope::Block);
-    for (int64_t slot : llvm::seq(kSlots)) {
+    for (int64_t slot : llvm::seq(part.slots)) {
       Expr at = b.getThread() + slot * kThreads;
       Key key = readKey(b, staged, at);
       Scalar shift = b.read(shifts, getBin(key)), place = shift + b.toCount(at);
@@ -396,14 +434,16 @@ private:
 
 void order::buildRadixSort(const Keys &keys, List source) {
   Value counts = addCounts(keys, source.length);
+  Expr parts = getParts(keys, source.length);
   List spare;
   for (int64_t pass : llvm::seq(keys.getPasses())) {
     if (pass + 1 == keys.getPasses())
       spare = keys.getOutput();
     else if (spare.words.empty())
       spare = keys.addList(source.length);
-    Part(keys, source).count(counts, pass);
-    Part part(keys, source, /*resident=*/1);
+    Part counter(keys, source, parts);
+    counter.publish(counter.count(pass), counts);
+    Part part(keys, source, parts, /*resident=*/1);
     Mover(part, pass).build(counts, spare);
     std::swap(source, spare);
   }
@@ -413,26 +453,39 @@ void order::buildRadixSort(const Keys &keys, List source) {
 // Costs
 //===----------------------------------------------------------------------===//
 
-/// Of a kernel that takes `cycles` for a tile, and moves `bytes` for a key.
-static Expr estimateKernel(const Keys &keys, const Expr &length, int64_t cycles,
-                           int64_t bytes, int64_t resident = 2) {
-  constexpr int64_t kStartCycles = 1200;
-  Expr waves = ceilDiv(keys.lines * getParts(keys, length),
-                       Expr::processors() * resident);
-  Expr block = getTilesPerPart(keys, length) * cycles + kStartCycles;
-  return max(getCycleTime(waves * block),
-             getMemoryTime(keys.lines * length * bytes)) +
+/// Of a block that waits for a tile, and counts or lists its keys.
+static int64_t getTileCycles(const Expr &length) {
+  return 500 + 75 * getSlots(length);
+}
+/// Of a block that adds up its counts.
+constexpr int64_t kTallyCycles = 1200;
+
+/// Of a kernel that moves `bytes`, and whose blocks take `cycles` each.
+static Expr estimateKernel(const Expr &blocks, int64_t resident,
+                           const Expr &cycles, const Expr &bytes) {
+  Expr waves = ceilDiv(blocks, Expr::processors() * resident);
+  return max(getCycleTime(waves * cycles), getMemoryTime(bytes)) +
          kLaunchNanoseconds;
 }
 
-Expr order::estimateSelection(const Keys &keys) {
-  return estimateKernel(keys, keys.length, 1100, keys.getPasses()) *
-         (keys.getPasses() + 1);
+Expr order::estimateSelection(const Keys &keys, bool isWhole) {
+  Expr parts = isWhole ? 1 : getParts(keys, keys.length);
+  Expr cycles =
+      getTilesPerPart(keys.length, parts) * getTileCycles(keys.length);
+  Expr bytes = keys.lines * keys.length * keys.getPasses();
+  int64_t readings = keys.getPasses() + 1;
+  if (isWhole)
+    return estimateKernel(keys.lines, 2, (cycles + kTallyCycles / 3) * readings,
+                          bytes);
+  return estimateKernel(keys.lines * parts, 2, cycles + kTallyCycles, bytes) *
+         readings;
 }
 
 Expr order::estimateRadixSort(const Keys &keys, const Expr &length) {
-  return (estimateKernel(keys, length, 1100, keys.getBytes()) +
-          estimateKernel(keys, length, 3500, 2 * keys.getBytes(),
-                         /*resident=*/1)) *
+  Expr parts = getParts(keys, length), blocks = keys.lines * parts;
+  Expr cycles = getTilesPerPart(length, parts) * getTileCycles(length);
+  Expr bytes = keys.lines * length * keys.getBytes();
+  return (estimateKernel(blocks, 2, cycles, bytes) +
+          estimateKernel(blocks, 1, cycles * 3 + kTallyCycles, bytes * 2)) *
          keys.getPasses();
 }

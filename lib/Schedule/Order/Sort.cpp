@@ -19,9 +19,14 @@ struct Knobs {
   int64_t select = 0;
   /// Of a network; 0 for a radix sort.
   int64_t along = 0, slots = 0;
+  /// Whether one block selects in a line, and not several.
+  int64_t whole = 0;
 
   KnobFields getFields() {
-    return {{"select", &select}, {"along", &along}, {"slots", &slots}};
+    return {{"select", &select},
+            {"along", &along},
+            {"slots", &slots},
+            {"whole", &whole}};
   }
   Network getNetwork() const { return {along, slots}; }
   Keys getKeys(SortOp op) const {
@@ -38,7 +43,7 @@ static Proposal makeProposal(SortOp op, Knobs knobs) {
   Expr sorted = knobs.getSorted(keys);
   Expr cost = knobs.along ? knobs.getNetwork().estimateTime(keys)
                           : estimateRadixSort(keys, sorted);
-  cost = cost + (knobs.select ? estimateSelection(keys)
+  cost = cost + (knobs.select ? estimateSelection(keys, knobs.whole)
                               : getMemoryTime(getTaskBytes(op)));
   Proposal proposal{writeKnobs(op.getContext(), kName, knobs.getFields()),
                     cost};
@@ -112,8 +117,11 @@ class SortTemplate : public Template {
     for (const Network &network : getNetworks(keys.length))
       add({0, network.along, network.slots}, /*isEssential=*/true);
     if (isPartial)
-      for (const Network &network : getNetworks(keys.count))
+      for (const Network &network : getNetworks(keys.count)) {
         add({1, network.along, network.slots}, network.along == general.along);
+        add({1, network.along, network.slots, /*whole=*/1},
+            /*isEssential=*/false);
+      }
     if (!general.along || !isPartial)
       add({.select = isPartial}, /*isEssential=*/true);
     if (isPartial && !general.along && keys.length.getConstant())
@@ -138,7 +146,8 @@ class SortTemplate : public Template {
     if (!op || architecture.isHost() || !isValid(op, knobs))
       return rejectSchedule(anchor, schedule);
     Keys keys = knobs.getKeys(op);
-    List source = knobs.select ? buildSelection(keys) : keys.getInput();
+    List source =
+        knobs.select ? buildSelection(keys, knobs.whole) : keys.getInput();
     if (knobs.along)
       knobs.getNetwork().build(keys, source);
     else
