@@ -22,6 +22,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   Matmul/Cooperative.cpp
   Matmul/CopyLoader.cpp
   Matmul/Cost.cpp
+  Matmul/Groups.cpp
   Matmul/Output.cpp
   Matmul/Problem.cpp
   Matmul/RowStage.cpp

@@ -14,6 +14,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OperationSupport.h"
+#include "llvm/Support/JSON.h"
 
 namespace hidet {
 #define GEN_PASS_DEF_ENUMERATECANDIDATES
@@ -78,6 +79,7 @@ private:
   Search getSearch(const Architecture &architecture) const;
   std::vector<Proposal> propose(TaskOp task, const Search &search) const;
   Choice choose(TaskOp task, const Search &search) const;
+  void printFormulas(ArrayRef<TaskOp> tasks, Search search) const;
 };
 
 } // namespace
@@ -165,6 +167,27 @@ Choice EnumerateCandidatesPass::choose(TaskOp task,
   return {std::move(proposals), needsTrusted};
 }
 
+/// One line for each task.
+void EnumerateCandidatesPass::printFormulas(ArrayRef<TaskOp> tasks,
+                                            Search search) const {
+  search.namesConstants = true;
+  auto bindProcessors = [&](const Expr::Atom &leaf) {
+    return leaf.kind == Expr::Kind::Processors
+               ? std::optional<Expr>(search.architecture.typicalProcessors)
+               : std::nullopt;
+  };
+  for (TaskOp task : tasks) {
+    llvm::json::Object costs;
+    for (const Proposal &proposal : propose(task, search))
+      costs[proposal.schedule.str()] =
+          proposal.cost.substitute(bindProcessors).str();
+    llvm::outs() << llvm::json::Value(
+                        llvm::json::Object{{"task", task.getSymName()},
+                                           {"costs", std::move(costs)}})
+                 << '\n';
+  }
+}
+
 /// Adds the candidates of `task` before it, and returns their names.
 static ArrayAttr addCandidates(TaskOp task, const Choice &choice,
                                SymbolTable &symbols) {
@@ -206,6 +229,9 @@ void EnumerateCandidatesPass::runOnOperation() {
       distinct.push_back(task);
     byName[FlatSymbolRefAttr::get(task)] = known->second;
   }
+
+  if (printCosts)
+    return printFormulas(distinct, search);
 
   // Symbolic costs take longer than all passes before this one together.
   std::vector<Choice> choices(distinct.size());

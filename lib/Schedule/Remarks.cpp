@@ -44,8 +44,8 @@ static StringRef describeProducts(TaskOp candidate, MmaMode mode) {
   }
   if (mode == MmaMode::Simt)
     return "without tensor cores: its mma is simt";
-  if (!isa<Float16Type, BFloat16Type, Float32Type>(element))
-    return "without tensor cores: they take only f16, bf16 and f32";
+  if (!element.isFloat())
+    return "without tensor cores: they take only f16, bf16, f32 and f64";
   return "without tensor cores: its template does not use them";
 }
 

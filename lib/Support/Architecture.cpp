@@ -19,7 +19,8 @@ constexpr Features kHopper = {kAmpere,
                               Feature::EarlyStart,
                               Feature::SetMaxRegisters,
                               Feature::StoreMatrix,
-                              Feature::EvenTf32};
+                              Feature::EvenTf32,
+                              Feature::TallF64Mma};
 
 /// The driver compiles PTX for later GPUs too, unless its target ends in `a`.
 constexpr unsigned kAllLater = UINT_MAX;
@@ -79,6 +80,8 @@ StringRef hidet::getFeatureName(Feature feature) {
     return "cp.async";
   case Feature::MmaSync:
     return "mma.sync";
+  case Feature::TallF64Mma:
+    return "mma.sync of f64 with 16 rows";
   }
   return "a feature of a later release";
 }

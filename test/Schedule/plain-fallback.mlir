@@ -3,7 +3,7 @@
 // RUN: FileCheck %s --input-file=%t
 // RUN: hidet-opt %s --split-input-file --hidet-task-pipeline -o %t 2>&1 | not grep remark
 
-// REMARK: :[[@LINE+3]]:8: remark: matmul uses the plain schedule: the matmul templates take only f16, bf16 and f32
+// REMARK: :[[@LINE+3]]:8: remark: matmul uses the plain schedule: the matmul templates take only f16, bf16, f32 and f64
 // CHECK: htask.task @matmul_c0{{.*}}i32{{.*}} #htask.schedule<plain,
 func.func @main(%a: tensor<64x64xi32>, %b: tensor<64x64xi32>) -> tensor<64x64xi32> {
   %c = hgraph.matmul %a, %b : (tensor<64x64xi32>, tensor<64x64xi32>) -> tensor<64x64xi32>

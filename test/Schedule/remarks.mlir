@@ -32,10 +32,10 @@ func.func @main(%a: !T, %b: !T) -> !T {
 
 // -----
 
-// CHECK: remark: matmul has the candidate 'plain{{.*}}', without tensor cores: they take only f16, bf16 and f32
-func.func @main(%a: tensor<64x64xf64>) -> tensor<64x64xf64> {
-  %0 = hgraph.matmul %a, %a : tensor<64x64xf64>
-  return %0 : tensor<64x64xf64>
+// CHECK: remark: matmul has the candidate 'plain{{.*}}', without tensor cores: they take only f16, bf16, f32 and f64
+func.func @main(%a: tensor<64x64xi32>) -> tensor<64x64xi32> {
+  %0 = hgraph.matmul %a, %a : tensor<64x64xi32>
+  return %0 : tensor<64x64xi32>
 }
 
 // -----

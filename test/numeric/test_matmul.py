@@ -46,10 +46,27 @@ class Matmul(NumericTest):
         g = self.graph()
         outputs = [
             g.product(dtype, *shape, layout)
-            for dtype in (I8, U8, I32, I64, F64)
+            for dtype in (I8, U8, I32, I64)
             for shape, layout in [((17, 7, 129), "nn"), ((24, 40, 64), "tt")]
         ]
         self.check(g, outputs)
+
+    @for_each(layout=LAYOUTS)
+    def test_f64(self, layout):
+        g = self.graph()
+        shapes = [*ragged_shapes(LAYOUTS.index(layout))[::2], ALIGNED, (24, 40, 1030)]
+        self.check(g, [g.product(F64, *shape, layout) for shape in shapes])
+
+    @for_each(dtype=[F16, F32])
+    def test_many_short_sums(self, dtype):
+        g = self.graph()
+        shapes = [(49, 49, 32, "nn"), (49, 32, 49, "nt"), (16, 24, 16, "tn"), (33, 20, 9, "tt")]
+        self.check(g, [g.product(dtype, *shape, batch=(5,)) for shape in shapes])
+
+    @for_each(layout=LAYOUTS)
+    def test_single_columns(self, layout):
+        g = self.graph()
+        self.check(g, [g.product(F16, 72, 1, 136, layout, batch) for batch in [(), (3,)]])
 
     @each_form
     def test_batches_broadcast(self, g):

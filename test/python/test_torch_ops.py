@@ -248,6 +248,7 @@ class Ops(TorchCase):
 
 
 # test_torch_backend.py has the samples of attention, test_torch_common.py those of random numbers,
-# and test_torch_control.py the others.
-for _family in {get_family(op) for op in RULES} - {"attention", "control", "masks", "sampling"}:
+# test_torch_products.py those of grouped products, and test_torch_control.py the others.
+_ELSEWHERE = {"attention", "control", "masks", "products", "sampling"}
+for _family in {get_family(op) for op in RULES} - _ELSEWHERE:
     setattr(Ops, f"test_{_family}", lambda self, family=_family: self.check_family(family))

@@ -23,7 +23,10 @@ def EnumerateCandidates : Pass<"hidet-enumerate-candidates", "mlir::ModuleOp"> {
     Option<"reference", "reference", "bool", "false",
            "Only the plain schedule, with f64 accumulators">,
     Option<"remarks", "remarks", "bool", "false",
-           "Report each candidate, and each refusal of a template">
+           "Report each candidate, and each refusal of a template">,
+    Option<"printCosts", "print-costs", "bool", "false",
+           "Change nothing, but print the cost of each schedule as JSON, with "
+           "the names of the constants that bench/fit_costs.py fits">
   ];
 }
 

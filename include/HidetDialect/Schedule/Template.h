@@ -38,6 +38,8 @@ struct Search {
   llvm::SmallVector<int64_t> kParts;
   /// Whether the user asked for these, so that none is dropped as unpromising.
   bool isKPartsForced;
+  /// Whether the constants of the matmul costs stand as symbols, to be fitted.
+  bool namesConstants = false;
 };
 
 class Template {

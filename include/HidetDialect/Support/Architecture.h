@@ -37,6 +37,8 @@ enum class Feature : uint8_t {
   Threads,
   CopyAsync,
   MmaSync,
+  /// An `mma.sync` of f64 with 16 rows, and not only with 8.
+  TallF64Mma,
 };
 
 /// For messages.

@@ -9,6 +9,7 @@
 #include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/BinOps.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
 #include "HidetDialect/Task/IR/BinOps.h"
@@ -31,6 +32,14 @@ struct AnchorBuilder {
     graph::setF16Sums(task::MatmulOp::create(b, sources[0], sources[1],
                                              destination, op.getMma()),
                       graph::hasF16Sums(op));
+  }
+
+  void build(graph::GroupedMatmulOp op) {
+    Expr groups = cast<task::BufferType>(sources[2].getType()).getShape()[0];
+    if (!(groups - 1).isNonNegative())
+      task::RequireOp::create(b, groups, task::Relation::AtLeast, 1);
+    task::MatmulOp::create(b, sources[0], sources[1], destination, sources[2],
+                           op.getMma().value_or(graph::MmaMode::Mma));
   }
 
   void build(graph::AttentionOp op) {
@@ -116,6 +125,10 @@ static Expr countTerms(graph::MatmulOp op) {
   return op.getCanonicalForm().operands.front().shape.back();
 }
 
+static Expr countTerms(graph::GroupedMatmulOp op) {
+  return graph::getShape(op.getA().getType()).back();
+}
+
 /// Of both products. With a cache, its capacity counts as the keys.
 static Expr countTerms(graph::AttentionOp op) {
   Value values = op.getCache().empty() ? op.getValue()
@@ -168,6 +181,7 @@ void hidet::registerAnchorModels(DialectRegistry &registry) {
                      graph::RmsNormOp, graph::CumsumOp, task::ApplyOp>(context);
         attachModels<graph::AccumulateOp, graph::CumulateOp, graph::SortOp>(
             context);
+        attachModels<graph::GroupedMatmulOp>(context);
       });
 }
 

@@ -10,6 +10,7 @@
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/BinOps.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
@@ -92,7 +93,7 @@ static Expr countFlops(Operation *op) {
   if (auto attention = dyn_cast<AttentionOp>(op))
     return countFlops(attention);
   Expr results = countElements(op->getResult(0));
-  if (isa<MatmulOp, ConvOp>(op))
+  if (isa<MatmulOp, GroupedMatmulOp, ConvOp>(op))
     return 2 * results * getSumLength(op).value_or(0);
   if (auto apply = dyn_cast<task::ApplyOp>(op))
     return results * getReadsPerElement(apply);
@@ -110,6 +111,13 @@ static Expr countElementsRead(const Subgraph &subgraph, Value input) {
   for (Operation *op : subgraph.ops) {
     if (!llvm::is_contained(op->getOperands(), input))
       continue;
+    // Each row reads one matrix.
+    if (auto grouped = dyn_cast<GroupedMatmulOp>(op);
+        grouped && grouped.getB() == input) {
+      picked = picked + shapeOf(grouped.getA()).front() *
+                            product(ArrayRef(shapeOf(input)).drop_front());
+      continue;
+    }
     if (!picksElements(op) || op->getOperand(0) != input)
       return countElements(input);
     picked = picked + countElements(op->getResult(0));
@@ -120,7 +128,7 @@ static Expr countElementsRead(const Subgraph &subgraph, Value input) {
 static bool allowsTf32(Operation *op) {
   auto apply = dyn_cast<task::ApplyOp>(op);
   Operation *product = apply ? getDefinition(apply) : op;
-  if (!isa<MatmulOp, AttentionOp, task::MatmulOp>(product))
+  if (!isa<MatmulOp, GroupedMatmulOp, AttentionOp, task::MatmulOp>(product))
     return false;
   auto mode = product->getAttrOfType<MmaAttr>("mma");
   return mode && mode.getValue() == MmaMode::Tf32 &&

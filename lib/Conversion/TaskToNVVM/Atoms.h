@@ -71,6 +71,7 @@ Piece emitPiece(Emitter &b, const MmaTile &tile, const Expr &row, int64_t k,
                 bool isCompensated);
 
 void emitFmaProduct(Emitter &b, TileProduct &product);
+void emitF64Product(Emitter &b, TileProduct &product);
 void emitMmaSyncProduct(Emitter &b, TileProduct &product);
 void emitMmaSyncProduct(Emitter &b, RegisterProduct &product);
 void emitWgmmaProduct(Emitter &b, TileProduct &product);

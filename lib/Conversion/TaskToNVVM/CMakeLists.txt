@@ -1,5 +1,6 @@
 hidet_add_library(HidetTaskToNVVM USES_MLIR
   Emitter.cpp
+  F64Mma.cpp
   Fma.cpp
   Fragments.cpp
   Memory.cpp

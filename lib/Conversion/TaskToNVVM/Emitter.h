@@ -24,6 +24,7 @@ struct KernelContext {
   llvm::SmallVector<Leaf> leaves;
   SharedLayout layout;
   bool isHost;
+  bool hasTallF64Mma;
   bool usesWgmma = false;
 };
 

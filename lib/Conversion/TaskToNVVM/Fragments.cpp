@@ -1,6 +1,6 @@
 //===- Fragments.cpp - Lowerings of the ops on accumulators ---------------===//
 //
-// A fragment becomes a struct with one f32 per slot. While `wgmma`s add to it
+// A fragment becomes a struct with one value per slot. While `wgmma`s add to it
 // in f16, its first half holds their registers, each with the sums of two
 // slots.
 //
@@ -38,7 +38,10 @@ static Value lowerMma(Emitter &b, MmaOp op) {
     emitFmaProduct(b, product);
     break;
   case Atom::MmaSync:
-    emitMmaSyncProduct(b, product);
+    if (product.a.getElementType().isF64())
+      emitF64Product(b, product);
+    else
+      emitMmaSyncProduct(b, product);
     break;
   case Atom::Wgmma:
     emitWgmmaProduct(b, product);
@@ -114,7 +117,8 @@ static Value lowerPack(Emitter &b, PackOp op) {
 }
 
 static Value lowerZero(Emitter &b, ZeroOp op) {
-  Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
+  Value zero = arith::ConstantOp::create(
+      b, b.getZeroAttr(op.getType().getElementType()));
   return b.packStruct(
       SmallVector<Value>(op.getType().getMapping().getNumSlots(), zero));
 }

@@ -35,7 +35,7 @@ static void addTypeConversions(TypeConverter &converter, MLIRContext *context) {
     if (auto fragment = dyn_cast<FragmentType>(type))
       return LLVM::LLVMStructType::getLiteral(
           context, SmallVector<Type>(fragment.getMapping().getNumSlots(),
-                                     Float32Type::get(context)));
+                                     fragment.getElementType()));
     return type;
   });
 }
@@ -77,9 +77,12 @@ static void declareSharedMemory(gpu::GPUModuleOp module) {
                          unsigned(NVVM::NVVMMemorySpace::Shared));
 }
 
-static LogicalResult convertKernel(gpu::GPUFuncOp function, bool isHost) {
+static LogicalResult convertKernel(gpu::GPUFuncOp function,
+                                   const Architecture &architecture) {
+  bool isHost = architecture.isHost();
   MLIRContext *context = function.getContext();
-  KernelContext kernel{takeLeaves(function), SharedLayout(function), isHost};
+  KernelContext kernel{takeLeaves(function), SharedLayout(function), isHost,
+                       architecture.has(Feature::TallF64Mma)};
   function.walk([&](MmaOp op) { kernel.usesWgmma |= op.isAsynchronous(); });
   function.walk([&](MmaRegistersOp op) {
     kernel.usesWgmma |= op.getAtom() == Atom::Wgmma;
@@ -116,7 +119,7 @@ struct ConvertTaskToNVVMPass
     if (!architecture)
       return signalPassFailure();
     for (auto function : getOperation().getOps<gpu::GPUFuncOp>())
-      if (failed(convertKernel(function, architecture->isHost())))
+      if (failed(convertKernel(function, *architecture)))
         return signalPassFailure();
   }
 };

@@ -13,6 +13,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   GraphDialect.cpp
   GraphInterfaces.cpp
   GraphOps.cpp
+  GroupedMatmulOp.cpp
   IndexingOps.cpp
   KnownAttrs.cpp
   MatmulOp.cpp

@@ -3,6 +3,7 @@
 #include "HidetDialect/Graph/IR/GraphDialect.h"
 
 #include "Graph/IR/Registration.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Support/ExprSyntax.h"
 #include "Support/BytecodeVersion.h"
 
@@ -40,6 +41,7 @@ void GraphDialect::initialize() {
   registerSearchOp(*this);
   registerBinOps(*this);
   registerOrderOps(*this);
+  registerGroupedMatmulOp(*this);
   registerStateOps(*this);
   registerUpdateOp(*this);
   registerRequireOp(*this);

@@ -3,6 +3,8 @@
 #include "Graph/IR/Shapes.h"
 #include "Graph/Transforms/Ranges.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
+#include "HidetDialect/Graph/IR/ElementwiseOps.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
@@ -64,6 +66,7 @@ private:
   bool isProved(Value value, const Check &check) const;
   Value apply(Value value, const Check &check, Location loc);
   Value applyToOperands(Operation *op, function_ref<Value(OpOperand &)> apply);
+  void checkEnds(GroupedMatmulOp op);
 
   OpBuilder builder;
   RangeAnalysis ranges;
@@ -129,6 +132,31 @@ Value Checker::apply(Value value, const Check &check, Location loc) {
   return made[{value, check.kind, dims}] = result;
 }
 
+/// An end that falls is replaced by the size of its group, which is negative.
+void Checker::checkEnds(GroupedMatmulOp op) {
+  Value ends = op.getEnds();
+  Check check{CheckKind::Position,
+              {shapeOf(op.getA()).front() + 1},
+              "grouped_matmul, whose offsets may neither fall nor exceed the "
+              "number of rows,"};
+  if (auto checked = ends.getDefiningOp<CheckedOp>();
+      checked && checked.getUser() == check.user)
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), builder);
+  auto list = [&](const Expr &only) {
+    return b.getAttr<ExprsAttr>(Exprs{only});
+  };
+  Value earlier = SliceOp::create(b, ends, list(0), list(shapeOf(ends)[0] - 1),
+                                  /*steps=*/nullptr);
+  Value starts =
+      PadOp::create(b, PadMode::Constant, earlier, Value(), list(1), list(0));
+  Value falls = LessOp::create(b, ends, starts);
+  Value sizes = SubOp::create(b, ends, starts);
+  Value tested = WhereOp::create(b, falls, sizes, ends);
+  op.getEndsMutable().assign(CheckedOp::create(
+      b, check.kind, tested, b.getAttr<ExprsAttr>(check.dims), check.user));
+}
+
 void Checker::visit(Operation *op) {
   builder.setInsertionPoint(op);
   if (auto group = dyn_cast<FusionOp>(op)) {
@@ -144,6 +172,8 @@ void Checker::visit(Operation *op) {
     checked.replaceAllUsesWith(apply(checked.getInput(), check, op->getLoc()));
     return checked.erase();
   }
+  if (auto grouped = dyn_cast<GroupedMatmulOp>(op))
+    checkEnds(grouped);
   if (auto reader = dyn_cast<ReadsIndicesOpInterface>(op))
     op->setOperand(1, apply(reader.getIndices(),
                             {CheckKind::Index, reader.getIndexedDims(),

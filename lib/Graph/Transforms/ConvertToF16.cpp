@@ -18,6 +18,7 @@
 #include "HidetDialect/Graph/IR/BinOps.h"
 #include "HidetDialect/Graph/IR/BitcastOp.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
@@ -83,7 +84,7 @@ static Value findRepeated(Value value) {
 static bool isProduct(Operation *op) {
   if (auto matmul = dyn_cast<MatmulOp>(op))
     return matmul.getCanonicalForm().operands[0].shape.back() != 1;
-  return isa<ConvOp, AttentionOp>(op);
+  return isa<GroupedMatmulOp, ConvOp, AttentionOp>(op);
 }
 
 /// The runtime allocates such a cache, in any type.

@@ -3,6 +3,7 @@
 #include "Graph/Transforms/FusionRules.h"
 
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/UpdateOp.h"
 
@@ -174,7 +175,8 @@ static bool widensForReduction(Operation *op) {
       return false;
     Operation *user = *value.user_begin();
     if (!user->hasTrait<Pointwise>() && !isa<ReshapeOp>(user))
-      return isa<AnchorOpInterface>(user) && !isa<MatmulOp, AttentionOp>(user);
+      return isa<AnchorOpInterface>(user) &&
+             !isa<MatmulOp, GroupedMatmulOp, AttentionOp>(user);
     value = user->getResult(0);
   }
   return false;

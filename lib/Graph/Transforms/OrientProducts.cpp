@@ -2,6 +2,7 @@
 
 #include "Graph/IR/WideSums.h"
 #include "Graph/Transforms/GraphRewriter.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 #include "Support/FewRows.h"
 
@@ -53,8 +54,40 @@ static bool prefersKMajor(MatmulOp op, Value weights, bool fp16,
          mayBeFew(op.getCanonicalForm().result.shape.end()[-2]);
 }
 
+/// Whether `op` multiplies large matrices by single columns that are no
+/// weights. A GPU has schedules for a single row, and none for a single column.
+static bool hasSingleColumns(const GraphRewriter &rewriter, MatmulOp op) {
+  constexpr int64_t kLarge = 64;
+  CanonicalForm form = op.getCanonicalForm();
+  return form.result.shape.back() == 1 && shapeOf(op.getA()).size() >= 2 &&
+         !rewriter.isWeight(op.getB()) &&
+         llvm::all_of(ArrayRef(shapeOf(op.getA())).take_back(2),
+                      [&](const Expr &dim) {
+                        return dim.getConstant().value_or(kLarge) >= kLarge;
+                      });
+}
+
+static void swapOperands(GraphRewriter &rewriter, MatmulOp op) {
+  rewriter.decide(op, "has its operands swapped, to have a single row");
+  bool isVector = shapeOf(op.getB()).size() == 1;
+  Value a = op.getA();
+  bool transposeA = op.getTransposeA();
+  absorb(a, transposeA);
+  Value rows = op.getB();
+  if (!isVector && !op.getTransposeB()) {
+    Exprs shape = shapeOf(rows);
+    std::swap(shape.end()[-1], shape.end()[-2]);
+    rows = rewriter.reshape(rows, shape);
+  }
+  Value product = MatmulOp::create(rewriter, rows, a, /*transposeA=*/false,
+                                   !transposeA, op.getMmaAttr(), isWide(op));
+  rewriter.replace(op, rewriter.reshape(product, shapeOf(op)));
+}
+
 static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor, bool fp16,
                    const DenseSet<Value> &readAlike) {
+  if (kMajor && hasSingleColumns(rewriter, op))
+    return swapOperands(rewriter, op);
   Value a = op.getA(), b = op.getB();
   bool transposeA = op.getTransposeA(), transposeB = op.getTransposeB();
   // With `transpose_a`, products that share `b` would not be one taller one.
@@ -76,17 +109,31 @@ static void orient(GraphRewriter &rewriter, MatmulOp op, bool kMajor, bool fp16,
                                       op.getMmaAttr(), isWide(op)));
 }
 
+static void orient(GraphRewriter &rewriter, GroupedMatmulOp op) {
+  Value b = op.getB();
+  bool transposeB = op.getTransposeB();
+  absorb(b, transposeB);
+  if (b == op.getB())
+    return;
+  rewriter.decide(op, "absorbed a transpose");
+  rewriter.replace(op,
+                   GroupedMatmulOp::create(rewriter, op.getA(), b, op.getEnds(),
+                                           transposeB, op.getMmaAttr()));
+}
+
 namespace {
 struct OrientProductsPass
     : graph::impl::OrientProductsBase<OrientProductsPass> {
   using Base::Base;
   void runOnOperation() override {
     DenseSet<Value> readAlike = findReadAlike(getOperation());
-    GraphRewriter::sweep(getOperation(), remarks,
-                         [&](GraphRewriter &rewriter, Operation *op) {
-                           if (auto matmul = dyn_cast<MatmulOp>(op))
-                             orient(rewriter, matmul, kMajor, fp16, readAlike);
-                         });
+    GraphRewriter::sweep(
+        getOperation(), remarks, [&](GraphRewriter &rewriter, Operation *op) {
+          if (auto matmul = dyn_cast<MatmulOp>(op))
+            orient(rewriter, matmul, kMajor, fp16, readAlike);
+          else if (auto grouped = dyn_cast<GroupedMatmulOp>(op))
+            orient(rewriter, grouped);
+        });
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 //===- ResolveMma.cpp - Applies the `mma` option --------------------------===//
 
 #include "HidetDialect/Graph/IR/AttentionOps.h"
+#include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -27,10 +28,11 @@ struct ResolveMmaPass : graph::impl::ResolveMmaBase<ResolveMmaPass> {
       return signalPassFailure();
     }
     getOperation().walk([&](Operation *any) {
-      TypeSwitch<Operation *>(any).Case<MatmulOp, AttentionOp>([&](auto op) {
-        if (!op.getMmaAttr())
-          op.setMmaAttr(MmaAttr::get(&getContext(), *mode));
-      });
+      TypeSwitch<Operation *>(any).Case<MatmulOp, GroupedMatmulOp, AttentionOp>(
+          [&](auto op) {
+            if (!op.getMmaAttr())
+              op.setMmaAttr(MmaAttr::get(&getContext(), *mode));
+          });
     });
   }
 };

@@ -121,6 +121,18 @@ static Tensor buildRequire(Node &node) {
   return node.input(0);
 }
 
+/// The third input says where each group of rows ends.
+static Tensor buildGroupedMatMul(Node &node) {
+  Tensor a = node.input(0), b = node.input(1), ends = node.input(2);
+  if (!node.checkRank(0, 2, 2) || !node.checkRank(1, 3, 3) ||
+      !node.checkRank(2, 1, 1))
+    return node.builder;
+  return node.builder.build(
+      "grouped_matmul",
+      {a, requireShape(b, {b.getDim(0), a.getDim(1), b.getDim(2)}),
+       requireShape(ends, b.getDim(0))});
+}
+
 /// As in PyTorch, a causal query `i` sees the keys up to `i`, and a query that
 /// sees no key gives zeros.
 static Tensor buildScaledDotProductAttention(Node &node) {
@@ -175,6 +187,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Exp2", buildNamesake},
       {"Expm1", buildNamesake},
       {"FloorDiv", buildDivision, 2},
+      {"GroupedMatMul", buildGroupedMatMul, 3},
       {"Log1p", buildNamesake},
       {"Narrow", buildNarrow, 2, "axis step"},
       {"NotEqual", buildNamesake, 2},

@@ -147,7 +147,7 @@ class DotTemplate : public CpuTemplate<Knobs> {
 
   bool takes(AnchorOpInterface anchor) const override {
     auto op = dyn_cast<MatmulOp>(*anchor);
-    return op && !Problem::findRefusal(op);
+    return op && !op.getEnds() && hasMatmulTemplate(op);
   }
 
   Space getSpace(AnchorOpInterface anchor) const override {

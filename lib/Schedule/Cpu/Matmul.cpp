@@ -17,11 +17,13 @@
 // The sums reach the epilogue through the first-level cache, so that its code
 // is needed once, not once for each register.
 //
+// In a grouped product, the rows of a block are a strip of one group.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Schedule/Cpu/BlockBuilder.h"
 #include "Schedule/Cpu/Templates.h"
-#include "Schedule/Matmul/Problem.h"
+#include "Schedule/Matmul/Groups.h"
 #include "Support/HostVectors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -63,10 +65,16 @@ struct Partition {
       : tiles(let(ceilDiv(problem.m, knobs.m))),
         panels(let(ceilDiv(problem.n, knobs.n))) {
     Expr threads = Expr::processors(), batch = product(problem.batch);
-    Expr strips = let(batch * ceilDiv(tiles, knobs.tiles));
+    Expr strips =
+        let(problem.ends ? StripTable::getMost(problem, knobs.tiles * knobs.m)
+                         : batch * ceilDiv(tiles, knobs.tiles));
     across = panels == 1 ? 1
                          : let(min(panels, max(ceilDiv(panels, knobs.panels),
                                                ceilDiv(threads, strips))));
+    if (problem.ends) {
+      down = strips;
+      return;
+    }
     Expr slots = let(ceilDiv(strips * across, threads)) * threads;
     // Where an eighth of the slots would stay empty, as with 12 panels on 16
     // threads, blocks of a third the height fill them better.
@@ -111,7 +119,7 @@ bool hasWholePanels(const Problem &problem, int64_t width) {
   std::optional<View> view = getView(problem.b.buffer);
   if (!view || !product(view->base.getType().getShape()).isMultipleOf(width))
     return false;
-  Exprs index = makeVariables(problem.batch.size() + 2);
+  Exprs index = makeVariables(problem.b.getBatch().size() + 2);
   index.back() = index.back() * width + Expr::lane();
   Expr offset = view->offset.substituteVariables(index);
   return offset.substituteLane(0).isMultipleOf(width) &&
@@ -123,13 +131,18 @@ public:
   Kernel(const Problem &problem, const Knobs &knobs)
       : problem(problem), knobs(knobs), vectors(knobs.n / knobs.lanes),
         chunks(max(ceilDiv(problem.k, knobs.depth), 1)),
-        b(problem.op, countBlocks(problem, knobs)) {
+        strips(problem.ends ? std::make_optional<StripTable>(
+                                  problem, knobs.tiles * knobs.m, /*threads=*/1)
+                            : std::nullopt),
+        b(problem.op, countBlocks(problem, knobs)), height(problem.m) {
     Partition partition(problem, knobs,
                         [&](const Expr &expr) { return b.let(expr); });
     Exprs grid = problem.batch;
     grid.append({partition.across, partition.down});
     batch = b.let(delinearize(b.getBlock(), grid));
-    tiles = getShare(partition.tiles, partition.down, batch.pop_back_val());
+    down = batch.pop_back_val();
+    if (!strips)
+      tiles = getShare(partition.tiles, partition.down, down);
     panels = getShare(partition.panels, partition.across, batch.pop_back_val());
 
     Type f32 = b.getF32Type();
@@ -143,6 +156,20 @@ public:
   }
 
   void build() {
+    if (!strips)
+      return computeBlock();
+    b.when(b.less(down, strips->loadCount(b)), [&] {
+      StripTable::Strip strip = strips->load(b, down);
+      group = {strip.group};
+      firstRow = strip.row;
+      height = b.let(min(strip.end - strip.row, knobs.tiles * knobs.m));
+      tiles = {0, b.let(ceilDiv(height, knobs.m))};
+      computeBlock();
+    });
+  }
+
+private:
+  void computeBlock() {
     b.loop(chunks, [&](const Expr &chunk) {
       Range k{chunk * knobs.depth,
               b.getPieceSize(problem.k, chunk, knobs.depth)};
@@ -159,7 +186,6 @@ public:
     });
   }
 
-private:
   static Expr countBlocks(const Problem &problem, const Knobs &knobs) {
     Partition partition(problem, knobs, std::identity());
     return product(problem.batch) * partition.down * partition.across;
@@ -183,8 +209,9 @@ private:
 
   Value read(const Operand &operand, const Expr &row, const Expr &k,
              Lanes lanes = std::nullopt) {
-    return b.convert(b.load(operand.buffer, operand.at(batch, row, k), lanes),
-                     b.getF32Type());
+    Exprs index = operand.isA ? operand.at(batch, firstRow + row, k)
+                              : operand.at(strips ? group : batch, row, k);
+    return b.convert(b.load(operand.buffer, index, lanes), b.getF32Type());
   }
 
   /// Products past an edge are dropped, but subnormal garbage could be slow.
@@ -212,8 +239,8 @@ private:
 
   void packA(const Range &k) {
     Range rows{tiles.first * knobs.m, tiles.count * knobs.m};
-    if (!problem.m.isMultipleOf(knobs.m)) {
-      Expr inside = b.let(min(rows.count, problem.m - rows.first));
+    if (!height.isMultipleOf(knobs.m)) {
+      Expr inside = b.let(min(rows.count, height - rows.first));
       clear(packedA, {inside, rows.count - inside}, knobs.depth);
       rows.count = inside;
     }
@@ -239,7 +266,7 @@ private:
     for (int64_t i : llvm::seq(knobs.m)) {
       Expr row = (tiles.first + tile) * knobs.m + i;
       rows.push_back(knobs.packA ? tile * knobs.m + i
-                                 : b.clamp(row, problem.m, knobs.m));
+                                 : b.clamp(row, height, knobs.m));
       for (int64_t j : llvm::seq(vectors))
         places.push_back(locateSum(panel, tile, i, getLanes(j)));
     }
@@ -275,16 +302,16 @@ private:
   }
 
   void finish(const Expr &panel, const Expr &tile) {
-    Expr height = b.getPieceSize(problem.m, tiles.first + tile, knobs.m);
+    Expr rows = b.getPieceSize(height, tiles.first + tile, knobs.m);
     b.moveTile(
-        height, getWidth(panel), {knobs.lanes, /*isTransposed=*/false},
+        rows, getWidth(panel), {knobs.lanes, /*isTransposed=*/false},
         [&](const Expr &i, const Expr &j, Lanes lanes) {
           return b.load(sums, locateSum(panel, tile, i, j), lanes);
         },
         [&](Value sum, const Expr &i, const Expr &j) {
           Exprs index = batch;
-          index.append(
-              {(tiles.first + tile) * knobs.m + i, getColumn(panel) + j});
+          index.append({firstRow + (tiles.first + tile) * knobs.m + i,
+                        getColumn(panel) + j});
           b.store(b.convert(sum, problem.getResultType()),
                   MatmulOp(problem.op).getC(), index);
         });
@@ -295,9 +322,13 @@ private:
   /// In a row of a tile.
   int64_t vectors;
   Expr chunks;
+  std::optional<StripTable> strips;
   BlockBuilder b;
+  /// The rows that tiles are counted in: all, or those of a strip.
+  Expr firstRow, height;
   /// What this block computes.
-  Exprs batch;
+  Exprs batch, group;
+  Expr down;
   Range tiles, panels;
   Value packedA, packedB, sums;
 };
@@ -344,7 +375,7 @@ private:
     std::optional<View> view = getView(operand.buffer);
     std::optional<Expr> stride;
     if (view && problem.element.isF32())
-      stride = view->getStride(problem.batch.size() + operand.isA);
+      stride = view->getStride(operand.getBatch().size() + operand.isA);
     return stride.value_or(INT64_MAX).getConstant().value_or(INT64_MAX);
   }
 
@@ -383,14 +414,19 @@ private:
       step += knobs.n * getPackingTime(walkB);
     else if (!knobs.packB && strideB != knobs.n)
       step += step / 8; // A panel with gaps streams from memory more slowly.
-    Expr tiles = ceilDiv(problem.m, knobs.m);
+    auto countStrips = [&](int64_t height) {
+      return problem.ends ? StripTable::getLikely(problem, height)
+                          : ceilDiv(problem.m, height);
+    };
+    Expr tiles = countStrips(knobs.m);
     Expr panels = ceilDiv(problem.n, knobs.n);
     Expr time = tiles * panels * (problem.k * step + sums * 64 + 512);
     if (knobs.packA)
       time = time + problem.m * problem.k * ceilDiv(panels, knobs.panels) *
                         getPackingTime(walkA);
     if (knobs.packB)
-      time = time + panels * knobs.n * problem.k * ceilDiv(tiles, knobs.tiles) *
+      time = time + panels * knobs.n * problem.k *
+                        countStrips(knobs.tiles * knobs.m) *
                         getPackingTime(walkB);
     return product(problem.batch) * (time / 16);
   }
@@ -410,7 +446,7 @@ class BlockedTemplate : public CpuTemplate<Knobs> {
 
   bool takes(AnchorOpInterface anchor) const override {
     auto op = dyn_cast<MatmulOp>(*anchor);
-    return op && !Problem::findRefusal(op);
+    return op && hasMatmulTemplate(op);
   }
 
   static Problem describe(AnchorOpInterface anchor) {
@@ -444,6 +480,11 @@ class BlockedTemplate : public CpuTemplate<Knobs> {
 };
 
 } // namespace
+
+bool cpu::hasMatmulTemplate(MatmulOp op) {
+  return !Problem::findRefusal(op) &&
+         !op.getA().getType().getElementType().isF64();
+}
 
 const Template &cpu::getMatmulTemplate() {
   static const BlockedTemplate instance;

@@ -13,6 +13,9 @@
 
 namespace hidet::schedule::cpu {
 
+/// Whether `op` is of floats that the CPU's templates multiply as f32.
+bool hasMatmulTemplate(task::MatmulOp op);
+
 const Template &getMatmulTemplate();
 const Template &getDotTemplate();
 const Template &getLinesTemplate();

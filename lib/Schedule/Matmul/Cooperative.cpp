@@ -39,9 +39,24 @@ struct Knobs {
   int64_t getThreads() const {
     return getWarps().getNumWorkers() * kWarpThreads;
   }
-  int64_t getSharedBytes() const { return stages * (m + n) * kStepBytes; }
+  /// A short K needs no whole step, and leaves room for more blocks.
   Tiling getTiling(const Problem &problem) const {
-    return {problem, m, n, kStepBytes / problem.elementBytes, common};
+    constexpr int64_t kMinDepth = 16;
+    int64_t depth = kStepBytes / problem.elementBytes;
+    while (depth > kMinDepth &&
+           problem.k.getConstant().value_or(depth) <= depth / 2)
+      depth /= 2;
+    return {problem, m, n, depth, common};
+  }
+  /// The stages that are ever filled.
+  int64_t getUsedStages(const Tiling &tiling) const {
+    return std::min(stages,
+                    tiling.getNumSteps().getConstant().value_or(stages));
+  }
+  int64_t getSharedBytes(const Tiling &tiling) const {
+    return getUsedStages(tiling) * (m + n) * tiling.depth *
+               tiling.problem.elementBytes +
+           Output::getSharedBytes(tiling);
   }
 };
 
@@ -56,14 +71,11 @@ Mapping getFmaMapping(const Problem &problem, const Knobs &knobs) {
          spatial({2, 4}) * spatial({2, 2}) * repeat({runM, runN});
 }
 
-void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
-  Tiling tiling = knobs.getTiling(problem);
-  Output output(tiling);
-  KernelBuilder b(problem.op,
-                  {tiling.getNumTiles(), knobs.getThreads(), tiling.cluster});
-  CopyLoader left(b, tiling, problem.a, knobs.stages, knobs.getThreads());
-  CopyLoader right(b, tiling, problem.b, knobs.stages, knobs.getThreads());
-  output.begin(b);
+void computeTile(KernelBuilder &b, const Tiling &tiling, const Knobs &knobs,
+                 Atom atom, const std::array<CopyLoader, 2> &loaders,
+                 const Output &output) {
+  const Problem &problem = tiling.problem;
+  const CopyLoader &left = loaders[0], &right = loaders[1];
   Tile tile = tiling.locate(b, b.getBlock());
   Exprs warp = b.let(knobs.getWarps().getOrigin(b.getThread() / kWarpThreads));
   Expr row = warp[0] * knobs.warpM, column = warp[1] * knobs.warpN;
@@ -71,14 +83,15 @@ void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
   Value zero = ZeroOp::create(
       b, b.getType<FragmentType>(
              atom == Atom::Fma ? getFmaMapping(problem, knobs)
-                               : getMmaSyncMapping(knobs.warpM, knobs.warpN)));
+                               : getMmaSyncMapping(knobs.warpM, knobs.warpN),
+             problem.getSumType()));
 
   // Each step has a group of copies, empty or not, so that waits can count
   // them.
   auto issue = [&](const Expr &step) {
     b.when(b.less(step, steps), [&] {
-      for (const CopyLoader *loader : {&left, &right})
-        loader->issue(tile, tile.k + step * tiling.depth, step, b.getThread());
+      for (const CopyLoader &loader : loaders)
+        loader.issue(tile, tile.k + step * tiling.depth, step, b.getThread());
     });
     CopyCommitOp::create(b);
   };
@@ -86,7 +99,9 @@ void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
   auto multiply = [&](const Expr &step, Value sums) -> Value {
     // ptxas would load and split all slices of a step at once, and spill.
     bool isCrowded = isCompensated && knobs.warpM * knobs.warpN > 1024;
-    int64_t depth = knobs.unroll ? knobs.unroll : isCrowded ? 8 : tiling.depth;
+    int64_t depth = knobs.unroll ? std::min(knobs.unroll, tiling.depth)
+                    : isCrowded  ? 8
+                                 : tiling.depth;
     auto addSlice = [&](const Expr &slice, ValueRange carried) {
       return KernelBuilder::Values{
           b.multiply(atom, left.at(step, row, slice * depth),
@@ -104,11 +119,30 @@ void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
     return KernelBuilder::Values{multiply(step, sums[0])};
   };
 
-  AwaitEarlierKernelsOp::create(b);
+  if (!problem.ends)
+    AwaitEarlierKernelsOp::create(b);
   b.loop(knobs.stages - 1, issue);
   output.storeFragment(b, b.loop(steps, zero, runStep).front(), tile, row,
                        column);
-  output.end(b, knobs.getThreads());
+}
+
+void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
+  Tiling tiling = knobs.getTiling(problem).prepare();
+  Output output(tiling);
+  int64_t threads = knobs.getThreads(), stages = knobs.getUsedStages(tiling);
+  KernelBuilder b(problem.op, {tiling.getNumTiles(), threads, tiling.cluster});
+  std::array loaders = {CopyLoader(b, tiling, problem.a, stages, threads),
+                        CopyLoader(b, tiling, problem.b, stages, threads)};
+  output.begin(b);
+  // Only a grouped product has blocks to spare.
+  Value hasTile = b.getBool(true);
+  if (problem.ends) {
+    AwaitEarlierKernelsOp::create(b);
+    hasTile = b.less(b.getBlock(), tiling.countTiles(b));
+  }
+  b.when(hasTile,
+         [&] { computeTile(b, tiling, knobs, atom, loaders, output); });
+  output.end(b, threads);
 }
 
 class CooperativeTemplate : public MatmulTemplate<Knobs> {
@@ -126,7 +160,8 @@ private:
         {128, 256, 64, 64, 3}, {256, 128, 64, 64, 3}, {128, 128, 64, 64, 3},
         {128, 128, 64, 64, 4}, {128, 128, 64, 32, 3}, {128, 64, 64, 32, 3},
         {64, 128, 32, 64, 4},  {64, 64, 32, 32, 4},   {32, 64, 16, 32, 4},
-        {32, 32, 16, 16, 6},   {16, 128, 16, 32, 4},  {16, 64, 16, 16, 6}};
+        {32, 32, 16, 16, 6},   {16, 128, 16, 32, 4},  {16, 64, 16, 16, 6},
+        {256, 64, 64, 64, 2},  {128, 32, 32, 32, 3},  {128, 16, 32, 16, 3}};
     if (atom == Atom::Fma)
       space = {{128, 128, 64, 64, 3, 16}, {128, 128, 64, 64, 3, 8},
                {128, 128, 64, 64, 3, 32}, {128, 256, 64, 64, 2, 16},
@@ -157,47 +192,65 @@ private:
     bool isCrowded = (atom == Atom::MmaSync && problem.isCompensated()) ||
                      !CopyLoader::isFast(problem, problem.a) ||
                      !CopyLoader::isFast(problem, problem.b);
-    return knobs.warpM * knobs.warpN / kWarpThreads <= (isCrowded ? 64 : 128) &&
-           knobs.getSharedBytes() +
-                   Output::getSharedBytes(knobs.getTiling(problem)) <=
+    int64_t registers =
+        knobs.warpM * knobs.warpN / kWarpThreads * problem.getSumBytes() / 4;
+    return registers <= (isCrowded ? 64 : 128) &&
+           knobs.getSharedBytes(knobs.getTiling(problem)) <=
                architecture.sharedBytes;
   }
 
-  Expr getCost(const Problem &problem, const Knobs &knobs) const override {
+  /// The millicycles of a whole step's products. `reads` counts the lines that
+  /// all warps read.
+  Expr getProductCost(const Problem &problem, const Knobs &knobs, int64_t reads,
+                      const CostConstants &c) const {
+    int64_t area = knobs.m * knobs.n;
+    // An A100 has half as many FMA units. Where tensor cores can serve, only a
+    // measurement should decide against them.
+    if (atom == Atom::Fma)
+      return area * (kStepBytes / problem.elementBytes) * 1000 /
+             (knobs.warpM == 64 ? 107 : 100) *
+             (problem.allowsTensorCores() ? 2 : 1);
+    // In a compensated product each warp also splits what it reads.
+    if (problem.isCompensated())
+      return area * c.tiledCompensated + reads * c.tiledRead * 3;
+    if (problem.element.isF64())
+      return area * c.tiledDouble + reads * c.tiledRead / 4;
+    return area * (problem.element.isF32() ? c.tiledTf32 : c.tiledHalf);
+  }
+
+  Expr getCost(const Problem &problem, const Knobs &knobs,
+               const CostConstants &c) const override {
     Tiling tiling = knobs.getTiling(problem);
-    constexpr int64_t kLatency = 660;
     int64_t area = knobs.m * knobs.n, warps = knobs.getThreads() / kWarpThreads;
     int64_t reads =
         warps * (knobs.warpM + knobs.warpN) * (atom == Atom::Fma ? 4 : 1);
-    // In a compensated product each warp also splits what it reads.
-    int64_t multiplies = atom == Atom::Fma ? area * tiling.depth /
-                                                 (knobs.warpM == 64 ? 107 : 100)
-                         : problem.isCompensated() ? area / 8 + reads * 3
-                         : problem.element.isF32() ? area / 14
-                                                   : area / 17;
-    // An A100 has half as many FMA units. Where tensor cores can serve, only a
-    // measurement should decide against them.
-    if (atom == Atom::Fma && problem.allowsTensorCores())
-      multiplies *= 2;
-    int64_t copies = 0, latency = kLatency / (knobs.stages - 1);
+    Expr copies, latency = c.tiledLatency / (knobs.stages - 1);
     for (auto [operand, rows] :
          {std::pair(&problem.a, knobs.m), std::pair(&problem.b, knobs.n)}) {
       bool isFast = CopyLoader::isFast(problem, *operand);
       bool isAligned = problem.getRowAlignment(*operand) == kLineBytes;
-      copies += rows * (!isFast ? 8 : isAligned ? 2 : 3);
-      latency = isFast ? latency : kLatency;
+      copies = copies + rows * (!isFast     ? c.tiledLineSlow
+                                : isAligned ? c.tiledLine
+                                            : c.tiledLineUnaligned);
+      latency = isFast ? latency : c.tiledLatency;
     }
+    Expr step = max(max(getProductCost(problem, knobs, reads, c),
+                        (reads + knobs.m + knobs.n) * c.tiledRead),
+                    copies) *
+                (tiling.depth * problem.elementBytes) / (kStepBytes * 1000);
     // Blocks on one multiprocessor share its throughput, and hide each other's
     // latency.
-    int64_t step = std::max({multiplies, reads + knobs.m + knobs.n, copies});
-    int64_t resident = std::clamp<int64_t>((220 << 10) / knobs.getSharedBytes(),
-                                           1, area >= 128 * 128 ? 2 : 4);
+    int64_t resident =
+        std::clamp<int64_t>((220 << 10) / knobs.getSharedBytes(tiling), 1,
+                            area * problem.getSumBytes() >= 64 << 10 ? 2 : 4);
     Expr blocks = tiling.getNumWaves();
-    Expr cycles = tiling.getNumSteps() *
-                      max(blocks * step, ceilDiv(blocks, resident) *
-                                             (std::max(step, latency) + 50)) +
-                  blocks * (area * problem.elementBytes / 12) + 1360;
-    return getTotalTime(tiling, cycles);
+    Expr cycles =
+        tiling.getNumSteps() *
+            max(blocks * step, ceilDiv(blocks, resident) *
+                                   (max(step, latency) + c.tiledSync)) +
+        blocks * (area * problem.elementBytes * c.tiledStore / 1000) +
+        c.tiledStart;
+    return getTotalTime(tiling, cycles, c);
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {

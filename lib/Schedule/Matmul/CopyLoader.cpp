@@ -36,13 +36,13 @@ void CopyLoader::issue(const Tile &tile, const Expr &firstK, const Expr &step,
     Expr row = (operand.isA ? tile.row : tile.column) +
                (operand.isKMajor ? at[0] : inner);
     Expr k = firstK + (operand.isKMajor ? inner : at[0]);
-    Value isRowInside = b.isInside(row, operand.rows, rows);
+    Value isRowInside = b.isInside(row, tile.getEnd(operand), rows);
     Value isValid =
         b.both(isRowInside,
                b.isInside(k, tiling.problem.k, tiling.depth * tiling.parts));
     IndexScope::Operands from = b.getScope().getOperands(
-        operand.isKMajor ? operand.at(tile.batch, row, k + lane)
-                         : operand.at(tile.batch, row + lane, k));
+        operand.isKMajor ? operand.at(tile.getBatch(operand), row, k + lane)
+                         : operand.at(tile.getBatch(operand), row + lane, k));
     IndexScope::Operands to =
         b.getScope().getOperands({step % stages, at[0], inner + lane});
     CopyAsyncOp::create(b, operand.buffer, from.variables, from.exprs, tiles,

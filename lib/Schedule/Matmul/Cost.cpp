@@ -1,6 +1,7 @@
 //===- Cost.cpp - What the matmul cost models share -----------------------===//
 
 #include "Schedule/Matmul/Cost.h"
+#include "Task/Transforms/EarlyLoads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -10,12 +11,34 @@ using namespace hidet::schedule;
 using namespace hidet::task;
 using namespace mlir;
 
-int64_t schedule::getEpilogueCycles(const Problem &problem, int64_t elements) {
-  // In thousandths of a cycle per element.
-  int64_t weight = 7 * problem.elementBytes;
+const CostConstants &CostConstants::get(const Search &search) {
+  static const CostConstants forAmpere = {
+#define COST_CONSTANT(name, ampere, hopper) (ampere),
+#include "Schedule/Matmul/Constants.def"
+#undef COST_CONSTANT
+  };
+  static const CostConstants forHopper = {
+#define COST_CONSTANT(name, ampere, hopper) (hopper),
+#include "Schedule/Matmul/Constants.def"
+#undef COST_CONSTANT
+  };
+  static const CostConstants names = {
+#define COST_CONSTANT(name, ampere, hopper) Expr::symbol(#name),
+#include "Schedule/Matmul/Constants.def"
+#undef COST_CONSTANT
+  };
+  if (search.namesConstants)
+    return names;
+  return search.architecture.has(Feature::Wgmma) ? forHopper : forAmpere;
+}
+
+Expr schedule::getEpilogueCycles(const Problem &problem, int64_t elements,
+                                 const CostConstants &c) {
+  Expr weight = c.storeByte * problem.elementBytes;
   if (problem.multiples.getAlignment(problem.n * problem.elementBytes,
                                      kLineBytes) < kLineBytes)
-    weight += problem.getLanes(problem.n) == 1 ? 115 : 15;
+    weight = weight + (problem.getLanes(problem.n) == 1 ? c.storeScalar
+                                                        : c.storeUnaligned);
   MatmulOp matmul = problem.op;
   Expr results = product(matmul.getC().getType().getShape());
   if (auto epilogue = matmul.getC().getDefiningOp<EpilogueOp>()) {
@@ -23,36 +46,51 @@ int64_t schedule::getEpilogueCycles(const Problem &problem, int64_t elements) {
       if (auto load = dyn_cast<LoadOp>(op)) {
         // A residual comes from memory, and a bias from the cache.
         auto source = dyn_cast<BufferType>(load.getSource().getType());
-        weight += source && product(source.getShape()) == results ? 40 : 1;
+        bool isResidual = source && product(source.getShape()) == results;
+        weight = weight + (isResidual ? c.epilogueResidual : 1);
       } else if (isa<math::FmaOp, math::AbsFOp>(op)) {
-        weight += 20;
+        weight = weight + c.epilogueSimple;
       } else if (isa<math::MathDialect>(op->getDialect()) ||
                  isa<arith::DivFOp>(op)) {
-        weight += 215;
+        weight = weight + c.epilogueMath;
       }
     });
   }
   return elements * weight / 1000;
 }
 
-static Expr getPartsTime(const Tiling &tiling) {
+static Expr getPartsTime(const Tiling &tiling, const CostConstants &c) {
   const Problem &problem = tiling.problem;
   if (tiling.parts == 1)
     return 0;
   if (tiling.cluster > 1)
-    return tiling.getNumWaves() * (300 + tiling.getRows() * tiling.n / 11);
+    return tiling.getNumWaves() *
+           (c.clusterSumTile +
+            tiling.getRows() * tiling.n * c.clusterSumElement / 1000);
   Expr sums = product(problem.batch) * problem.m * problem.n * tiling.parts;
-  return getMemoryTime(sums * 4) + 1000;
+  return sums * problem.getSumBytes() * c.kernelSumMegabyte / kMegabyte +
+         c.kernelSumStart;
 }
 
-Expr schedule::getTotalTime(const Tiling &tiling, const Expr &cycles) {
-  // The two overlap only in part, and the tensors of a small task are mostly
-  // in the L2 cache.
-  constexpr int64_t kCachedBytes = 30'000'000;
-  Expr bytes = getTaskBytes(tiling.problem.op);
-  if (bytes.getConstant().value_or(INT64_MAX) <= kCachedBytes)
-    bytes = bytes * 5 / 8;
-  Expr computing = getCycleTime(cycles), moving = getMemoryTime(bytes);
-  return (max(computing, moving) + (computing + moving) * 3) / 4 +
-         getPartsTime(tiling);
+static Expr getMovingTime(const Problem &problem, const CostConstants &c) {
+  constexpr int64_t kCachedBytes = 30 * kMegabyte;
+  Expr bytes = getTaskBytes(problem.op), weights;
+  if (bytes.getConstant().value_or(INT64_MAX) > kCachedBytes)
+    return bytes * c.memoryMegabyte / kMegabyte;
+  for (Value input : problem.op->getBlock()->getArguments())
+    if (isWeight(input))
+      weights = weights + getStaticBytes(input);
+  return ((bytes - weights) * c.cachedMegabyte +
+          weights * c.cachedWeightMegabyte) /
+         kMegabyte;
+}
+
+Expr schedule::getTotalTime(const Tiling &tiling, const Expr &cycles,
+                            const CostConstants &c) {
+  Expr computing = getCycleTime(cycles);
+  Expr moving = getMovingTime(tiling.problem, c);
+  return (max(computing, moving) * (1000 - c.unhidden) +
+          (computing + moving) * c.unhidden) /
+             1000 +
+         getPartsTime(tiling, c);
 }

@@ -23,18 +23,21 @@ Output::Output(const Tiling &tiling) : tiling(tiling) {
   OpBuilder builder(op);
   Exprs shape = {tiling.parts};
   llvm::append_range(shape, op.getC().getType().getShape());
-  partialSums = ScratchOp::create(builder, op.getLoc(),
-                                  BufferType::get(shape, builder.getF32Type()));
+  partialSums =
+      ScratchOp::create(builder, op.getLoc(),
+                        BufferType::get(shape, tiling.problem.getSumType()));
 }
 
 int64_t Output::getSharedBytes(const Tiling &tiling) {
-  return tiling.cluster > 1 ? tiling.m * (tiling.n + kRowPadding) * 4 : 0;
+  return tiling.cluster > 1 ? tiling.m * (tiling.n + kRowPadding) *
+                                  tiling.problem.getSumBytes()
+                            : 0;
 }
 
 void Output::begin(KernelBuilder &b) {
   if (tiling.cluster > 1)
-    partialSums =
-        b.allocate({tiling.m, tiling.n + kRowPadding}, b.getF32Type());
+    partialSums = b.allocate({tiling.m, tiling.n + kRowPadding},
+                             tiling.problem.getSumType());
 }
 
 void Output::end(KernelBuilder &b, int64_t threads) const {
@@ -84,7 +87,8 @@ void Output::storeFragment(KernelBuilder &b, Value fragment, const Tile &tile,
       b.when(isWhole ? b.getBool(true) : b.less(tile.column + first, problem.n),
              [&] {
                Value sums = ExtractOp::create(
-                   b, VectorType::get(lanes, b.getF32Type()), fragment, slot);
+                   b, VectorType::get(lanes, problem.getSumType()), fragment,
+                   slot);
                store(b, sums, tile, at, first + Expr::lane());
              });
     }
@@ -93,7 +97,7 @@ void Output::storeFragment(KernelBuilder &b, Value fragment, const Tile &tile,
   // epilogue overlap.
   auto storeRows = [&](bool isWhole) {
     for (const auto &[offset, slots] : slotsByRow)
-      b.when(b.isInside(tile.row + ownRow + offset, problem.m, tiling.m),
+      b.when(b.isInside(tile.row + ownRow + offset, tile.endRow, tiling.m),
              [&] { storeRow(ownRow + offset, slots, isWhole); });
   };
   b.when(
@@ -126,7 +130,7 @@ void Output::addUpInCluster(KernelBuilder &b, int64_t threads) const {
                     Value sum;
                     for (int64_t part : llvm::seq(tiling.parts)) {
                       Value term = LoadRemoteOp::create(
-                          b, VectorType::get(lanes, b.getF32Type()),
+                          b, VectorType::get(lanes, problem.getSumType()),
                           partialSums, variables, index, b.getValue(part));
                       sum = sum ? arith::AddFOp::create(b, sum, term) : term;
                     }
@@ -150,7 +154,8 @@ void Output::addUpInKernel() const {
       sum = sum ? arith::AddFOp::create(b, sum, term) : term;
     }
     Type element = tiling.problem.getResultType();
-    return element.isF32() ? sum : arith::TruncFOp::create(b, element, sum);
+    return element == sum.getType() ? sum
+                                    : arith::TruncFOp::create(b, element, sum);
   };
   buildPlainKernel(op, op.getC(), {.lanes = 4, .threads = 128}, addParts);
 }

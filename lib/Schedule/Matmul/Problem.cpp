@@ -36,7 +36,8 @@ static NormalizeOp findNormOfRows(MatmulOp op) {
 }
 
 Problem::Problem(MatmulOp op, bool isAligned)
-    : op(op), batch(op.getC().getType().getShape().drop_back(2)),
+    : op(op), ends(op.getEnds()),
+      batch(op.getC().getType().getShape().drop_back(2)),
       k(op.getA().getType().getShape().back()),
       element(op.getA().getType().getElementType()),
       elementBytes(getElementBytes(element)), mode(op.getMma()),
@@ -45,6 +46,8 @@ Problem::Problem(MatmulOp op, bool isAligned)
       isAligned(isAligned) {
   m = a.rows;
   n = b.rows;
+  // A group starts at any row, where no vector of rows could.
+  a.isKMajor |= bool(ends);
   if (!k.getConstant())
     guards.push_back({k, Relation::AtLeast, 1});
   if (!isAligned)
@@ -72,8 +75,8 @@ SmallVector<Problem, 2> Problem::getVariants(MatmulOp op) {
 
 std::optional<std::string> Problem::findRefusal(MatmulOp op) {
   Type element = op.getC().getType().getElementType();
-  if (!isa<Float16Type, BFloat16Type, Float32Type>(element))
-    return "the matmul templates take only f16, bf16 and f32";
+  if (!isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element))
+    return "the matmul templates take only f16, bf16, f32 and f64";
   for (BufferType type : {op.getA().getType(), op.getB().getType()}) {
     for (const Expr &dim : type.getShape()) {
       if (dim == 0)
@@ -87,6 +90,9 @@ std::optional<std::string> Problem::findRefusal(MatmulOp op) {
 }
 
 bool Problem::allowsTensorCores() const {
+  // They round f64 just as FMAs do.
+  if (element.isF64())
+    return true;
   // A compensated product keeps 22 bits. That shows beside the roundings of a
   // sum only if the sum is short, as in a product of positions and frequencies.
   constexpr int64_t kShortSum = 32;
@@ -114,6 +120,8 @@ int64_t Problem::getStoredBytes(const Operand &operand) const {
 
 SmallVector<CommonKnobs> schedule::getSplits(const Problem &problem,
                                              const Search &search) {
+  if (problem.ends)
+    return {{.aligned = problem.isAligned}};
   // Parts must be long enough to repay their sum. Where clusters can add them
   // up, a second kernel is kept for sums too long for one cluster.
   constexpr int64_t kMinDepth = 128, kMinDepthBeyondCluster = 512;
@@ -123,7 +131,7 @@ SmallVector<CommonKnobs> schedule::getSplits(const Problem &problem,
     if (parts > 1 && !search.isKPartsForced && depth / parts < kMinDepth)
       continue;
     CommonKnobs inCluster{parts, /*clusterSum=*/1, problem.isAligned};
-    bool fitsCluster = inCluster.isValid(search.architecture);
+    bool fitsCluster = inCluster.isValid(problem, search.architecture);
     if (fitsCluster)
       splits.push_back(inCluster);
     if (parts == 1 || search.isKPartsForced ||

@@ -4,11 +4,12 @@
 #define HIDET_LIB_SCHEDULE_MATMUL_PROBLEM_H
 
 #include "Schedule/LeadingNorm.h"
+#include "Schedule/Matmul/Constants.h"
 #include "Task/Transforms/AccessAnalysis.h"
 
 namespace hidet::schedule {
 
-inline constexpr int64_t kLineBytes = 128;
+inline constexpr int64_t kLineBytes = 128, kSectorBytes = 32;
 
 /// A or B. Both are addressed alike, by `row` (along M for A, along N for B)
 /// and `k`.
@@ -19,6 +20,12 @@ struct Operand {
   /// Whether memory runs along K.
   bool isKMajor;
 
+  /// Those of C, but the B of a grouped product has one for the groups.
+  llvm::ArrayRef<Expr> getBatch() const {
+    return llvm::cast<task::BufferType>(buffer.getType())
+        .getShape()
+        .drop_back(2);
+  }
   Exprs at(llvm::ArrayRef<Expr> batch, const Expr &row, const Expr &k) const {
     Exprs index(batch);
     index.append({isA ? row : k, isA ? k : row});
@@ -66,8 +73,15 @@ struct Problem {
   mlir::Type getResultType() const {
     return task::MatmulOp(op).getC().getType().getElementType();
   }
+  mlir::Type getSumType() const {
+    return element.isF64() ? element
+                           : mlir::Float32Type::get(element.getContext());
+  }
+  int64_t getSumBytes() const { return element.isF64() ? 8 : 4; }
 
   task::MatmulOp op;
+  /// Where each group of rows ends, if the product is grouped.
+  mlir::TypedValue<task::BufferType> ends;
   Exprs batch;
   Expr m, n, k;
   /// Of A and B.
@@ -97,8 +111,8 @@ struct CommonKnobs {
                 {"aligned", &aligned}});
     return own;
   }
-  bool isValid(const Architecture &architecture) const {
-    return parts >= 1 && parts <= 256 &&
+  bool isValid(const Problem &problem, const Architecture &architecture) const {
+    return parts >= 1 && parts <= (problem.ends ? 1 : 256) &&
            (!clusterSum || (parts > 1 && parts <= architecture.clusterBlocks));
   }
 };
@@ -118,7 +132,8 @@ protected:
                                             const Architecture &) const = 0;
   virtual bool isValid(const Problem &problem, const Knobs &knobs,
                        const Architecture &) const = 0;
-  virtual Expr getCost(const Problem &problem, const Knobs &knobs) const = 0;
+  virtual Expr getCost(const Problem &problem, const Knobs &knobs,
+                       const CostConstants &c) const = 0;
   virtual void addGuards(const Problem &, const Knobs &,
                          llvm::SmallVectorImpl<Guard> &) const {}
   virtual bool computesNorm(const Knobs &) const { return false; }
@@ -133,20 +148,22 @@ private:
       return std::nullopt;
     if (std::optional<std::string> refusal = Problem::findRefusal(op))
       return refusal;
+    const CostConstants &constants = CostConstants::get(search);
     for (const Problem &problem : Problem::getVariants(op)) {
       for (const CommonKnobs &common : getSplits(problem, search))
         for (const Knobs &knobs :
              getSpace(problem, common, search.architecture))
           if (isValid(problem, knobs, search.architecture))
-            proposals.push_back(makeProposal(problem, knobs));
+            proposals.push_back(makeProposal(problem, knobs, constants));
     }
     return std::nullopt;
   }
 
-  Proposal makeProposal(const Problem &problem, Knobs knobs) const {
+  Proposal makeProposal(const Problem &problem, Knobs knobs,
+                        const CostConstants &constants) const {
     Proposal proposal{
         writeKnobs(problem.element.getContext(), getName(), knobs.getFields()),
-        getCost(problem, knobs), problem.guards};
+        getCost(problem, knobs, constants), problem.guards};
     if (problem.norm && !computesNorm(knobs))
       proposal.cost = proposal.cost + getOwnKernelTime(problem.norm);
     addGuards(problem, knobs, proposal.guards);
@@ -160,11 +177,11 @@ private:
     if (mlir::failed(readKnobs(anchor, schedule, knobs.getFields())))
       return mlir::failure();
     auto op = llvm::dyn_cast<task::MatmulOp>(*anchor);
-    if (!op || Problem::findRefusal(op) || architecture.isHost() ||
-        !knobs.common.isValid(architecture))
+    if (!op || Problem::findRefusal(op) || architecture.isHost())
       return rejectSchedule(anchor, schedule);
     Problem problem(op, knobs.common.aligned);
-    if (!isValid(problem, knobs, architecture))
+    if (!knobs.common.isValid(problem, architecture) ||
+        !isValid(problem, knobs, architecture))
       return rejectSchedule(anchor, schedule);
     build(problem, knobs);
     return mlir::success();

@@ -54,7 +54,8 @@ public:
     if (layout.staged)
       stage = layout.getStage().build(b, tile);
 
-    Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
+    Value zero =
+        arith::ConstantOp::create(b, b.getZeroAttr(problem.getSumType()));
     Values sums =
         addStep(first, Values(layout.m * layout.getWidth() * copies, zero));
     if (Expr more = tiling.getNumSteps() - 1; more != 0)
@@ -106,7 +107,8 @@ private:
   }
 
   Values widen(Value vector) {
-    return vector::ToElementsOp::create(b, b.convert(vector, b.getF32Type()))
+    return vector::ToElementsOp::create(b,
+                                        b.convert(vector, problem.getSumType()))
         .getResults();
   }
 
@@ -149,7 +151,8 @@ private:
 
   void addUp(ValueRange sums) {
     int64_t width = layout.getWidth(), pitch = layout.getSumsPitch();
-    Value shared = b.allocate({layout.m, tiling.n, pitch}, b.getF32Type());
+    Value shared =
+        b.allocate({layout.m, tiling.n, pitch}, problem.getSumType());
     for (int64_t at : llvm::seq(layout.m * width))
       b.store(addAll(sums.slice(at * copies, copies)), shared,
               {at / width, own[1] * width + at % width, own[0]});

@@ -13,8 +13,6 @@ using namespace hidet::schedule;
 using namespace hidet::task;
 using namespace mlir;
 
-/// The cycles that a load from memory takes.
-constexpr int64_t kLatency = 470;
 /// Fewer threads than these leave a multiprocessor idle in a long kernel.
 constexpr int64_t kBusyThreads = 512;
 
@@ -33,7 +31,8 @@ static int64_t countPrologue(const Problem &problem) {
 }
 
 static int64_t getSharedBytes(const SkinnyLayout &layout) {
-  return layout.m * layout.tiling.n * layout.getSumsPitch() * 4 +
+  return layout.m * layout.tiling.n * layout.getSumsPitch() *
+             layout.tiling.problem.getSumBytes() +
          (layout.staged ? layout.getStage().getSharedBytes() : 0) +
          Output::getSharedBytes(layout.tiling);
 }
@@ -45,7 +44,8 @@ static int64_t getFittingThreads(const SkinnyLayout &layout,
   // Two steps need no loop, and then the loads of both come first.
   int64_t steps = layout.tiling.getNumSteps() == 2 ? 2 : 1;
   return 65536 / (16 + steps * layout.getStepBytes() / 4 + rowRegisters +
-                  layout.m * layout.getWidth());
+                  layout.m * layout.getWidth() *
+                      layout.tiling.problem.getSumBytes() / 4);
 }
 
 /// The threads that a multiprocessor holds at once.
@@ -165,7 +165,8 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
          {knobs.kThreads, knobs.nThreads, knobs.unroll, knobs.columns})
       if (count < 1 || count > 256)
         return false;
-    if (knobs.m < 1 || knobs.m > kFewRows ||
+    if (problem.ends || (knobs.staged && problem.element.isF64()) ||
+        knobs.m < 1 || knobs.m > kFewRows ||
         problem.m.getConstant().value_or(1) > knobs.m)
       return false;
     SkinnyLayout layout(problem, knobs);
@@ -185,7 +186,8 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
 
   bool computesNorm(const Knobs &knobs) const override { return knobs.staged; }
 
-  Expr getCost(const Problem &problem, const Knobs &knobs) const override {
+  Expr getCost(const Problem &problem, const Knobs &knobs,
+               const CostConstants &c) const override {
     SkinnyLayout layout(problem, knobs);
     const Tiling &tiling = layout.tiling;
     int64_t threads = layout.getThreads();
@@ -200,18 +202,20 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
         knobs.m *
             (layout.getLanes() + (knobs.staged ? 0 : layout.kLanes * prologue));
     Expr busy = max(blocks * threads, layout.isShort() ? 0 : kBusyThreads);
-    Expr issue = steps * busy * knobs.unroll * perVector / 210;
-    Expr waits =
-        steps * rounds * kLatency - (problem.b.isWeight() ? kLatency / 2 : 0);
-    Expr cycles = max(issue, waits) + steps * 16 + knobs.kThreads * 4 + 1540;
+    Expr issue =
+        steps * busy * knobs.unroll * perVector * c.skinnyIssue / 100'000;
+    Expr waits = steps * rounds * c.skinnyLatency -
+                 (problem.b.isWeight() ? c.skinnyLatency / 2 : 0);
+    Expr cycles = max(issue, waits) + steps * c.skinnyStep +
+                  knobs.kThreads * c.skinnyAddUp + c.skinnyStart;
     if (knobs.staged) {
       RowStage stage = layout.getStage();
       int64_t work = threads * stage.slots * stage.lanes *
                      (problem.norm ? 10 : prologue + 1);
-      cycles =
-          cycles + blocks * (work / 210) + rounds * (problem.norm ? 300 : 80);
+      cycles = cycles + blocks * (work * c.skinnyIssue / 100'000) +
+               rounds * (problem.norm ? c.skinnyStageNorm : c.skinnyStage);
     }
-    return getTotalTime(tiling, cycles);
+    return getTotalTime(tiling, cycles, c);
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {

@@ -46,8 +46,8 @@ constexpr int64_t kSplitters = 3;
 class Kernel {
 public:
   Kernel(const Problem &problem, const Knobs &knobs)
-      : problem(problem), knobs(knobs), tiling(knobs.getTiling(problem)),
-        output(tiling),
+      : problem(problem), knobs(knobs),
+        tiling(knobs.getTiling(problem).prepare()), output(tiling),
         left(knobs.gather ? std::nullopt
                           : std::make_optional<TmaLoader>(
                                 problem, TmaLoader::Source{problem.a}, knobs.m,
@@ -103,6 +103,8 @@ private:
 
   /// This block's place in its cluster, and the steps along K of one tile.
   Expr rank, steps;
+  /// Of all blocks.
+  Expr tiles;
   /// The steps whose B is on its way before earlier kernels have ended.
   Expr earlySteps;
   Value operands, splits, results, ring;
@@ -143,7 +145,7 @@ void Kernel::setUp() {
   steps = b.let(tiling.getNumSteps());
   b.sync(knobs.cluster > 1 ? Scope::Cluster : Scope::Block,
          /*isRelaxed=*/knobs.cluster > 1);
-  if (problem.b.isWeight() &&
+  if (problem.b.isWeight() && !problem.ends &&
       !TmaLoader::mustPack(problem, knobs.getRight(problem))) {
     earlySteps = b.let(min(steps, knobs.stages));
     b.when(b.equal(b.getThread(), 0), [&] {
@@ -153,6 +155,7 @@ void Kernel::setUp() {
     });
   }
   AwaitEarlierKernelsOp::create(b);
+  tiles = tiling.countTiles(b);
 }
 
 void Kernel::build() {
@@ -185,7 +188,7 @@ Expr Kernel::countRounds() {
   if (tiling.cluster > 1)
     return 1;
   Expr stride = b.let(clusters), first = b.getBlock() / knobs.cluster;
-  return b.let(tiling.getNumTiles() - first + stride - 1) / stride;
+  return b.let(tiles - first + stride - 1) / stride;
 }
 
 Tile Kernel::locate(const Expr &round) {
@@ -223,7 +226,7 @@ void Kernel::beginStep(const Tile &tile, const Expr &inTile, const Expr &step) {
   int64_t rows = (left ? knobs.m : 0) +
                  knobs.n * (knobs.getRight(problem).isSplit ? 2 : 1);
   CommitOp::create(b, operands, b.getValue(step), rows * kStepBytes);
-  right.issue(b, tile.batch, tile.column, tile.k + inTile * tiling.depth,
+  right.issue(b, tile.batchOfB, tile.column, tile.k + inTile * tiling.depth,
               operands, step, rank);
 }
 
@@ -436,7 +439,7 @@ void Kernel::finishPiece(const Tile &tile, const Expr &firstRow,
         Expr first = at[1] * lanes;
         Value isInside = b.getBool(true);
         if (!isWhole)
-          isInside = b.both(b.less(tile.row + row, problem.m),
+          isInside = b.both(b.less(tile.row + row, tile.endRow),
                             b.less(tile.column + column + first, problem.n));
         b.when(isInside, [&] {
           Value values = b.load(ring, {slot, row, first + Expr::lane()}, lanes);
@@ -446,14 +449,14 @@ void Kernel::finishPiece(const Tile &tile, const Expr &firstRow,
     });
   };
   Value hasAllRows =
-      b.isInside(tile.row + firstRow + rows - 1, problem.m, tiling.m);
+      b.isInside(tile.row + firstRow + rows - 1, tile.endRow, tiling.m);
   Value hasAllColumns = b.isInside(tile.column + column + knobs.getChunk() - 1,
                                    problem.n, tiling.n);
   b.when(
       b.both(hasAllRows, hasAllColumns),
       [&] { run(std::gcd(passes, int64_t(8)), /*isWhole=*/true); },
       [&] {
-        b.when(b.less(tile.row + firstRow, problem.m),
+        b.when(b.less(tile.row + firstRow, tile.endRow),
                [&] { run(1, /*isWhole=*/false); });
       });
 }

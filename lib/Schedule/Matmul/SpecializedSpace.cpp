@@ -22,7 +22,7 @@ int64_t getUsableBytes(const Architecture &architecture) {
 bool canHaveRing(const Problem &problem, const Knobs &knobs) {
   return problem.elementBytes == 2 && knobs.common.parts == 1 &&
          (problem.getResultType() == problem.element ||
-          Bias::leadsEpilogue(problem));
+          (!problem.ends && Bias::leadsEpilogue(problem)));
 }
 
 /// Completes `knobs` in each good way of sharing the memory between stages and
@@ -52,16 +52,28 @@ void addRings(const Problem &problem, Knobs knobs,
 }
 
 /// The cycles of a step's products, or of their reads of shared memory.
-int64_t getProductCycles(const Problem &problem, const Knobs &knobs) {
+Expr getProductCycles(const Problem &problem, const Knobs &knobs,
+                      const CostConstants &c) {
+  int64_t slices = knobs.m / 64;
   if (!knobs.readsRegisters(problem))
-    return std::max(knobs.m * knobs.n * 3 / 128, knobs.m / 64 * (64 + knobs.n));
+    return slices *
+           max(knobs.n * c.wgmmaProducts, (64 + knobs.n) * c.wgmmaRead) / 1000;
   // A consumer cannot load A while it multiplies, but the other one can. To
   // split B takes the bandwidth of shared memory from both.
-  constexpr int64_t kLoadCycles = 300, kSplitCycles = 350;
   int64_t each = 2 * knobs.n * (problem.isCompensated() ? 3 : 1);
-  return knobs.m / 64 *
-             std::max(each, (each + kLoadCycles) / knobs.getConsumers()) +
-         knobs.split * kSplitCycles;
+  return slices *
+             max(each, (each + c.wgmmaLoadRegisters) / knobs.getConsumers()) +
+         knobs.split * c.wgmmaSplit;
+}
+
+/// The millicycles that a line of an operand adds to a step.
+Expr getLineCost(const Problem &problem, TmaLoader::Source source,
+                 const CostConstants &c) {
+  int64_t alignment = TmaLoader::getAlignment(problem, source);
+  return (alignment == kLineBytes     ? c.wgmmaLine
+          : alignment >= kSectorBytes ? c.wgmmaLineOfSectors
+                                      : c.wgmmaLineUnaligned) *
+         (source.isSplit ? 2 : 1);
 }
 
 class WgmmaTemplate : public MatmulTemplate<Knobs> {
@@ -69,21 +81,10 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
 
   SmallVector<Knobs> getSpace(const Problem &problem, const CommonKnobs &common,
                               const Architecture &architecture) const override {
-    constexpr std::array<std::pair<int64_t, int64_t>, 15> kTiles = {{{128, 256},
-                                                                     {128, 240},
-                                                                     {128, 80},
-                                                                     {128, 160},
-                                                                     {64, 192},
-                                                                     {256, 128},
-                                                                     {128, 192},
-                                                                     {128, 128},
-                                                                     {128, 96},
-                                                                     {128, 64},
-                                                                     {64, 256},
-                                                                     {64, 128},
-                                                                     {64, 96},
-                                                                     {64, 64},
-                                                                     {64, 32}}};
+    constexpr std::pair<int64_t, int64_t> kTiles[] = {
+        {128, 256}, {128, 240}, {128, 80}, {128, 160}, {64, 192}, {256, 128},
+        {128, 192}, {128, 128}, {128, 96}, {128, 64},  {64, 256}, {64, 128},
+        {64, 96},   {64, 64},   {64, 32},  {256, 64},  {128, 32}};
     SmallVector<Knobs> space;
     for (auto [m, n] : kTiles) {
       for (int64_t split :
@@ -109,9 +110,8 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
     if (!architecture.has({Feature::Wgmma, Feature::Tma,
                            Feature::SetMaxRegisters, Feature::StoreMatrix,
                            Feature::Clusters}) ||
-        !problem.allowsTensorCores() ||
-        !TmaLoader::canServe(problem, problem.a) ||
-        !TmaLoader::canServe(problem, problem.b))
+        !problem.allowsTensorCores() || problem.element.isF64() ||
+        !TmaLoader::canServe(problem.a) || !TmaLoader::canServe(problem.b))
       return false;
     if (!llvm::is_contained({64, 128, 256}, knobs.m) || knobs.n < 32 ||
         knobs.n > 256 ||
@@ -146,48 +146,55 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
                getUsableBytes(architecture);
   }
 
-  Expr getCost(const Problem &problem, const Knobs &knobs) const override {
+  Expr getCost(const Problem &problem, const Knobs &knobs,
+               const CostConstants &c) const override {
     Tiling tiling = knobs.getTiling(problem);
     TmaLoader::Source left{problem.a}, right = knobs.getRight(problem);
     int64_t rows = std::min(knobs.m, tiling.getRows());
-    double slowdownA = knobs.gather ? 2 : TmaLoader::getSlowdown(problem, left);
-    double slowdownB =
-        TmaLoader::getSlowdown(problem, right) * (right.isSplit ? 2 : 1);
-    auto lines =
-        int64_t(rows * slowdownA + knobs.n * slowdownB / knobs.cluster);
+    Expr copies = (rows * (knobs.gather ? c.wgmmaLineGathered
+                                        : getLineCost(problem, left, c)) +
+                   knobs.n / knobs.cluster * getLineCost(problem, right, c)) /
+                  1000;
 
     // A step takes as long as the slowest of the tensor cores, their reads of
     // shared memory, the latency that the idle stages hide, and the gatherers.
     // The copies then slow it by the cache lines that they read.
     int64_t idleStages = knobs.stages - (knobs.readsRegisters(problem) ? 1 : 2);
-    int64_t step = std::max({getProductCycles(problem, knobs),
-                             idleStages ? 810 / idleStages : 1350,
-                             knobs.gather * knobs.m * 5}) +
-                   lines / 4;
-    Expr tile = tiling.getNumSteps() * step + (knobs.cluster > 1 ? 890 : 660);
+    Expr step =
+        max(getProductCycles(problem, knobs, c),
+            idleStages ? c.wgmmaLatency / idleStages : c.wgmmaBareLatency);
+    if (knobs.gather)
+      step = max(step, knobs.m * c.wgmmaGatherRow / 1000);
+    Expr tile = tiling.getNumSteps() * (step + copies) +
+                (knobs.cluster > 1 ? c.wgmmaTilePaired : c.wgmmaTile);
 
-    int64_t handOver = knobs.m * knobs.n / 40, last = 0;
-    int64_t epilogue = getEpilogueCycles(problem, rows * knobs.n);
+    Expr handOver = knobs.m * knobs.n * c.wgmmaHandOver / 1000, last;
+    Expr epilogue = getEpilogueCycles(problem, rows * knobs.n, c);
     if (knobs.ring) {
       // Consumers wait for the chunks that the ring cannot hold.
       int64_t chunks = knobs.n / knobs.getChunk();
-      last = knobs.finishers == 3 ? epilogue * 5 / 4 : epilogue;
-      int64_t stall = last * std::max<int64_t>(chunks - knobs.ring, 0) / chunks;
-      tile = max(tile + handOver + stall * 3 / 4, last);
+      last = knobs.finishers == 3 ? epilogue * c.wgmmaFewFinishers / 1000
+                                  : epilogue;
+      Expr stall = last * std::max<int64_t>(chunks - knobs.ring, 0) *
+                   c.wgmmaStall / (chunks * 1000);
+      tile = max(tile + handOver + stall, last);
     } else {
-      tile = tile + (tiling.cluster > 1 ? handOver : epilogue * 2);
+      tile = tile + (tiling.cluster > 1 ? handOver
+                                        : epilogue * c.wgmmaNoFinishers / 1000);
     }
 
     Expr rounds = knobs.cluster == 1
                       ? tiling.getNumWaves()
-                      : ceilDiv(tiling.getNumTiles(),
+                      : ceilDiv(tiling.getLikelyTiles(),
                                 max(Expr::processors() / knobs.cluster, 1));
-    Expr inL2 = tiling.getNumTiles() * tiling.getNumSteps() * knobs.cluster *
-                lines / 80;
-    int64_t start = knobs.cluster > 1 ? 2130 : tiling.cluster > 4 ? 2320 : 1930;
-    return getTotalTime(tiling, max(rounds * tile + last, inL2) + start) +
-           (knobs.gather ? 0 : TmaLoader::getPackingTime(problem, left)) +
-           TmaLoader::getPackingTime(problem, right);
+    Expr inL2 = tiling.getLikelyTiles() * tiling.getNumSteps() * knobs.cluster *
+                copies * c.wgmmaCacheShare / 1000;
+    Expr start = knobs.cluster > 1    ? c.wgmmaStartPaired
+                 : tiling.cluster > 4 ? c.wgmmaStartLargeCluster
+                                      : c.wgmmaStart;
+    return getTotalTime(tiling, max(rounds * tile + last, inL2) + start, c) +
+           (knobs.gather ? 0 : TmaLoader::getPackingTime(problem, left, c)) +
+           TmaLoader::getPackingTime(problem, right, c);
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {

@@ -5,18 +5,40 @@
 using namespace hidet;
 using namespace hidet::schedule;
 
+/// Of `rows` rows of tiles.
+Expr Tiling::getTilesIn(const Expr &rows) const {
+  return product(problem.batch) * parts * rows * ceilDiv(problem.n, n);
+}
+
 Expr Tiling::getNumTiles() const {
-  return product(problem.batch) * parts * ceilDiv(problem.m, m) *
-         ceilDiv(problem.n, n);
+  return getTilesIn(problem.ends ? StripTable::getMost(problem, m)
+                                 : ceilDiv(problem.m, m));
+}
+
+Expr Tiling::getLikelyTiles() const {
+  return problem.ends ? getTilesIn(StripTable::getLikely(problem, m))
+                      : getNumTiles();
 }
 
 Expr Tiling::getNumWaves() const {
   Expr usable = cluster > 2 ? Expr::processors() * 10 / 11 : Expr::processors();
-  return ceilDiv(getNumTiles(), max(usable / cluster, 1) * cluster);
+  return ceilDiv(getLikelyTiles(), max(usable / cluster, 1) * cluster);
+}
+
+Tiling Tiling::prepare() const {
+  Tiling prepared = *this;
+  if (problem.ends)
+    prepared.strips.emplace(problem, m, kWarpThreads);
+  return prepared;
+}
+
+Expr Tiling::countTiles(KernelBuilder &b) const {
+  return strips ? getTilesIn(b.letUniform(strips->loadCount(b)))
+                : getNumTiles();
 }
 
 Tile Tiling::locate(KernelBuilder &b, const Expr &number) const {
-  Expr rows = b.let(ceilDiv(problem.m, m));
+  Expr rows = strips ? strips->loadCount(b) : b.let(ceilDiv(problem.m, m));
   Expr columns = b.let(ceilDiv(problem.n, n));
   Exprs shape = problem.batch;
   shape.append({rows * columns, parts});
@@ -35,5 +57,9 @@ Tile Tiling::locate(KernelBuilder &b, const Expr &number) const {
   }
   Expr column = columns == 1 ? 0 : b.let(within / height);
   Expr row = rows == 1 ? 0 : b.let(firstRow + within - column * height);
-  return {index, part, part * getNumSteps() * depth, row * m, column * n};
+  Expr k = part * getNumSteps() * depth;
+  if (!strips)
+    return {index, part, k, row * m, column * n, problem.m, index};
+  StripTable::Strip strip = strips->load(b, row);
+  return {index, part, k, strip.row, column * n, strip.end, {strip.group}};
 }

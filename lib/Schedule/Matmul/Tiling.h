@@ -3,8 +3,7 @@
 #ifndef HIDET_LIB_SCHEDULE_MATMUL_TILING_H
 #define HIDET_LIB_SCHEDULE_MATMUL_TILING_H
 
-#include "HidetDialect/Schedule/KernelBuilder.h"
-#include "Schedule/Matmul/Problem.h"
+#include "Schedule/Matmul/Groups.h"
 
 namespace hidet::schedule {
 
@@ -18,6 +17,17 @@ struct Tile {
   /// Which part of K it sums over, and where that starts.
   Expr part, k;
   Expr row, column;
+  /// Rows from this one on lie past the edge, or in another group.
+  Expr endRow;
+  /// The same as `batch`, or else the group.
+  Exprs batchOfB;
+
+  llvm::ArrayRef<Expr> getBatch(const Operand &operand) const {
+    return operand.isA ? batch : batchOfB;
+  }
+  Expr getEnd(const Operand &operand) const {
+    return operand.isA ? endRow : operand.rows;
+  }
 };
 
 /// Tiles of `m` x `n`, each over one of `parts` equal ranges of K, which is
@@ -33,17 +43,30 @@ public:
   int64_t getRows() const {
     return std::min(m, problem.m.getConstant().value_or(m));
   }
+  /// For a grouped product, the most that there can be.
   Expr getNumTiles() const;
+  /// The number that costs go by.
+  Expr getLikelyTiles() const;
   Expr getNumSteps() const { return ceilDiv(problem.k, depth * parts); }
   /// How many tiles the busiest multiprocessor gets. Large clusters leave some
   /// of them unused.
   Expr getNumWaves() const;
+
+  /// The same tiling, ready for a kernel. For a grouped product this builds the
+  /// kernel that lists its strips, which the next two must wait for.
+  Tiling prepare() const;
+  Expr countTiles(KernelBuilder &b) const;
   Tile locate(KernelBuilder &b, const Expr &number) const;
 
   const Problem &problem;
   const int64_t m, n, depth, parts;
   /// How many tiles in a row, the parts of one result, go to one cluster.
   const int64_t cluster;
+
+private:
+  Expr getTilesIn(const Expr &rows) const;
+
+  std::optional<StripTable> strips;
 };
 
 } // namespace hidet::schedule

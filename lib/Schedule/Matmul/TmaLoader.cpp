@@ -12,20 +12,19 @@ using namespace hidet::schedule;
 using namespace hidet::task;
 using namespace mlir;
 
-constexpr int64_t kSectorBytes = 32;
-
 static bool mustBeKMajor(const Problem &problem) {
   return problem.element.isF32();
 }
 
 /// The batch dims along which the operand changes, innermost first.
-static SmallVector<unsigned> getBatchAxes(const Problem &problem,
-                                          const Operand &operand) {
+static SmallVector<unsigned> getBatchAxes(const Operand &operand) {
   SmallVector<View> views = getViewsRead(operand.buffer);
   bool isView = getView(operand.buffer).has_value();
   SmallVector<unsigned> axes;
-  for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(problem.batch.size())))
-    if (problem.batch[axis] != 1 && !(isView && views[0].getStride(axis) == 0))
+  for (unsigned axis :
+       llvm::reverse(llvm::seq<unsigned>(operand.getBatch().size())))
+    if (operand.getBatch()[axis] != 1 &&
+        !(isView && views[0].getStride(axis) == 0))
       axes.push_back(axis);
   return axes;
 }
@@ -36,10 +35,10 @@ static std::optional<Strided> describeInPlace(const Problem &problem,
   const Operand &operand = source.operand;
   if (source.isSplit || (mustBeKMajor(problem) && !operand.isKMajor))
     return std::nullopt;
-  unsigned rank = problem.batch.size() + 2;
+  unsigned rank = operand.getBatch().size() + 2;
   unsigned inner = operand.isKMajor == operand.isA ? rank - 1 : rank - 2;
   SmallVector<unsigned> axes = {inner, 2 * rank - 3 - inner};
-  axes.append(getBatchAxes(problem, operand));
+  axes.append(getBatchAxes(operand));
   return getStrided(operand.buffer, axes, problem.multiples);
 }
 
@@ -54,12 +53,12 @@ static int64_t getPackedAlignment(const Problem &problem, const Expr &width) {
 static SmallVector<Strided, 1> pack(const Problem &problem,
                                     TmaLoader::Source source, bool isKMajor) {
   const Operand &operand = source.operand;
-  SmallVector<unsigned> batchAxes = getBatchAxes(problem, operand);
+  SmallVector<unsigned> batchAxes = getBatchAxes(operand);
   Expr width = isKMajor ? problem.k : operand.rows;
   int64_t unit = getPackedAlignment(problem, width) / problem.elementBytes;
   Exprs shape;
   for (unsigned axis : llvm::reverse(batchAxes))
-    shape.push_back(problem.batch[axis]);
+    shape.push_back(operand.getBatch()[axis]);
   shape.append(
       {isKMajor ? operand.rows : problem.k, ceilDiv(width, unit) * unit});
 
@@ -74,7 +73,7 @@ static SmallVector<Strided, 1> pack(const Problem &problem,
 
   auto buildElement = [&](ImplicitLocOpBuilder &b, ValueRange at) -> Value {
     IndexScope scope;
-    Exprs index = scope.getExprs(at), batch(problem.batch.size());
+    Exprs index = scope.getExprs(at), batch(operand.getBatch().size());
     for (auto [axis, coordinate] : llvm::zip(llvm::reverse(batchAxes), index))
       batch[axis] = coordinate;
     // TMA never reads the padding, so that may repeat the last vector.
@@ -97,32 +96,34 @@ static SmallVector<Strided, 1> pack(const Problem &problem,
   return planes;
 }
 
-bool TmaLoader::canServe(const Problem &problem, const Operand &operand) {
+bool TmaLoader::canServe(const Operand &operand) {
   // A tensor map has at most five dims.
-  return getBatchAxes(problem, operand).size() <= 3;
+  return getBatchAxes(operand).size() <= 3;
 }
 
 bool TmaLoader::mustPack(const Problem &problem, Source source) {
   return !describeInPlace(problem, source);
 }
 
-double TmaLoader::getSlowdown(const Problem &problem, Source source) {
-  const Operand &operand = source.operand;
-  int64_t alignment =
-      mustPack(problem, source)
-          ? getPackedAlignment(problem, problem.getWidth(operand))
-          : problem.getRowAlignment(operand);
-  return alignment == kLineBytes ? 1 : alignment >= kSectorBytes ? 2.25 : 3.25;
+int64_t TmaLoader::getAlignment(const Problem &problem, Source source) {
+  return mustPack(problem, source)
+             ? getPackedAlignment(problem, problem.getWidth(source.operand))
+             : problem.getRowAlignment(source.operand);
 }
 
-Expr TmaLoader::getPackingTime(const Problem &problem, Source source) {
+Expr TmaLoader::getPackingTime(const Problem &problem, Source source,
+                               const CostConstants &c) {
   if (!mustPack(problem, source))
     return 0;
   const Operand &operand = source.operand;
   Expr bytes = operand.rows * problem.k * problem.elementBytes;
-  for (unsigned axis : getBatchAxes(problem, operand))
-    bytes = bytes * problem.batch[axis];
-  return getMemoryTime(bytes * (source.isSplit ? 3 : 2)) + 900;
+  for (unsigned axis : getBatchAxes(operand))
+    bytes = bytes * operand.getBatch()[axis];
+  bool isAligned = problem.getRowAlignment(operand) >= kVectorBytes;
+  return bytes * (source.isSplit ? 3 : 2) *
+             (isAligned ? c.packMegabyte : c.packUnalignedMegabyte) /
+             kMegabyte +
+         c.packStart;
 }
 
 TmaLoader::TmaLoader(const Problem &problem, Source source, int64_t rows,
@@ -131,7 +132,7 @@ TmaLoader::TmaLoader(const Problem &problem, Source source, int64_t rows,
       kMajor(source.operand.isKMajor || mustBeKMajor(problem)),
       sharers(sharers),
       planes(problem.isCompensated() && !source.operand.isA ? 2 : 1),
-      batchAxes(getBatchAxes(problem, source.operand)) {
+      batchAxes(getBatchAxes(source.operand)) {
   std::optional<Strided> inPlace = describeInPlace(problem, source);
   SmallVector<Strided, 1> views = inPlace ? SmallVector<Strided, 1>{*inPlace}
                                           : pack(problem, source, kMajor);

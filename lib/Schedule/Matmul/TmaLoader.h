@@ -27,12 +27,13 @@ public:
   TmaLoader(const Problem &problem, Source source, int64_t rows,
             int64_t sharers);
 
-  static bool canServe(const Problem &problem, const Operand &operand);
+  static bool canServe(const Operand &operand);
   static bool mustPack(const Problem &problem, Source source);
   /// In nanoseconds.
-  static Expr getPackingTime(const Problem &problem, Source source);
-  /// How many times longer the copies take than of rows in whole cache lines.
-  static double getSlowdown(const Problem &problem, Source source);
+  static Expr getPackingTime(const Problem &problem, Source source,
+                             const CostConstants &c);
+  /// The bytes, up to a cache line, that divide the rows that TMA reads.
+  static int64_t getAlignment(const Problem &problem, Source source);
 
   void allocate(KernelBuilder &b, int64_t stages);
   void prefetchMaps(KernelBuilder &b) const;

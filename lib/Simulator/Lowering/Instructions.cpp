@@ -24,7 +24,40 @@ static CallBuilder::Argument valueOr(Value value, uint32_t otherwise) {
 // Scalars
 //===----------------------------------------------------------------------===//
 
+/// How many times 8 rows `op` has, if it is an `mma.sync` of f64, and else 0.
+static unsigned getF64MmaHeight(Operation *op) {
+  auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
+  return llvm::StringSwitch<unsigned>(call ? call.getIntrin() : "")
+      .Case("llvm.nvvm.mma.m8n8k4.row.col.f64", 1)
+      .Case("llvm.nvvm.mma.m16n8k4.row.col.f64", 2)
+      .Default(0);
+}
+
+/// The operands are a value of A for every 8 rows, one of B, and the sums.
+static Lowered lowerF64Mma(CallBuilder &builder, LLVM::CallIntrinsicOp op,
+                           unsigned height) {
+  ValueRange operands = op.getArgs();
+  if (operands.size() != 3 * height + 1 || op->getNumResults() != 1)
+    return failure();
+  Type pair = VectorType::get(2, builder.getF64Type());
+  Value result = LLVM::PoisonOp::create(builder, op->getResultTypes()[0]);
+  for (unsigned half : llvm::seq(height)) {
+    ValueRange sums = operands.slice(height + 1 + 2 * half, 2);
+    Value added = builder.call(
+        "mma.f64", {operands[half], operands[height], sums[0], sums[1]}, pair);
+    for (unsigned column : {0, 1})
+      result = LLVM::InsertValueOp::create(
+          builder, result,
+          LLVM::ExtractElementOp::create(builder, added,
+                                         builder.getConstant(column)),
+          int64_t(half) * 2 + column);
+  }
+  return result;
+}
+
 static Lowered lower(CallBuilder &builder, LLVM::CallIntrinsicOp op) {
+  if (unsigned height = getF64MmaHeight(op))
+    return lowerF64Mma(builder, op, height);
   StringRef name = llvm::StringSwitch<StringRef>(op.getIntrin())
                        .Case("llvm.nvvm.ex2.approx.ftz", "ex2")
                        .Case("llvm.nvvm.rsqrt.approx.f", "rsqrt")
@@ -395,6 +428,8 @@ hidet::Features hidet::sim::getNeededFeatures(Operation *op) {
   if (isa<MBarrierArriveExpectTxOp, MBarrierTryWaitParityOp,
           CpAsyncBulkTensorGlobalToSharedClusterOp>(op))
     return Feature::Tma;
+  if (getF64MmaHeight(op) > 1)
+    return Feature::TallF64Mma;
   if (isa<StMatrixOp>(op))
     return Feature::StoreMatrix;
   if (isa<WgmmaMmaAsyncOp>(op))

@@ -9,6 +9,7 @@
 #include "Simulator/Machine/Factors.h"
 #include "Simulator/Machine/Instructions.h"
 
+#include <cmath>
 #include <cstring>
 
 using namespace hidet::sim;
@@ -170,10 +171,32 @@ static Floats multiply(Factor factor, Words a, Words b, Floats c) {
   return own.c;
 }
 
+using Doubles = double __attribute__((vector_size(16)));
+
+/// m8n8k4. Lane 4g + t has element t of row g of A and of column g of B, and
+/// the sums of columns 2t and 2t + 1 of row g.
+static Doubles multiplyDoubles(double a, double b, double first,
+                               double second) {
+  struct Operands {
+    double a, b;
+    std::array<double, 2> sums;
+  } own = {a, b, {first, second}};
+  collect("mma.sync", own, [](Lanes<Operands> &lanes) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      unsigned column = lane % 4 * 2;
+      for (double &sum : lanes[lane]->sums) {
+        for (unsigned k = 0; k < 4; ++k)
+          sum = std::fma(lanes[lane / 4 * 4 + k]->a, lanes[column * 4 + k]->b,
+                         sum);
+        ++column;
+      }
+    }
+  });
+  return Doubles{own.sums[0], own.sums[1]};
+}
+
 SymbolTable hidet::sim::getWarpInstructions() {
-  return {{"bar.warp", syncWarp},
-          {"shfl", shuffle},
-          {"ldmatrix", loadMatrices},
-          {"stmatrix", storeMatrices},
-          {"mma", multiply}};
+  return {{"bar.warp", syncWarp},     {"shfl", shuffle},
+          {"ldmatrix", loadMatrices}, {"stmatrix", storeMatrices},
+          {"mma", multiply},          {"mma.f64", multiplyDoubles}};
 }

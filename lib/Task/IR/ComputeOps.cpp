@@ -123,6 +123,15 @@ LogicalResult MatmulOp::verify() {
     element = a.getElementType();
   Exprs shapeA(c.getShape()), shapeB(c.getShape());
   shapeA[rank - 1] = shapeB[rank - 2] = a.getShape().back();
+  if (getEnds()) {
+    BufferType ends = getEnds().getType();
+    Type integer = ends.getElementType();
+    if (rank != 2 || ends.getShape().size() != 1 || ends.getShape()[0] == 0 ||
+        !(integer.isSignlessInteger(32) || integer.isSignlessInteger(64)))
+      return emitOpError("is grouped, and so needs matrices for `a` and `c`, "
+                         "and a vector of at least one i32 or i64 for `ends`");
+    shapeB.insert(shapeB.begin(), ends.getShape()[0]);
+  }
   for (const auto &[found, shape] :
        {std::pair(a, shapeA), std::pair(b, shapeB)})
     if (auto expected = BufferType::get(shape, element); found != expected)
@@ -137,6 +146,31 @@ Expr MatmulOp::getReadsPerElement() {
   return getA().getType().getShape().back() * 2;
 }
 
+/// The first group that ends after `row`, or else the last.
+static Value findGroup(ImplicitLocOpBuilder &builder,
+                       TypedValue<BufferType> ends, Value row) {
+  Location loc = builder.getLoc();
+  IndexScope scope;
+  Expr last = ends.getType().getShape().front() - 1;
+  Value number = arith::IndexCastOp::create(builder, builder.getI64Type(), row);
+  auto goBack = [&](OpBuilder &, Location, Value turn, ValueRange found) {
+    Expr group = last - 1 - scope.getExpr(turn);
+    Value end = convertScalarToDtype(
+        builder, loc, scope.load(builder, loc, ends, group), number.getType(),
+        /*isUnsignedCast=*/false);
+    Value isBefore =
+        arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, number, end);
+    Value position = scope.materialize(builder, loc, group);
+    Value next = arith::SelectOp::create(builder, isBefore, position, found[0]);
+    scf::YieldOp::create(builder, next);
+  };
+  Value first = scope.materialize(builder, loc, 0);
+  Value end = scope.materialize(builder, loc, last);
+  Value step = scope.materialize(builder, loc, 1);
+  return scf::ForOp::create(builder, first, end, step, end, goBack)
+      .getResult(0);
+}
+
 Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
                              FloatType accumulator) {
   Location loc = builder.getLoc();
@@ -148,6 +182,7 @@ Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
   };
 
   IndexScope scope;
+  Value group = getEnds() ? findGroup(builder, getEnds(), index[0]) : Value();
   Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(sumType));
   Value first = scope.materialize(builder, loc, 0);
   Value end =
@@ -156,6 +191,8 @@ Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
   auto addProduct = [&](OpBuilder &, Location, Value k, ValueRange sums) {
     Exprs indexA = scope.getExprs(index), indexB = indexA;
     indexA.back() = indexB[indexB.size() - 2] = scope.getExpr(k);
+    if (group)
+      indexB.insert(indexB.begin(), scope.getExpr(group));
     Value a = convert(scope.load(builder, loc, getA(), indexA), sumType);
     Value b = convert(scope.load(builder, loc, getB(), indexB), sumType);
     Value sum;

@@ -263,7 +263,11 @@ int64_t SharedType::getSizeInBytes() const {
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): as ODS declares it
-LogicalResult FragmentType::verify(ErrorEmitter emitError, Mapping mapping) {
+LogicalResult FragmentType::verify(ErrorEmitter emitError, Mapping mapping,
+                                   Type elementType) {
+  if (!elementType.isF32() && !elementType.isF64())
+    return emitError() << "a fragment holds " << elementType
+                       << ", expected f32 or f64";
   if (failed(verifyMapping(emitError, mapping)))
     return failure();
   if (mapping.getShape().size() != 2)

@@ -162,11 +162,17 @@ LogicalResult MmaOp::verify() {
   Type element = a.getElementType();
   StringRef atom = stringifyAtom(getAtom());
   if (b.getElementType() != element ||
-      !isa<Float16Type, BFloat16Type, Float32Type>(element))
-    return emitOpError("needs two tiles of f16, of bf16 or of f32");
+      !(isa<Float16Type, BFloat16Type, Float32Type>(element) ||
+        (element.isF64() && getAtom() == Atom::MmaSync)))
+    return emitOpError("needs two tiles of f16, of bf16 or of f32, or for "
+                       "mma_sync of f64");
+  if (element.isF64() != getType().getElementType().isF64())
+    return emitOpError("cannot add products of ")
+           << element << " to a fragment of " << getType().getElementType();
   if (!a.getSwizzle() || !b.getSwizzle())
     return emitOpError("needs swizzled tiles");
-  if (int64_t step = 32 / getElementBytes(element); getDepth() % step != 0)
+  if (int64_t step = element.isF64() ? 16 : 32 / getElementBytes(element);
+      getDepth() % step != 0)
     return emitOpError("has depth ")
            << getDepth() << ", expected a multiple of " << step;
   if (!isLayoutOf(getAtom(), getType().getMapping()))
@@ -236,6 +242,10 @@ LogicalResult PackOp::verify() {
 }
 
 LogicalResult ExtractOp::verify() {
+  if (Type element = getFragment().getType().getElementType();
+      getType().getElementType() != element)
+    return emitOpError("gives ")
+           << getType() << ", expected a vector of " << element;
   int64_t slots = getFragment().getType().getMapping().getNumSlots();
   if (int64_t end = getSlot() + getLanes(getType()); end > slots)
     return emitOpError("reads up to slot ")

@@ -109,7 +109,8 @@ static void joinTasks(TaskOp first, StoreOp store, MatmulOp op,
 
 static void fuseNorm(Callees &callees, task::CallOp call, bool remarks) {
   auto op = callees.findAnchor<MatmulOp>(call);
-  if (!op || !mayBeFew(op.getA().getType().getShape().end()[-2]))
+  if (!op || op.getEnds() ||
+      !mayBeFew(op.getA().getType().getShape().end()[-2]))
     return;
   BlockArgument rows = findRows(op);
   if (!rows || !op->getBlock()->getOps<NormalizeOp>().empty())

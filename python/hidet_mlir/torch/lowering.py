@@ -367,9 +367,10 @@ class Lowering:
         return self.cast(value, fake.dtype)
 
     def _apply_rule(self, node: fx.Node) -> Any:
-        if node.target not in RULES:
+        # Another library's op goes by its name, as that library may be imported later.
+        rule = RULES.get(node.target) or RULES.get(str(node.target))
+        if rule is None:
             raise Unsupported("no such op")
-        rule = RULES[node.target]
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), self._get_argument)
         try:
             inspect.signature(rule).bind(self, *args, **kwargs)

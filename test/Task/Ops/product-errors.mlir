@@ -187,3 +187,46 @@ htask.task @t(%x: !M) -> (%y: !M) {
     htask.fragment.store %zero column 0 to %tile[0, 0] : !Group, !htask.shared<8x64xf16, #htask.swizzle<128>>
   }
 }
+
+// -----
+
+!M = !htask.buffer<[64, 64], f64>
+!Tile = !htask.shared<16x16xf64, #htask.swizzle<128>>
+!Warp = !htask.fragment<repeat(1, 2) * repeat(2, 1) * spatial(8, 4) * repeat(1, 2)>
+htask.task @t(%x: !M) -> (%y: !M) {
+  htask.kernel blocks 1 threads 32 {
+  ^bb0(%block: index, %thread: index):
+    %tile = htask.shared : !Tile
+    %zero = htask.fragment.zero : !Warp
+    // expected-error @below {{cannot add products of 'f64' to a fragment of 'f32'}}
+    %0 = htask.mma mma_sync %tile[0, 0], %tile[0, 0], %zero depth 16 : !Tile, !Tile, !Warp
+  }
+}
+
+// -----
+
+!M = !htask.buffer<[64, 64], f64>
+!Sums = !htask.fragment<spatial(8, 4), f64>
+htask.task @t(%x: !M) -> (%y: !M) {
+  htask.kernel blocks 1 threads 32 {
+  ^bb0(%block: index, %thread: index):
+    %zero = htask.fragment.zero : !Sums
+    // expected-error @below {{gives 'vector<1xf32>', expected a vector of 'f64'}}
+    %0 = htask.fragment.extract %zero[0] : !Sums -> vector<1xf32>
+  }
+}
+
+// -----
+
+// expected-error @below {{a fragment holds 'f16', expected f32 or f64}}
+!Sums = !htask.fragment<spatial(8, 4), f16>
+
+// -----
+
+!M = !htask.buffer<[64, 64], f16>
+!B = !htask.buffer<[4, 64, 64], f16>
+!Ends = !htask.buffer<[4], f32>
+htask.task @t(%a: !M, %b: !B, %ends: !Ends) -> (%c: !M) {
+  // expected-error @below {{is grouped, and so needs matrices for `a` and `c`, and a vector of at least one i32 or i64 for `ends`}}
+  htask.matmul %a, %b ends %ends into %c : !M, !B, !M, !Ends
+}

@@ -223,6 +223,22 @@ class Graph:
         attributes += [f"mma = #hgraph.mma<{mma}>"] if mma else []
         return self.op("matmul", [a, b], f"{{{joined(attributes)}}}", dtype, shape, bounds)
 
+    def grouped_matmul(self, a, b, ends, transpose_b=False):
+        """A row belongs to the first group that ends after it, or else to the last."""
+        is_before = np.arange(len(a.low))[:, None] < np.append(ends.low[:-1], len(a.low))
+        groups = is_before.argmax(1)
+        rounds_operands = self.tensor_cores and a.dtype is F32
+        bounds = product_bounds(
+            a.map(lambda values: values[:, None]),
+            b.map(lambda values: (values.swapaxes(1, 2) if transpose_b else values)[groups]),
+            a.dtype,
+            PRODUCT_ERROR[self.default_mma] if rounds_operands else 0,
+        )
+        shape = (a.shape[0], b.shape[1 if transpose_b else 2])
+        syntax = "{transpose_b}" * transpose_b
+        rows = [bound[:, 0] for bound in bounds]
+        return self.op("grouped_matmul", [a, b, ends], syntax, a.dtype, shape, rows)
+
     def product(self, dtype, m, n, k, layout="nn", batch=(), mma=None):
         """A matmul of two new inputs. A `t` in `layout` stores that operand transposed."""
         transpose_a, transpose_b = (letter == "t" for letter in layout)

@@ -11,4 +11,5 @@ hidet_tablegen_each(op-interface GraphInterfaces IndexingInterfaces)
 hidet_tablegen_each(op GraphOps ElementwiseOps ReductionOps IndexingOps
   WindowOps AttentionOps CheckedOp RequireOp StateOps ControlOps UpdateOp)
 hidet_tablegen_each(op BitcastOp SearchOp BinOps OrderOps)
+hidet_tablegen_each(op GroupedMatmulOp)
 hidet_tablegen_each(enum CheckKinds ReductionKinds PadModes)

@@ -190,15 +190,27 @@ def Task_Shared : Task_Type<"Shared", "shared"> {
 }
 
 def Task_Fragment : Task_Type<"Fragment", "fragment"> {
-  let summary = "a tile of f32 accumulators, spread over threads' registers";
+  let summary = "a tile of accumulators, spread over threads' registers";
   let description = [{
     Thread `t` is worker `t mod workers` of the mapping, and holds one value for
-    each of that worker's positions.
+    each of that worker's positions. The values are f32, unless `f64` follows
+    the mapping.
   }];
-  let parameters = (ins MappingParameter:$mapping);
-  let assemblyFormat = "`<` custom<Mapping>($mapping) `>`";
+  let parameters = (ins MappingParameter:$mapping,
+    DefaultValuedParameter<"::mlir::Type",
+                           "::mlir::Float32Type::get($_ctxt)">:$elementType);
+  let builders = [
+    TypeBuilder<(ins "const ::hidet::task::Mapping &":$mapping), [{
+      return $_get($_ctxt, mapping, ::mlir::Float32Type::get($_ctxt));
+    }]>];
+  let assemblyFormat = "`<` custom<Mapping>($mapping) (`,` $elementType^)? `>`";
   let genVerifyDecl = 1;
 }
+
+def Task_F32Fragment : ConfinedType<Task_Fragment,
+    [CPred<"::llvm::cast<::hidet::task::FragmentType>($_self)"
+           ".getElementType().isF32()">],
+    "a fragment of f32", "::hidet::task::FragmentType">;
 
 def Task_Pipeline : Task_Type<"Pipeline", "pipeline"> {
   let summary = "the barriers of a ring of buffers";

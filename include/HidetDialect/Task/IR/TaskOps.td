@@ -210,14 +210,23 @@ def Task_MatmulOp : Task_AnchorOp<"matmul"> {
     The three buffers have the same batch dims and element type, except that
     `c` may take the sums of f16 or bf16 unrounded, as f32. Transposing and
     broadcasting are the business of prologues.
+
+    With `ends`, G integers, the product is grouped as `hgraph.grouped_matmul`
+    is: `a` is [M, K], `b` is [G, K, N] and `c` is [M, N].
   }];
   let arguments = (ins
-    Task_Buffer:$a, Task_Buffer:$b, Task_Buffer:$c,
+    Task_Buffer:$a, Task_Buffer:$b, Task_Buffer:$c, Optional<Task_Buffer>:$ends,
     DefaultValuedAttr<Graph_MmaAttr, "::hidet::graph::MmaMode::Mma">:$mma);
   let assemblyFormat = [{
-    $a `,` $b `into` $c `` custom<AllAttributes>(attr-dict)
-    `:` type($a) `,` type($b) `,` type($c)
+    $a `,` $b (`ends` $ends^)? `into` $c `` custom<AllAttributes>(attr-dict)
+    `:` type($a) `,` type($b) `,` type($c) (`,` type($ends)^)?
   }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$a, "::mlir::Value":$b, "::mlir::Value":$c,
+                   CArg<"::hidet::graph::MmaMode",
+                        "::hidet::graph::MmaMode::Mma">:$mma), [{
+      build($_builder, $_state, a, b, c, /*ends=*/::mlir::Value(), mma);
+    }]>];
   let hasVerifier = 1;
 }
 

@@ -99,7 +99,7 @@ def Task_ForEachValueOp : Task_Op<"fragment.for_each", [
     }
     ```
   }];
-  let arguments = (ins Task_Fragment:$fragment, Index:$worker);
+  let arguments = (ins Task_F32Fragment:$fragment, Index:$worker);
   let regions = (region SizedRegion<1>:$body_region);
   let assemblyFormat = [{
     $fragment `worker` $worker `:` type($fragment) $body_region attr-dict

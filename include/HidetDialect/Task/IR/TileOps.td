@@ -239,6 +239,9 @@ def Task_MmaOp : Task_Op<"mma", [
     A `compensated` product also adds the products of what was rounded away.
     `mma_sync` splits both tiles itself. `wgmma_rs` splits A, and finds the low
     part of B one further along the third dim from the end.
+
+    Only `mma_sync` takes f64, in a depth that 16 divides, and adds to a
+    fragment of f64.
   }];
   let arguments = (ins
     Task_AtomAttr:$atom, Task_Fragment:$accumulator,
@@ -270,9 +273,9 @@ def Task_MmaRegistersOp : Task_Op<"mma_registers", [
     The right tile is [depth, N]. `wgmma` takes only f16 and bf16 here.
   }];
   let arguments = (ins
-    Task_AtomAttr:$atom, Task_Fragment:$accumulator, FixedVectorOfRank<[1]>:$a,
-    Task_Shared:$b, Variadic<Index>:$variables, Task_ExprsAttr:$index,
-    UnitAttr:$compensated);
+    Task_AtomAttr:$atom, Task_F32Fragment:$accumulator,
+    FixedVectorOfRank<[1]>:$a, Task_Shared:$b, Variadic<Index>:$variables,
+    Task_ExprsAttr:$index, UnitAttr:$compensated);
   let results = (outs Task_Fragment:$result);
   let assemblyFormat = [{
     $atom $a `,` $b `` custom<Index>($variables, $index) `,` $accumulator
@@ -292,7 +295,7 @@ def Task_MmaWaitOp : Task_Op<"mma_wait", [
     The result may be read if none are pending, or if `complete` says that none
     of those add to this fragment. Otherwise it may only be added to.
   }];
-  let arguments = (ins Task_Fragment:$accumulator,
+  let arguments = (ins Task_F32Fragment:$accumulator,
                        ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
                        UnitAttr:$complete);
   let results = (outs Task_Fragment:$result);
@@ -319,7 +322,7 @@ def Task_ZeroOp : Task_Op<"fragment.zero", [Pure]> {
 def Task_PackOp : Task_Op<"fragment.pack", [Pure]> {
   let summary = "A fragment of this thread's values, one for each slot";
   let arguments = (ins FixedVectorOfRankAndType<[1], [F32]>:$values);
-  let results = (outs Task_Fragment:$result);
+  let results = (outs Task_F32Fragment:$result);
   let assemblyFormat =
       "$values attr-dict `:` type($values) `->` type($result)";
   let hasVerifier = 1;
@@ -337,7 +340,7 @@ def Task_AddOp : Task_Op<"fragment.add", [
 def Task_ExtractOp : Task_Op<"fragment.extract", [Pure]> {
   let summary = "This thread's values of a fragment, from its `slot`-th on";
   let arguments = (ins Task_Fragment:$fragment, I32Attr:$slot);
-  let results = (outs FixedVectorOfRankAndType<[1], [F32]>:$result);
+  let results = (outs FixedVectorOfRankAndType<[1], [F32, F64]>:$result);
   let assemblyFormat = [{
     $fragment `[` $slot `]` attr-dict `:` type($fragment) `->` type($result)
   }];
@@ -350,7 +353,7 @@ def Task_StoreFragmentOp : Task_Op<"fragment.store"> {
     Stores as many columns as the target has, from `column` of the fragment on.
     All workers of the fragment take part.
   }];
-  let arguments = (ins Task_Fragment:$fragment, I32Attr:$column,
+  let arguments = (ins Task_F32Fragment:$fragment, I32Attr:$column,
                        Task_Shared:$target, Variadic<Index>:$variables,
                        Task_ExprsAttr:$index);
   let assemblyFormat = [{

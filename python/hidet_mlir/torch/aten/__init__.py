@@ -22,6 +22,7 @@ from . import (
     masks,
     order,
     positions,
+    products,
     reductions,
     resampling,
     sampling,
@@ -73,6 +74,7 @@ def get_table() -> dict[Any, Callable[..., Any]]:
     further = get_decompositions([getattr(torch.ops.aten, name) for name in _FURTHER])
     theirs = {**core_aten_decompositions(), **further}
     table = theirs | composites.correct(theirs) | composites.TABLE | resampling.TABLE
+    table |= products.TABLE
     kept = table.keys() - RULES.keys() - set(_UNSOUND)
     vetted = [op for op in RULES if list_scalars(op) or op in composites.TABLE]
     return {
