@@ -3,6 +3,7 @@
 #include "Bridge/Decompose.h"
 #include "Bridge/Replace.h"
 #include "HidetDialect/Graph/IR/GraphOps.h"
+#include "HidetDialect/Graph/IR/GroupNormOp.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -81,13 +82,24 @@ static Tensor subtractMaximum(Tensor x, int64_t axis) {
 
 /// `affine` is a scale, and perhaps a bias.
 template <typename NormOp>
-static Tensor normalize(NormOp op, Tensor x, ArrayRef<Tensor> affine) {
-  Ints axes = getAxes(op.getAxis(), x.getRank());
-  if (std::is_same_v<NormOp, graph::LayerNormOp>)
+static Tensor normalize(NormOp op, Tensor x, ArrayRef<int64_t> axes,
+                        ArrayRef<Tensor> affine) {
+  if (!std::is_same_v<NormOp, graph::RmsNormOp>)
     x = x - mean(x, axes);
   Tensor square = mean(x * x, axes) + op.getEpsilon().convertToDouble();
   Tensor scaled = x / apply("sqrt", {square}) * castLike(affine[0], x);
   return affine.size() > 1 ? scaled + castLike(affine[1], x) : scaled;
+}
+
+static Tensor normalizeGroups(graph::GroupNormOp op,
+                              ArrayRef<Tensor> operands) {
+  auto groups = int64_t(op.getGroups());
+  auto split = llvm::map_to_vector(operands, [&](Tensor x) {
+    return reshapeAxes(x, x.getRank() - 1, 1, {groups, x.getDim(-1) / groups});
+  });
+  Ints axes = getAxes(1, split[0].getRank());
+  axes.erase(axes.end() - 2);
+  return normalize(op, split[0], axes, ArrayRef(split).drop_front());
 }
 
 /// The operands and the result are f32 or wider.
@@ -108,8 +120,12 @@ static Tensor buildWide(Operation *anchor, ArrayRef<Tensor> operands) {
         Tensor shifted = subtractMaximum(x, axis);
         return shifted - apply("log", {sum(apply("exp", {shifted}), axis)});
       })
-      .Case<graph::LayerNormOp, graph::RmsNormOp>(
-          [&](auto op) { return normalize(op, x, operands.drop_front()); })
+      .Case<graph::LayerNormOp, graph::RmsNormOp>([&](auto op) {
+        return normalize(op, x, getAxes(op.getAxis(), x.getRank()),
+                         operands.drop_front());
+      })
+      .Case(
+          [&](graph::GroupNormOp op) { return normalizeGroups(op, operands); })
       .Default([&](Operation *) {
         return x.getBuilder().fail("it has no decomposition");
       });

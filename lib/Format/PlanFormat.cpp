@@ -46,9 +46,12 @@ static auto getFields(Is<Buffer> auto &x) {
 }
 static auto getFields(Is<TensorArgument> auto &x) { return std::tie(x.tensor); }
 static auto getFields(Is<ScalarArgument> auto &x) { return std::tie(x.value); }
+static auto getFields(Is<PixelWalk> auto &x) {
+  return std::tie(x.step, x.lower, x.upper);
+}
 static auto getFields(Is<TensorMapArgument> auto &x) {
   return std::tie(x.tensor, x.offset, x.extents, x.strides, x.box,
-                  x.swizzleBytes, x.roundsToTf32);
+                  x.swizzleBytes, x.roundsToTf32, x.walks);
 }
 static auto getFields(Is<Launch> auto &x) {
   return std::tie(x.image, x.kernel, x.blocks, x.threads, x.clusterSize,

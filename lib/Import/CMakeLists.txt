@@ -24,6 +24,7 @@ hidet_add_library(HidetImport USES_MLIR
   Onnx/Quantization.cpp
   Onnx/Reductions.cpp
   Onnx/Resize.cpp
+  Onnx/Sampling.cpp
   Onnx/Schema.cpp
   Onnx/Windows.cpp
   Script.cpp

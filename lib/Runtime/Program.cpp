@@ -154,10 +154,14 @@ struct ArgumentBinder {
 
   Expected<BoundArgument> operator()(const TensorMapArgument &argument) const {
     size_t rank = argument.extents.size();
+    size_t walks = argument.walks.size();
     if (rank == 0 || argument.strides.size() != rank ||
-        argument.box.size() != rank)
+        argument.box.size() != (walks ? 2 : rank))
       return makeError("a tensor map needs an extent, a stride and a box size "
                        "for each dim");
+    if (walks && walks + 2 != rank)
+      return makeError("a tensor map of rank {0} cannot walk along {1} dims",
+                       rank, walks);
     DType dtype = getDType(argument.tensor);
     uint64_t width = getByteSize(dtype);
     HIDET_TRY_ASSIGN(int64_t offset, evaluate(argument.offset));
@@ -165,7 +169,8 @@ struct ArgumentBinder {
                   .base = tensors[argument.tensor] + offset * width,
                   .box = {argument.box.begin(), argument.box.end()},
                   .swizzleBytes = argument.swizzleBytes,
-                  .roundsToTf32 = argument.roundsToTf32};
+                  .roundsToTf32 = argument.roundsToTf32,
+                  .walks = argument.walks};
     for (size_t dim = 0; dim < rank; ++dim) {
       HIDET_TRY_ASSIGN(int64_t extent, evaluate(argument.extents[dim]));
       HIDET_TRY_ASSIGN(int64_t stride, evaluate(argument.strides[dim]));

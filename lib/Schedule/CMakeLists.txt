@@ -22,6 +22,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   Matmul/Cooperative.cpp
   Matmul/CopyLoader.cpp
   Matmul/Cost.cpp
+  Matmul/Direct.cpp
   Matmul/Groups.cpp
   Matmul/Output.cpp
   Matmul/Problem.cpp
@@ -41,6 +42,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   Order/Radix.cpp
   Order/Sort.cpp
   Plain.cpp
+  Reduction/Groups.cpp
   Reduction/Kernels.cpp
   Reduction/LineWalker.cpp
   Reduction/Space.cpp

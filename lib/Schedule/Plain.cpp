@@ -52,7 +52,25 @@ struct PlainKernel {
       b.store(result, destination, index);
   }
 
-  void build() const { knobs.rows ? buildOverTiles() : buildOverRuns(); }
+  void build() const {
+    if (knobs.axis)
+      return buildAlongAxis();
+    knobs.rows ? buildOverTiles() : buildOverRuns();
+  }
+
+  void buildAlongAxis() const {
+    Exprs vectors(shape);
+    vectors[knobs.axis - 1] = shape[knobs.axis - 1] / knobs.lanes;
+    Expr count = product(vectors);
+    KernelBuilder b(before, {ceilDiv(count, knobs.threads), knobs.threads});
+    Expr number = b.let(b.getBlock() * knobs.threads + b.getThread());
+    b.when(b.isInside(number, count, knobs.threads), [&] {
+      Exprs index = b.let(delinearize(number, vectors));
+      Expr &position = index[knobs.axis - 1];
+      position = position * knobs.lanes + Expr::lane();
+      compute(b, index, knobs.lanes);
+    });
+  }
 
   /// Vectors run across the ends of rows, so only the very last can be short.
   void buildOverRuns() const {
@@ -152,9 +170,14 @@ static void buildKernel(AnchorOpInterface anchor, const PlainKnobs &knobs) {
 /// Enough lanes for the task's narrowest tensor to move in whole vectors.
 static int64_t chooseLanes(AnchorOpInterface anchor) {
   int64_t narrowest = 8, widest = 1;
+  Expr size = product(Definition::getShape(anchor));
   for (Type argument : anchor->getBlock()->getArgumentTypes()) {
-    int64_t bytes =
-        getElementBytes(cast<BufferType>(argument).getElementType());
+    // An index for a whole row is loaded only once.
+    auto type = cast<BufferType>(argument);
+    if (type.getElementType().isInteger(64) &&
+        product(type.getShape()) != size && isa<ComputeOp>(anchor))
+      continue;
+    int64_t bytes = getElementBytes(type.getElementType());
     narrowest = std::min(narrowest, bytes);
     widest = std::max(widest, bytes);
   }
@@ -183,6 +206,37 @@ static bool readsDownColumns(AnchorOpInterface anchor) {
   });
 }
 
+/// Lanes that read at positions from data share the work of finding those only
+/// if they are equal. Where that fails for a run of `lanes` elements, this
+/// looks for an axis along which it holds.
+static std::optional<PlainKnobs> findSharingAxis(AnchorOpInterface anchor,
+                                                 int64_t lanes) {
+  constexpr int64_t kMostLanes = 8, kLongestPrime = 31;
+  if (!isa<ComputeOp>(anchor))
+    return std::nullopt;
+  Definition definition(anchor, /*wideSums=*/false);
+  ArrayRef<Expr> shape = definition.shape;
+  Expr run = Expr::variable(0) * lanes + Expr::lane();
+  if (canWiden(*definition.body, delinearize(run, shape), lanes))
+    return std::nullopt;
+  for (auto axis : llvm::reverse(llvm::seq(std::ssize(shape)))) {
+    int64_t factor = shape[axis].getKnownFactor(), count = kMostLanes;
+    while (factor % count != 0)
+      --count;
+    if (count == 1 && factor <= kLongestPrime)
+      count = factor;
+    Exprs index = makeVariables(shape.size());
+    index[axis] = index[axis] * count + Expr::lane();
+    // Less than half a warp would be left to store adjacent elements.
+    bool scatters =
+        axis + 1 < std::ssize(shape) &&
+        product(shape.drop_front(axis + 1)).getConstant().value_or(16) < 16;
+    if (count > 1 && !scatters && canWiden(*definition.body, index, count))
+      return PlainKnobs{.lanes = count, .axis = axis + 1};
+  }
+  return std::nullopt;
+}
+
 static PlainKnobs getDefaultKnobs(AnchorOpInterface anchor,
                                   const Architecture &architecture) {
   if (architecture.isHost()) {
@@ -197,6 +251,8 @@ static PlainKnobs getDefaultKnobs(AnchorOpInterface anchor,
   if (isa<LineOpInterface>(*anchor))
     return {.threads = 2 * kWarpThreads};
   int64_t lanes = chooseLanes(anchor);
+  if (std::optional<PlainKnobs> sharing = findSharingAxis(anchor, lanes))
+    return *sharing;
   if (!readsDownColumns(anchor))
     return {.lanes = lanes};
   return {.lanes = std::gcd(
@@ -230,6 +286,9 @@ static bool isValid(const PlainKnobs &knobs, ArrayRef<Expr> shape) {
   if (knobs.lanes < 1 || knobs.lanes > 64 || knobs.threads < 1 ||
       knobs.threads > 1024 || knobs.rounds < 0 || knobs.rounds > (1 << 16))
     return false;
+  if (knobs.axis)
+    return knobs.axis > 0 && knobs.axis <= std::ssize(shape) &&
+           shape[knobs.axis - 1].isMultipleOf(knobs.lanes);
   return knobs.rows == 0 || (knobs.rows > 0 && knobs.rows <= knobs.threads &&
                              knobs.rows % 8 == 0 && shape.size() >= 2 &&
                              knobs.threads % (knobs.rows * 4) == 0 &&

@@ -18,13 +18,13 @@ struct PlainKnobs {
   int64_t rounds = 0;
   /// Whether floating-point sums are accumulated in f64.
   int64_t wideSums = 0;
+  /// If not 0, the lanes lie along this axis, counted from 1, and never leave
+  /// it. That serves elements which share the work of finding their operands.
+  int64_t axis = 0;
 
   KnobFields getFields() {
-    return {{"lanes", &lanes},
-            {"threads", &threads},
-            {"rows", &rows},
-            {"rounds", &rounds},
-            {"wide_sums", &wideSums}};
+    return {{"lanes", &lanes},   {"threads", &threads},    {"rows", &rows},
+            {"rounds", &rounds}, {"wide_sums", &wideSums}, {"axis", &axis}};
   }
 };
 

@@ -6,6 +6,7 @@
 #include "Schedule/Cpu/Templates.h"
 #include "Schedule/Matmul/Problem.h"
 #include "Schedule/Order/Templates.h"
+#include "Schedule/Reduction/Groups.h"
 #include "Schedule/Templates.h"
 
 using namespace hidet;
@@ -46,6 +47,8 @@ static ArrayRef<const Template *> getBuiltInTemplates() {
       &cpu::getLinesTemplate(),
       &cpu::getElementsTemplate(),
       &getWindowTemplate(),
+      &getDirectTemplate(),
+      &getGroupsTemplate(),
       &attention::getWgmmaTemplate(),
       &attention::getMmaSyncTemplate(),
       &attention::getStreamTemplate(),

@@ -21,6 +21,7 @@ const Template &getPlainTemplate();
 const Template &getLinesTemplate();
 const Template &getTransposeTemplate();
 const Template &getWindowTemplate();
+const Template &getDirectTemplate();
 
 } // namespace hidet::schedule
 

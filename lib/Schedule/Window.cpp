@@ -233,12 +233,16 @@ static void proposeStrips(ComputeOp op, std::vector<Proposal> &proposals) {
   if (widths.back().lanes > 1)
     widths.push_back({widths.back().lanes / 2, widths.back().guards});
   std::optional<int64_t> columns = getColumns(op).getConstant();
-  // With more pixels, large windows spill.
-  for (int64_t pixels : {1, 2, 4}) {
+  for (int64_t pixels : {1, 2, 4, 7}) {
     if (pixels > std::max<int64_t>(columns.value_or(pixels), 1))
       break;
     Expr loads = countDistinctReads(op, pixels);
     for (const VectorWidth &width : widths) {
+      // With more sums, large windows spill. Small ones share too few reads.
+      if (pixels > 4 &&
+          (width.lanes > 4 || !columns ||
+           isUnrolled(*op.getBody()->getOps<scf::ForOp>().begin())))
+        continue;
       SmallVector<Guard, 2> guards = width.guards;
       if (!columns && pixels > 1)
         guards.push_back({getColumns(op), Relation::AtLeast, pixels});

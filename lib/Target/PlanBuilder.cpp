@@ -97,13 +97,18 @@ static runtime::Argument getArgument(Value value, ArrayRef<Value> tensors) {
   auto map = value.getDefiningOp<TensorMapOp>();
   if (!map)
     return runtime::TensorArgument{number(value)};
+  SmallVector<runtime::PixelWalk, 0> walks;
+  for (auto [step, lower, upper] :
+       llvm::zip_equal(map.getSteps(), map.getLower(), map.getUpper()))
+    walks.push_back({step, lower, upper});
   return runtime::TensorMapArgument{number(map.getSource()),
                                     map.getOffset(),
                                     Exprs(map.getExtents()),
                                     Exprs(map.getStrides()),
                                     llvm::to_vector_of<unsigned>(map.getBox()),
                                     map.getSwizzle().getBytes(),
-                                    map.getRoundsToTf32()};
+                                    map.getRoundsToTf32(),
+                                    walks};
 }
 
 static FailureOr<runtime::Candidate> getCandidate(TaskOp task, unsigned image) {

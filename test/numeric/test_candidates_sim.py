@@ -123,10 +123,26 @@ class Others(CoverTest):
         ]
         self.check_cover("transpose", problems)
 
+    def test_direct(self):
+        same, strided = Axis(3, before=1, after=1), Axis(2, stride=2, dilation=3, after=2)
+        problems = [
+            problem("even", F16, [2, 5, 9, 64], lambda g, x: g.conv(x, 64, [same] * 2, groups=32)),
+            problem("odd", F32, [3, ("n", 21), 6], lambda g, x: g.conv(x, 10, [strided], groups=2)),
+        ]
+        self.check_cover("direct", problems)
+
+    def test_groups(self):
+        problems = [
+            problem("wide", F16, [1, ("n", 300), 80], lambda g, x: g.neg(g.group_norm(x, 8))),
+            problem("narrow", F32, [2, 9, 31, 6], lambda g, x: g.group_norm(x, 6)),
+        ]
+        self.check_cover("groups", problems)
+
     def test_window(self):
         padded, strided = [Axis(3, before=1, after=1)] * 2, [Axis(3, stride=2)] * 2
         problems = [
             problem("max", F16, [("n", 2), 9, 11, 24], lambda g, x: g.pool("max", x, padded)),
             problem("fused", F32, [1, 9, 13, 6], lambda g, x: g.neg(g.pool("max", x, strided))),
+            problem("large", F16, [1, 6, 13, 8], lambda g, x: g.pool("sum", x, [Axis(5)] * 2)),
         ]
         self.check_cover("window", problems)

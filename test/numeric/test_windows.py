@@ -1,4 +1,4 @@
-"""Convolution and pooling."""
+"""Convolution, pooling, group norm and sampling."""
 
 import numpy as np
 from harness import BF16, F16, F32, F64, GPU_DEVICES, I8, I32, NumericTest, each_form, for_each
@@ -36,6 +36,7 @@ class Windows(WindowTest):
             g.conv(image(g, F16, 3), 8, [Axis(2, stride=2), Axis(4, stride=4)]),
             g.conv(g.input(F16, (g.dim("batch", 2), 16, 32, 3)), 8, [Axis(8, stride=8)] * 2),
             g.conv(image(g, F32, 3), 5, [SKEWED, Axis(5, before=3)]),
+            g.conv(image(g, F16, 3), 8, [Axis(7, stride=2, before=3, after=3)] * 2),
             g.conv(g.input(BF16, (1, g.dim("length", 20), 8)), 8, [HALVE]),
             g.conv(g.input(I32, (1, 3, 4, 5, 2)), 3, [SAME, Axis(2), HALVE]),
         ]
@@ -48,6 +49,92 @@ class Windows(WindowTest):
             g.conv(image(g, F16, 8), 8, [HALVE, SKEWED], transposed=True),
             g.conv(image(g, F64, 4), 2, [Axis(2, stride=2), SAME], groups=2, transposed=True),
             g.conv(image(g, F32, 4), 4, [SKEWED, HALVE], groups=4, transposed=True),
+        ]
+        self.check(g, outputs)
+
+    @for_each(symbolic=[False, True])
+    def test_phases_of_a_transposed_convolution(self, symbolic):
+        g = self.graph(symbolic=symbolic)
+        x, double = image(g, F16, 16), Axis(4, stride=2, before=1, after=1)
+        y = g.conv(
+            x, 8, [double, Axis(5, stride=3, before=4, after=-2)], transposed=True, wide=True
+        )
+        outputs = [
+            g.relu(g.cast(g.add(y, g.input(F32, (1, 1, 1, 8))), F16)),
+            g.conv(x, 4, [Axis(3, dilation=2, before=-1), double], groups=2, transposed=True),
+        ]
+        self.check(g, outputs)
+
+    def test_an_infinity_reaches_only_its_own_results(self):
+        g = self.graph()
+        values = np.ones((2, 7, 6, 16))
+        values[1, 3, 2, 5] = np.inf
+        x = image(g, F16, 16, values)
+
+        def ones(dtype, shape):
+            return g.input(dtype, shape, 1)
+
+        outputs = [
+            g.conv(x, 16, [SAME] * 2, groups=4, source=ones),
+            g.conv(x, 8, [HALVE, Axis(1)], transposed=True, source=ones),
+        ]
+        self.check(g, outputs)
+
+    @for_each(symbolic=[False, True])
+    def test_channels_in_whole_sectors(self, symbolic):
+        g = self.graph(symbolic=symbolic)
+        wide = Axis(7, dilation=5, before=15, after=15)
+        volume = g.input(F16, (2, 3, g.dim("height", 7), 5, 64))
+        outputs = [
+            g.conv(image(g, F16, 64), 40, [SKEWED, HALVE]),
+            g.conv(image(g, F32, 64), 48, [HALVE, SAME], groups=2),
+            g.conv(g.input(BF16, (3, g.dim("length", 50), 96)), 32, [wide]),
+            g.transpose(g.conv(volume, 32, [SAME, HALVE, Axis(2)]), (0, 4, 1, 2, 3)),
+        ]
+        self.check(g, outputs)
+
+    @for_each(symbolic=[False, True])
+    def test_group_norm(self, symbolic):
+        g = self.graph(symbolic=symbolic)
+        far = 1e4 + g.generator.normal(size=(2, 7, 6, 12))
+        outputs = [
+            g.silu(g.group_norm(image(g, F16, 40), 4)),
+            g.group_norm(image(g, F32, 12, far), 3),
+        ]
+        outputs += [g.group_norm(image(g, F64, 6), 2), g.group_norm(image(g, BF16, 8), 1)]
+        self.check(g, outputs)
+
+    @for_each(symbolic=[False, True])
+    def test_norms_of_a_transposed_image(self, symbolic):
+        g = self.graph(symbolic=symbolic)
+        x = g.transpose(image(g, F16, 24), (0, 3, 1, 2))
+        batch, _, *pixels = x.shape
+        grouped, factor = g.reshape(x, (batch, 3, 8, *pixels)), g.input(F16, (3, 8, 1, 1))
+        outputs = [
+            g.norm("layer_norm", grouped, 2, factor, g.input(F32, (3, 1, 1, 1))),
+            g.norm("layer_norm", x, 2, g.input(F16, (24, 1, 1))),
+            g.norm("layer_norm", x, 2, g.input(F16, pixels)),
+        ]
+        self.check(g, outputs)
+
+    @for_each(symbolic=[False, True])
+    def test_samples(self, symbolic):
+        g = self.graph(symbolic=symbolic)
+
+        def places(*shape, dtype=F32):
+            return g.input(dtype, shape, g.generator.integers(-99, 160, shape) / 8)
+
+        x, rows = image(g, F16, 8), g.dim("rows", 9)
+        apart = {1: places(1, rows, 1, 1), 2: places(1, 1, 11, 1)}
+        grid = {axis: places(x.shape[0], 1, rows, 17) for axis in (3, 2)}
+        planes = g.input(F32, (x.shape[0], 6, *x.shape[1:3]))
+        outputs = [
+            g.relu(g.sample("linear", x, apart, "edge")),
+            g.sample("cubic", x, apart, "reflect"),
+            g.sample("nearest", image(g, I8, 19), apart, "zeros"),
+            g.sample("linear", planes, grid, "zeros"),
+            g.sample("linear", g.transpose(image(g, F32, 3), (0, 3, 1, 2)), grid, "symmetric"),
+            g.sample("cubic", g.input(F64, (3, 1)), {1: places(3, 5, dtype=F64)}, "zeros"),
         ]
         self.check(g, outputs)
 
@@ -130,6 +217,12 @@ class ConvolutionCandidates(WindowTest, CandidateTest):
         # The sum is a further output.
         y = g.add(y, g.input(F16, (128,)))
         self.check_candidates("sm_80", g, [y, g.relu(y)])
+
+    @for_each(channels=[16, 96])
+    def test_windows_by_tma(self, channels):
+        g = self.graph()
+        y = g.conv(g.input(F16, (3, 13, 18, channels)), 72, [SAME, HALVE])
+        self.check_candidates("sm_90a", g, [g.transpose(y, (0, 3, 1, 2))])
 
     def test_windows_too_large_to_unroll(self):
         g = self.graph()

@@ -280,6 +280,27 @@ class Decompositions(EagerCase):
             x = randn(1, 2, *shape)
             self.assert_same(compile_strictly(function)(x, mode), function(x, mode))
 
+    def test_blends_stay_symbolic(self):
+        def function(x, y):
+            modes = itertools.product(("bilinear", "bicubic"), (False, True))
+            return [functional.interpolate(x, y.shape, None, *each) for each in modes]
+
+        before = collect_statistics()["graphs"]
+        compiled = compile_strictly(function, dynamic=True)
+        for old, new in [((4, 5), (9, 7)), ((14, 6), (6, 6))]:
+            x, y = randn(2, 3, *old), randn(*new)
+            self.assert_same(compiled(x, y), function(x, y))
+        self.assertEqual(collect_statistics()["graphs"] - before, 1)
+
+    def test_grid_sample(self):
+        def function(x, grid):
+            modes = ("nearest", "bilinear", "bicubic"), ("zeros", "border", "reflection")
+            choices = itertools.product(*modes, (False, True))
+            return [functional.grid_sample(x, grid, *each) for each in choices]
+
+        inputs = randn(2, 3, 5, 7), randn(2, 4, 6, 2) * 2
+        self.assert_same(compile_strictly(function)(*inputs), function(*inputs))
+
     def test_blend_of_infinities(self):
         x = torch.full((1, 1, 3, 3), -math.inf, device=DEVICE)
         self.check(lambda x: functional.interpolate(x, size=2, mode="bilinear"), x)

@@ -42,7 +42,7 @@ NAMES = {
     "searching": "searchsorted bucketize masked_scatter",
     "indexing": """
         index_select index_add gather scatter __getitem__ index_put embedding interpolate.nearest
-        interpolate.bilinear
+        interpolate.bilinear grid_sample instance_norm
     """,
     "reductions": """
         amax amin sum mean prod any argmax argmin max.reduction_with_dim max.reduction_no_dim

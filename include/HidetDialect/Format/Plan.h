@@ -76,6 +76,14 @@ struct ScalarArgument {
   Expr value;
 };
 
+/// How TMA walks along one spatial dim of an image, in its im2col mode: by
+/// `step`, from `lower` up to the extent plus `upper`.
+struct PixelWalk {
+  int64_t step, lower, upper;
+
+  bool operator==(const PixelWalk &) const = default;
+};
+
 /// A kernel argument of 128 bytes: a TMA descriptor of a strided view, which
 /// reads as zero outside its extents. Lists start at the innermost dim, whose
 /// stride is 1. The offset and the strides count elements.
@@ -88,6 +96,8 @@ struct TensorMapArgument {
   /// 0, 32, 64 or 128.
   unsigned swizzleBytes;
   bool roundsToTf32;
+  /// If there are any, the box is channels by pixels.
+  llvm::SmallVector<PixelWalk, 0> walks;
 };
 
 using Argument =

@@ -50,7 +50,7 @@ struct DeviceInfo {
 };
 
 /// A `TensorMapArgument` with all its expressions evaluated. Lists start at the
-/// innermost dim, and each has one entry per dim.
+/// innermost dim.
 struct TensorMap {
   DType dtype;
   /// The first element of the view.
@@ -61,6 +61,7 @@ struct TensorMap {
   llvm::SmallVector<uint32_t, 5> box;
   unsigned swizzleBytes;
   bool roundsToTf32;
+  llvm::SmallVector<PixelWalk, 0> walks;
 
   bool operator==(const TensorMap &) const = default;
 };

@@ -9,6 +9,7 @@
 #include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/BinOps.h"
+#include "HidetDialect/Graph/IR/GroupNormOp.h"
 #include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Task/IR/AttentionOps.h"
@@ -85,6 +86,9 @@ struct AnchorBuilder {
   void build(graph::SoftmaxOp) { normalize(NormKind::Softmax); }
   void build(graph::LogSoftmaxOp) { normalize(NormKind::LogSoftmax); }
   void build(graph::LayerNormOp op) {
+    normalize(NormKind::LayerNorm, op.getEpsilon());
+  }
+  void build(graph::GroupNormOp op) {
     normalize(NormKind::LayerNorm, op.getEpsilon());
   }
   void build(graph::RmsNormOp op) {
@@ -176,6 +180,7 @@ static void attachModels(MLIRContext *context) {
 void hidet::registerAnchorModels(DialectRegistry &registry) {
   registry.addExtension(
       +[](MLIRContext *context, graph::GraphDialect *, task::TaskDialect *) {
+        attachModels<graph::GroupNormOp>(context);
         attachModels<graph::MatmulOp, graph::AttentionOp, graph::ReduceOp,
                      graph::SoftmaxOp, graph::LogSoftmaxOp, graph::LayerNormOp,
                      graph::RmsNormOp, graph::CumsumOp, task::ApplyOp>(context);

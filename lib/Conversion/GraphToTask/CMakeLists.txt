@@ -7,4 +7,5 @@ hidet_add_library(HidetGraphToTask USES_MLIR
   Subgraph.cpp
   TaskBuilder.cpp
   Templates.cpp
+  Unfolding.cpp
   LINK HidetGraphTransforms HidetPlanIR MLIRSCFDialect)

@@ -10,6 +10,7 @@
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/BinOps.h"
 #include "HidetDialect/Graph/IR/CheckedOp.h"
+#include "HidetDialect/Graph/IR/GroupNormOp.h"
 #include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/OrderOps.h"
@@ -100,7 +101,7 @@ static Expr countFlops(Operation *op) {
   if (auto accumulate = dyn_cast<AccumulateOp>(op))
     return countElements(accumulate.getValues());
   if (isa<ReduceOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, CumsumOp,
-          CumulateOp, SortOp>(op))
+          CumulateOp, SortOp, GroupNormOp>(op))
     return countElements(op->getOperand(0));
   return results * getSumLength(op).value_or(1);
 }

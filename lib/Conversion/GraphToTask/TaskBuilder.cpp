@@ -10,9 +10,11 @@
 
 #include "Conversion/GraphToTask/Anchors.h"
 #include "Conversion/GraphToTask/Spans.h"
+#include "Conversion/GraphToTask/Unfolding.h"
 #include "HidetDialect/Graph/IR/RequireOp.h"
 #include "HidetDialect/Task/IR/CheckOps.h"
 #include "HidetDialect/Task/IR/IndexScope.h"
+#include "Task/IR/Windows.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -97,6 +99,8 @@ private:
   void buildCompute();
   void buildUpdates();
   Value buildPrologue(Value operand, const graph::View &view);
+  Value buildWindows(Value operand, const graph::View &view,
+                     const Unfolding &unfolding);
   Value buildEpilogue();
   /// Stores the first `count` outputs.
   void storeOutputs(RegionBuilder &region, size_t count);
@@ -253,6 +257,24 @@ Value TaskBuilder::buildPrologue(Value operand, const graph::View &view) {
   return source;
 }
 
+/// The image is a buffer of its own, so that a schedule can read it as one.
+Value TaskBuilder::buildWindows(Value operand, const graph::View &view,
+                                const Unfolding &unfolding) {
+  Exprs shape = graph::getShape(unfolding.image.getType());
+  Value image =
+      buildPrologue(unfolding.image, {shape, graph::getIdentityIndex(shape)});
+  llvm::SaveAndRestore inputs(buffers);
+  buffers.map(unfolding.image, image);
+  Value windows = buildPrologue(operand, view);
+  if (auto prologue = windows.getDefiningOp<task::PrologueOp>();
+      prologue && windows != image) {
+    prologue.setWindows(ArrayRef(unfolding.windows));
+    if (!task::Windows::find(windows))
+      prologue.removeWindowsAttr();
+  }
+  return windows;
+}
+
 Value TaskBuilder::buildEpilogue() {
   Value result = subgraph.anchor->getResult(0);
   auto type = BufferType::get(subgraph.domain, getElementTypeOrSelf(result));
@@ -290,8 +312,13 @@ LogicalResult TaskBuilder::build() {
 
   SmallVector<Value> sources;
   graph::CanonicalForm form = anchor.getCanonicalForm();
-  for (auto [operand, view] : llvm::zip(anchor->getOperands(), form.operands))
-    sources.push_back(buildPrologue(operand, view));
+  for (auto [operand, view] : llvm::zip(anchor->getOperands(), form.operands)) {
+    std::optional<Unfolding> unfolding;
+    if (isa<graph::MatmulOp>(anchor) && sources.empty())
+      unfolding = Unfolding::find(operand, view, anchor);
+    sources.push_back(unfolding ? buildWindows(operand, view, *unfolding)
+                                : buildPrologue(operand, view));
+  }
   return buildAnchor(builder, anchor, sources, buildEpilogue());
 }
 

@@ -128,15 +128,22 @@ static void lowerCopyTile(Emitter &b, CopyTileOp op) {
   for (const Expr &coordinate :
        b.getExprs(op.getSourceVariables(), op.getSourceIndex()))
     coordinates.push_back(b.emitI32(coordinate));
+  // Those of a map with steps end with an offset for each spatial dim.
+  SmallVector<Value> offsets;
+  size_t rank = coordinates.size() - op.getOffsets();
+  for (Value coordinate : llvm::drop_begin(coordinates, rank))
+    offsets.push_back(arith::TruncIOp::create(b, b.getI16Type(), coordinate));
+  coordinates.truncate(rank);
   Value receivers;
   if (op.getMulticast() > 1)
     receivers = arith::ConstantIntOp::create(b, b.getI16Type(),
                                              (1 << op.getMulticast()) - 1);
   NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
       b, target, b.getLowered(op.getMap()), coordinates,
-      emitFullBarrier(b, op.getPipeline(), op.getStep()),
-      /*im2colOffsets=*/ValueRange(), receivers, /*l2CacheHint=*/Value(),
-      NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, /*group=*/nullptr,
+      emitFullBarrier(b, op.getPipeline(), op.getStep()), offsets, receivers,
+      /*l2CacheHint=*/Value(),
+      offsets.empty() ? NVVM::TMALoadMode::TILE : NVVM::TMALoadMode::IM2COL,
+      /*isCTAOnly=*/false, /*group=*/nullptr,
       /*predicate=*/Value());
 }
 

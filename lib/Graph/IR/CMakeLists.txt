@@ -14,6 +14,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   GraphInterfaces.cpp
   GraphOps.cpp
   GroupedMatmulOp.cpp
+  GroupNormOp.cpp
   IndexingOps.cpp
   KnownAttrs.cpp
   MatmulOp.cpp
@@ -21,6 +22,7 @@ hidet_add_library(HidetGraphIR USES_MLIR
   PlainSyntax.cpp
   ReductionOps.cpp
   RequireOp.cpp
+  SampleOp.cpp
   Scalar.cpp
   SearchOp.cpp
   Shapes.cpp

@@ -42,6 +42,8 @@ void GraphDialect::initialize() {
   registerBinOps(*this);
   registerOrderOps(*this);
   registerGroupedMatmulOp(*this);
+  registerGroupNormOp(*this);
+  registerSampleOp(*this);
   registerStateOps(*this);
   registerUpdateOp(*this);
   registerRequireOp(*this);

@@ -21,6 +21,8 @@ void registerControlOps(mlir::Dialect &dialect);
 void registerSearchOp(mlir::Dialect &dialect);
 void registerBinOps(mlir::Dialect &dialect);
 void registerOrderOps(mlir::Dialect &dialect);
+void registerGroupNormOp(mlir::Dialect &dialect);
+void registerSampleOp(mlir::Dialect &dialect);
 void registerStateOps(mlir::Dialect &dialect);
 void registerUpdateOp(mlir::Dialect &dialect);
 void registerRequireOp(mlir::Dialect &dialect);

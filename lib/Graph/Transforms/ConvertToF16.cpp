@@ -18,10 +18,12 @@
 #include "HidetDialect/Graph/IR/BinOps.h"
 #include "HidetDialect/Graph/IR/BitcastOp.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
+#include "HidetDialect/Graph/IR/GroupNormOp.h"
 #include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Graph/IR/ReductionOps.h"
+#include "HidetDialect/Graph/IR/SampleOp.h"
 #include "HidetDialect/Graph/IR/UpdateOp.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
@@ -53,7 +55,8 @@ static bool takesEpsilon(Operation *op) {
 
 /// Whether the range of the result of `op` is not that of its input.
 static bool normalizes(Operation *op) {
-  return isa<SoftmaxOp, LayerNormOp, RmsNormOp, SigmoidOp, TanhOp>(op);
+  return isa<SoftmaxOp, LayerNormOp, GroupNormOp, RmsNormOp, SigmoidOp, TanhOp>(
+      op);
 }
 
 static bool sums(Operation *op) {
@@ -114,6 +117,10 @@ static bool isMask(OpOperand &operand) {
                       [&](OpOperand &mask) { return &mask == &operand; });
 }
 
+static bool isCoordinate(OpOperand &operand) {
+  return isa<SampleOp>(operand.getOwner()) && operand.getOperandNumber() > 0;
+}
+
 namespace {
 /// How much the users of a tensor depend on its range and its last digits.
 enum class Need : uint8_t {
@@ -163,7 +170,7 @@ Converter::Converter(Block &block) {
 
 Need Converter::getNeedOf(OpOperand &use) const {
   Operation *user = use.getOwner();
-  if (isa<SoftmaxOp, LogSoftmaxOp>(user) || isMask(use) ||
+  if (isa<SoftmaxOp, LogSoftmaxOp>(user) || isMask(use) || isCoordinate(use) ||
       (isa<CastOp>(user) &&
        getElementTypeOrSelf(user->getResult(0)).isInteger()))
     return Need::Exact;
@@ -233,7 +240,10 @@ void Converter::widenForUsers(GraphRewriter &b, Value original, Value narrow) {
 
 void Converter::convert(GraphRewriter &b, Operation *op) {
   Value result = op->getResult(0);
-  auto operands = llvm::filter_to_vector(op->getOperands(), isF32);
+  SmallVector<Value> operands;
+  for (OpOperand &operand : op->getOpOperands())
+    if (isF32(operand.get()) && !isCoordinate(operand))
+      operands.push_back(operand.get());
   auto isNarrow = [&](Value value) { return narrowed.contains(value); };
   // To round the result of an update would take a pass over all of it.
   bool isUpdate =
@@ -267,7 +277,7 @@ void Converter::convert(GraphRewriter &b, Operation *op) {
   if (auto attention = dyn_cast<AttentionOp>(op))
     narrowCache(attention);
   for (OpOperand &operand : op->getOpOperands())
-    if (isF32(operand.get()) && !isMask(operand))
+    if (isF32(operand.get()) && !isMask(operand) && !isCoordinate(operand))
       operand.set(getNarrow(b, operand.get()));
   if (!isF32(result))
     return;

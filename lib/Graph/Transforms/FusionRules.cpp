@@ -6,6 +6,7 @@
 #include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/UpdateOp.h"
+#include "HidetDialect/Graph/IR/WindowOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -182,7 +183,36 @@ static bool widensForReduction(Operation *op) {
   return false;
 }
 
+/// Whether `op` is a transpose after which other elements are adjacent.
+static bool breaksRows(Operation *op) {
+  auto transpose = dyn_cast<TransposeOp>(op);
+  if (!transpose)
+    return false;
+  Exprs shape = getShape(transpose.getInput().getType());
+  auto axes =
+      llvm::filter_to_vector(transpose.getPermutation(),
+                             [&](int64_t axis) { return shape[axis] != 1; });
+  return !axes.empty() && axes.back() != *llvm::max_element(axes);
+}
+
+/// Whether `group` reads `value`, or views of it, as vectors of channels for
+/// each tap of a window. The patches of an image of few channels are no such.
+static bool isReadByTaps(const Group &group, Value value) {
+  constexpr int64_t kVectorLanes = 8;
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    if (!group.contains(user))
+      return false;
+    if (isa<UnfoldOp>(user))
+      return getShape(value.getType()).back().isMultipleOf(kVectorLanes);
+    return isa<DepthwiseConvOp, PoolOp>(user) ||
+           (isa<ReshapeOp, SliceOp, TransposeOp>(user) &&
+            isReadByTaps(group, user->getResult(0)));
+  });
+}
+
 Decision graph::paysAsEpilogue(const Group &group, ComputeOpInterface op) {
+  if (isa<DepthwiseConvOp, PoolOp>(group.getFirst()) && breaksRows(op))
+    return Decision::no("it would store each channel by itself");
   if (widensForReduction(op))
     return Decision::no("the narrower tensor is the cheaper one to store");
   if (Decision room = hasRoom(group, 1); !room)
@@ -200,6 +230,9 @@ static bool isReadForEachTile(const Group &group, const Access &access) {
 }
 
 Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
+  if ((breaksRows(op) || (isa<BroadcastOp>(op) && group.hasAnchor())) &&
+      isReadByTaps(group, op->getResult(0)))
+    return Decision::no("windows are read faster from a channels-last copy");
   if (auto concat = dyn_cast<ConcatOp>(*op);
       concat && concat.getNumOperands() > kMaxSummedLengths &&
       getShape(concat.getType())[concat.getAxis()].getTerms().size() >

@@ -7,6 +7,7 @@
 
 #include "Graph/IR/Shapes.h"
 #include "Graph/IR/WideSums.h"
+#include "Graph/Transforms/Phases.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
@@ -71,21 +72,70 @@ static bool windowsOverlap(ConvOp op) {
                       });
 }
 
+/// Makes channels of the taps along the last axes, as far as `most` allows.
+static void foldTaps(ImplicitLocOpBuilder &b, ConvOp op, int64_t most) {
+  Exprs weight = shapeOf(op.getWeight());
+  size_t rank = getWindow(op).size();
+  // What the convolution does along an axis goes to the unfold, or stays.
+  SmallVector<int64_t> window(rank, 1), strides = window, dilations = window;
+  SmallVector<int64_t> ownStrides(op.getStrides());
+  SmallVector<int64_t> ownDilations(op.getDilations());
+  Exprs before(rank), ownBefore(op.getBefore().getExprs());
+  Exprs after(rank), ownAfter(op.getAfter().getExprs());
+  for (size_t axis : llvm::reverse(llvm::seq(rank))) {
+    window[axis] = getWindow(op)[axis];
+    if (weight.back().getConstantTerm() * window[axis] > most) {
+      window[axis] = 1;
+      break;
+    }
+    weight.back() = weight.back() * std::exchange(weight[axis + 1], 1);
+    std::swap(strides[axis], ownStrides[axis]);
+    std::swap(dilations[axis], ownDilations[axis]);
+    std::swap(before[axis], ownBefore[axis]);
+    std::swap(after[axis], ownAfter[axis]);
+  }
+  // Without zeros to add, nothing would store the result.
+  if (weight == shapeOf(op.getWeight()) ||
+      llvm::isPowerOf2_64(weight.back().getConstantTerm()))
+    return;
+  Value columns =
+      UnfoldOp::create(b, op.getInput(), window, strides, dilations,
+                       b.getAttr<ExprsAttr>(before),
+                       b.getAttr<ExprsAttr>(after), /*transposed=*/false);
+  Exprs shape = shapeOf(columns);
+  shape.truncate(rank + 1);
+  op.getInputMutable().set(
+      buildReshape(b, columns, join(shape, weight.back())));
+  op.getWeightMutable().set(buildReshape(b, op.getWeight(), weight));
+  op.setStrides(ownStrides);
+  op.setDilations(ownDilations);
+  op.setBeforeAttr(b.getAttr<ExprsAttr>(ownBefore));
+  op.setAfterAttr(b.getAttr<ExprsAttr>(ownAfter));
+}
+
 /// One more pass over an image of 3 channels is far cheaper than fetching each
-/// of its elements by itself, once for each tap.
+/// of its elements by itself, once for each tap. That pass also gathers some
+/// taps, so that few of the channels are zeros.
 static void padToWholeCopies(ConvOp op, bool fp16) {
-  constexpr int64_t kCopyBits = 128;
+  constexpr int64_t kCopyBits = 128, kMostFolded = 32;
   Type element = getElementTypeOrSelf(op.getInput());
   Exprs shape = shapeOf(op.getInput());
   if (op.getGroups() != 1 || !element.isFloat() || element.isF64() ||
       !shape.back().getConstant() || !windowsOverlap(op))
     return;
-  Exprs before(shape.size()), after = before;
-  int64_t bits = fp16 ? 16 : element.getIntOrFloatBitWidth();
-  after.back() = (0 - shape.back()) % (kCopyBits / bits);
-  if (after.back() == 0)
+  int64_t lanes = kCopyBits / (fp16 ? 16 : element.getIntOrFloatBitWidth());
+  if (shape.back().isMultipleOf(lanes))
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
+  if (!op.getTransposed())
+    foldTaps(b, op, kMostFolded);
+  int64_t channels = shapeOf(op.getInput()).back().getConstantTerm();
+  if (shape.back() != channels)
+    lanes = std::max(lanes, int64_t(llvm::PowerOf2Ceil(channels)));
+  Exprs before(shape.size()), after = before;
+  after.back() = llvm::mod(-channels, lanes);
+  if (after.back() == 0)
+    return;
   for (OpOperand &operand : op->getOpOperands())
     operand.set(PadOp::create(b, PadMode::Constant, operand.get(), Value(),
                               b.getAttr<ExprsAttr>(before),
@@ -164,6 +214,9 @@ struct ResolveConvolutionsPass
   using Base::Base;
 
   void runOnOperation() override {
+    for (ConvOp op : llvm::to_vector(getOperation().getOps<ConvOp>()))
+      if (op.getTransposed() && !isDepthwise(op))
+        splitIntoPhases(op);
     for (ConvOp op : llvm::to_vector(getOperation().getOps<ConvOp>())) {
       absorbPad(op);
       if (padChannels)

@@ -6,7 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Graph/IR/Shapes.h"
+#include "HidetDialect/Graph/IR/GroupNormOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/SampleOp.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -180,6 +182,72 @@ static LogicalResult passGather(GatherOp op, PatternRewriter &rewriter) {
                        uint64_t(passage->undo(op.getAxis()))));
 }
 
+static LogicalResult passSample(SampleOp op, PatternRewriter &rewriter) {
+  auto passage = Passage::find(op->getOperands(), shapeOf(op).size());
+  if (!passage)
+    return failure();
+  auto axes = llvm::map_to_vector(op.getAxes(), [&](int64_t axis) {
+    return passage->undo(uint64_t(axis));
+  });
+  Value input = passage->undo(rewriter, op.getInput());
+  return passage->finish(
+      rewriter, op,
+      SampleOp::create(rewriter, op.getLoc(), op.getInterpolationAttr(), input,
+                       passage->undoAll(rewriter, op.getCoordinates()),
+                       rewriter.getDenseI64ArrayAttr(axes), op.getOutsideAttr(),
+                       op.getSlopeAttr()));
+}
+
+/// `factor`, which broadcasts to `shape`, as `[groups or 1, width or 1]`.
+/// Nothing if it varies within a channel.
+static std::optional<Exprs> getChannelShape(Value factor, ArrayRef<Expr> shape,
+                                            const Expr &width) {
+  Exprs own = shapeOf(factor);
+  own = join(Exprs(shape.size() - own.size(), 1), own);
+  Exprs channels = {own[1], shape[2] == width ? own[2] : 1};
+  return product(channels) == product(own) ? std::optional(channels)
+                                           : std::nullopt;
+}
+
+/// A norm of `[batch, groups, ...]`, made of a channels-last image.
+static LogicalResult passNorm(LayerNormOp op, PatternRewriter &rewriter) {
+  Value input = op.getInput();
+  while (auto reshape = input.getDefiningOp<ReshapeOp>())
+    input = reshape.getInput();
+  auto transpose = input.getDefiningOp<TransposeOp>();
+  if (!transpose || op.getAxis() != 2 || shapeOf(input).size() < 3)
+    return failure();
+  Exprs shape = shapeOf(op), image = shapeOf(transpose.getInput());
+  auto order = llvm::to_vector(llvm::seq(std::ssize(image)));
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  int64_t groups = shape[1].getConstant().value_or(0);
+  if (transpose.getPermutation() != ArrayRef(order) || shape[0] != image[0] ||
+      groups < 1 || !image.back().getConstant() || image.back() == 0 ||
+      !image.back().isMultipleOf(groups))
+    return failure();
+  Expr width = image.back() / groups;
+  ValueRange affine = op->getOperands().drop_front();
+  if (!llvm::all_of(affine, [&](Value factor) {
+        return getChannelShape(factor, shape, width).has_value();
+      }))
+    return failure();
+
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  std::array<Value, 2> factors;
+  for (auto [factor, flat] : llvm::zip(affine, factors)) {
+    Value all = BroadcastOp::create(
+        b, getTensorType({groups, width}, getElementTypeOrSelf(factor)),
+        buildReshape(b, factor, *getChannelShape(factor, shape, width)));
+    flat = buildReshape(b, all, image.back());
+  }
+  Value moved =
+      GroupNormOp::create(b, transpose.getInput(), factors[0], factors[1],
+                          b.getI64IntegerAttr(groups), op.getEpsilonAttr());
+  rewriter.replaceOp(
+      op, buildReshape(b, TransposeOp::create(b, moved, order), shape));
+  return success();
+}
+
 static LogicalResult passReduce(ReduceOp op, PatternRewriter &rewriter) {
   auto passage = Passage::find(op.getInput());
   if (!passage)
@@ -246,6 +314,7 @@ struct SinkTransposesPass
     RewritePatternSet patterns(&getContext());
     patterns.add<PassPointwise>(&getContext());
     patterns.add(passConcat).add(passPad).add(passSlice);
+    patterns.add(passSample).add(passNorm);
     patterns.add(passGather).add(passReduce).add(overtakeReshape);
     if (failed(applyPatternsGreedily(
             getOperation(), std::move(patterns),

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/Onnx/Node.h"
+#include "Import/Onnx/Sampling.h"
 
 using namespace hidet;
 using namespace hidet::import;
@@ -197,6 +198,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"ReduceVariance", buildVariance, 1, "axes correction keepdims"},
       {"Require", buildRequire, 1, "reason"},
       {"Rsqrt", buildNamesake},
+      {"Sample", buildSample, 2, "axes mode"},
       {"ScaledDotProductAttention", buildScaledDotProductAttention, 3,
        "is_causal scale"},
       {"SearchSorted", buildSearchSorted, 2, "right"},

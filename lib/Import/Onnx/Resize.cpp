@@ -1,12 +1,13 @@
 //===- Resize.cpp - ONNX's `Resize` and `Upsample` ------------------------===//
 //
-// One axis is resized at a time. Each position of the result has a coordinate
-// in the input, and is the nearest element or a weighted sum of those around.
+// Each position of the result has a coordinate in the input, at which
+// `hgraph.sample` reads. A filter that this op lacks is a sum of its taps,
+// along one axis at a time.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Import/Onnx/ModelFile.h"
-#include "Import/Onnx/Node.h"
+#include "Import/Onnx/Sampling.h"
 
 #include <cmath>
 
@@ -44,12 +45,12 @@ private:
   Tensor ifShrinks(const Axis &axis, llvm::function_ref<Tensor(bool)> formula);
   bool alignsUnrounded() const;
   Tensor getCoordinates(const Axis &axis);
-  Tensor read(Tensor x, const Axis &axis, Tensor positions);
   Tensor repeatElements(Tensor x, const Axis &axis);
-  Tensor pickNearest(Tensor x, const Axis &axis, Tensor coordinates);
+  Tensor round(const Axis &axis, Tensor coordinates);
   Tensor weigh(Tensor distance);
   Tensor interpolate(Tensor x, const Axis &axis, Tensor coordinates);
-  Tensor resize(Tensor x, const Axis &axis);
+  bool hasOwnFilter(const Axis &axis);
+  Tensor resize(Tensor x, ArrayRef<Axis> axes);
 
   Node &node;
   /// Before opset 11 there was no choice of coordinates or of rounding.
@@ -271,15 +272,6 @@ Tensor Resizer::getCoordinates(const Axis &axis) {
   return centered;
 }
 
-/// The edge goes on for ever.
-Tensor Resizer::read(Tensor x, const Axis &axis, Tensor positions) {
-  Tensor indices = cast(positions, node.builder.getI32Type());
-  return gather(x,
-                apply("min", {apply("max", {indices, 0}),
-                              scalarLike(indices, axis.from - 1)}),
-                axis.axis);
-}
-
 /// The usual upsampling is a view. Null if this is another.
 Tensor Resizer::repeatElements(Tensor x, const Axis &axis) {
   Expr factor = axis.to / axis.from;
@@ -294,16 +286,16 @@ Tensor Resizer::repeatElements(Tensor x, const Axis &axis) {
   return node.builder;
 }
 
-Tensor Resizer::pickNearest(Tensor x, const Axis &axis, Tensor coordinates) {
+Tensor Resizer::round(const Axis &axis, Tensor coordinates) {
   if (rounding == "round_prefer_floor")
-    return read(x, axis, apply("ceil", {coordinates - 0.5}));
+    return apply("ceil", {coordinates - 0.5});
   if (rounding == "round_prefer_ceil")
-    return read(x, axis, apply("floor", {coordinates + 0.5}));
+    return coordinates + 0.5;
   // The old operator rounded up when it shrank.
-  return read(x, axis, ifShrinks(axis, [&](bool shrinks) {
-                bool roundsUp = rounding == "ceil" || (isOld && shrinks);
-                return apply(roundsUp ? "ceil" : "floor", {coordinates});
-              }));
+  return ifShrinks(axis, [&](bool shrinks) {
+    bool roundsUp = rounding == "ceil" || (isOld && shrinks);
+    return roundsUp ? apply("ceil", {coordinates}) : coordinates;
+  });
 }
 
 /// The triangle, or Keys' cubic.
@@ -343,7 +335,8 @@ Tensor Resizer::interpolate(Tensor x, const Axis &axis, Tensor coordinates) {
     if (excludesOutside)
       weights =
           where((positions >= 0) & (positions < number(axis.from)), weights, 0);
-    Tensor term = read(x, axis, positions) * align(weights);
+    Tensor term = sample(x, positions, axis.axis, Interpolation::Nearest) *
+                  align(weights);
     sum = sum ? sum + term : term;
     total = total ? total + weights : weights;
   }
@@ -352,30 +345,61 @@ Tensor Resizer::interpolate(Tensor x, const Axis &axis, Tensor coordinates) {
   return sum / align(where(apply("equal", {total, 0}), 1, total));
 }
 
-Tensor Resizer::resize(Tensor x, const Axis &axis) {
-  if (axis.scaleInRun && node.getInt("antialias", 0))
-    return node.fail("unsupported antialiasing by a scale that is no constant");
-  if (axis.from == axis.to && axis.scale.value_or(1) == 1 &&
-      !axis.start.tensor && !axis.end.tensor && axis.start.number == 0 &&
-      axis.end.number == 1)
-    return x;
-  if (Tensor repeated = repeatElements(x, axis))
-    return repeated;
-  Tensor coordinates = getCoordinates(axis);
-  x = mode == "nearest" ? pickNearest(x, axis, coordinates)
-                        : interpolate(x, axis, coordinates);
-  if (transform != "tf_crop_and_resize")
-    return x;
-  Tensor isOutside = (coordinates < 0) | (coordinates > number(axis.from - 1));
-  return where(alignTo(isOutside, axis.axis, x.getRank()),
-               node.getFloat("extrapolation_value", 0), x);
+bool Resizer::hasOwnFilter(const Axis &axis) {
+  bool grows =
+      axis.scale ? *axis.scale >= 1 : (axis.to - axis.from).isNonNegative();
+  return mode != "nearest" && (node.getInt("exclude_outside", 0) ||
+                               (node.getInt("antialias", 0) && !grows));
+}
+
+Tensor Resizer::resize(Tensor x, ArrayRef<Axis> axes) {
+  SmallVector<Tensor> coordinates, strays;
+  Ints sampled;
+  for (const Axis &axis : axes) {
+    Tensor at = getCoordinates(axis);
+    if (transform == "tf_crop_and_resize")
+      strays.push_back(alignTo((at < 0) | (at > number(axis.from - 1)),
+                               axis.axis, x.getRank()));
+    if (hasOwnFilter(axis)) {
+      x = interpolate(widen(x), axis, at);
+    } else {
+      coordinates.push_back(mode == "nearest" ? round(axis, at) : at);
+      sampled.push_back(axis.axis);
+    }
+  }
+  if (!sampled.empty())
+    x = sample(
+        x, coordinates, sampled,
+        graph::symbolizeInterpolation(mode).value_or(Interpolation::Nearest),
+        Outside::Edge, node.getFloat("cubic_coeff_a", -0.75));
+  for (Tensor isOutside : strays)
+    x = where(isOutside, node.getFloat("extrapolation_value", 0), x);
+  return x;
 }
 
 Tensor Resizer::build() {
+  constexpr size_t kMaxAxes = 3;
   Tensor input = node.input(0);
-  Tensor x = mode == "nearest" ? input : toFloat(input);
-  for (const Axis &axis : readAxes())
-    x = resize(x, axis);
+  Tensor x = mode == "nearest" || input.isFloat() ? input : toFloat(input);
+  SmallVector<Axis> axes;
+  for (const Axis &axis : readAxes()) {
+    if (axis.scaleInRun && node.getInt("antialias", 0))
+      return node.fail(
+          "unsupported antialiasing by a scale that is no constant");
+    if (axis.from == axis.to && axis.scale.value_or(1) == 1 &&
+        !axis.start.tensor && !axis.end.tensor && axis.start.number == 0 &&
+        axis.end.number == 1)
+      continue;
+    if (Tensor repeated = repeatElements(x, axis))
+      x = repeated;
+    else
+      axes.push_back(axis);
+  }
+  if (axes.size() > kMaxAxes)
+    x = widen(x);
+  for (ArrayRef<Axis> rest = axes; !rest.empty();
+       rest = rest.drop_front(std::min(rest.size(), kMaxAxes)))
+    x = resize(x, rest.take_front(kMaxAxes));
   return castLike(x.isFloat() && !input.isFloat() ? apply("round", {x}) : x,
                   input);
 }
@@ -383,6 +407,7 @@ Tensor Resizer::build() {
 ArrayRef<Operator> import::getResizeOperators() {
   constexpr auto kBuild = [](Node &node) { return Resizer(node).build(); };
   static constexpr Operator kRows[] = {
+      {"GridSample", buildGridSample, 2, "align_corners mode padding_mode"},
       {"Resize", kBuild, 1,
        "antialias axes coordinate_transformation_mode cubic_coeff_a "
        "exclude_outside extrapolation_value keep_aspect_ratio_policy mode "

@@ -128,12 +128,26 @@ static Error encode(const Driver &driver, const TensorMap &map,
                        : map.swizzleBytes == 32 ? MapSwizzle::Bytes32
                                                 : MapSwizzle::None;
   llvm::SmallVector<uint32_t, 5> steps(map.extents.size(), 1);
+  llvm::SmallVector<int, 3> lower, upper;
+  for (auto [dim, walk] : llvm::enumerate(map.walks)) {
+    steps[dim + 1] = uint32_t(walk.step);
+    lower.push_back(int(walk.lower));
+    upper.push_back(int(walk.upper));
+  }
+  auto rank = uint32_t(map.extents.size());
   // The driver takes no stride for the innermost dim.
-  Error error = driver.cuTensorMapEncodeTiled(
-      &encoded, getMapType(map), uint32_t(map.extents.size()), map.base,
-      map.extents.data(), map.strideBytes.data() + 1, map.box.data(),
-      steps.data(), MapInterleave::None, swizzle, MapPromotion::Bytes256,
-      MapFill::Zero);
+  const uint64_t *strides = map.strideBytes.data() + 1;
+  Error error =
+      map.walks.empty()
+          ? driver.cuTensorMapEncodeTiled(
+                &encoded, getMapType(map), rank, map.base, map.extents.data(),
+                strides, map.box.data(), steps.data(), MapInterleave::None,
+                swizzle, MapPromotion::Bytes256, MapFill::Zero)
+          : driver.cuTensorMapEncodeIm2col(
+                &encoded, getMapType(map), rank, map.base, map.extents.data(),
+                strides, lower.data(), upper.data(), map.box[0], map.box[1],
+                steps.data(), MapInterleave::None, swizzle,
+                MapPromotion::Bytes256, MapFill::Zero);
   if (!error)
     return error;
   return makeError("{0}, for base {1:x}, extents [{2}], byte strides [{3}], "

@@ -170,7 +170,11 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56 &&
   X(cuLaunchKernelEx, "", const LaunchConfig *, Function, void **, void **)    \
   X(cuTensorMapEncodeTiled, "", EncodedMap *, MapType, uint32_t, Pointer,      \
     const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *,    \
-    MapInterleave, MapSwizzle, MapPromotion, MapFill)
+    MapInterleave, MapSwizzle, MapPromotion, MapFill)                          \
+  X(cuTensorMapEncodeIm2col, "", EncodedMap *, MapType, uint32_t, Pointer,     \
+    const uint64_t *, const uint64_t *, const int *, const int *, uint32_t,    \
+    uint32_t, const uint32_t *, MapInterleave, MapSwizzle, MapPromotion,       \
+    MapFill)
 
 /// A driver may lack these.
 #define HIDET_CUDA_CONDITIONAL_ENTRY_POINTS(X)                                 \

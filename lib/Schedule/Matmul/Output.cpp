@@ -34,6 +34,30 @@ int64_t Output::getSharedBytes(const Tiling &tiling) {
                             : 0;
 }
 
+bool Output::runsDownColumns() const {
+  auto epilogue =
+      MatmulOp(tiling.problem.op).getC().getDefiningOp<EpilogueOp>();
+  if (!epilogue || epilogue.getOps<StoreOp>().empty())
+    return false;
+  IndexScope scope;
+  size_t rank =
+      scope.getExprs(epilogue.getBody()->getArguments().drop_back()).size();
+  return llvm::all_of(epilogue.getOps<StoreOp>(), [&](StoreOp store) {
+    auto target = dyn_cast<BufferType>(store.getTarget().getType());
+    if (!target ||
+        !llvm::all_of(store.getVariables(), llvm::IsaPred<BlockArgument>))
+      return false;
+    Expr offset =
+        linearize(scope.getExprs(store.getVariables(), store.getIndex()),
+                  target.getShape());
+    Exprs first(rank), below = first;
+    below.end()[-2] = 1;
+    Expr step =
+        offset.substituteVariables(below) - offset.substituteVariables(first);
+    return step.getConstantTerm() == 1;
+  });
+}
+
 void Output::begin(KernelBuilder &b) {
   if (tiling.cluster > 1)
     partialSums = b.allocate({tiling.m, tiling.n + kRowPadding},

@@ -29,6 +29,10 @@ public:
   void storeFragment(KernelBuilder &b, mlir::Value fragment, const Tile &tile,
                      const Expr &row, const Expr &column) const;
 
+  /// Whether the epilogue makes rows adjacent in memory, as the pixels of a
+  /// channels-first image are.
+  bool runsDownColumns() const;
+
   static int64_t getSharedBytes(const Tiling &tiling);
 
 private:

@@ -17,8 +17,9 @@
 // ptxas refuses an instruction that needs more than the start, so the widest
 // `wgmma` leaves room for only three finishers.
 //
-// TMA cannot read the windows of a convolution. With `gather`, one more
-// warpgroup produces A by `cp.async`, and only B comes by TMA.
+// TMA cannot read the windows of a convolution that has few channels. With
+// `gather`, one more warpgroup produces A by `cp.async`, and only B comes by
+// TMA.
 //
 // A compensated product needs each f32 as two tf32 parts. The consumers split A
 // in their registers. With `split`, the producer's three neighbours split B in
@@ -425,7 +426,11 @@ void Kernel::finishPiece(const Tile &tile, const Expr &firstRow,
   int64_t rows = knobs.m / knobs.getPieces(),
           lanes = problem.getLanes(problem.n);
   int64_t vectors = knobs.getChunk() / lanes;
-  int64_t across = std::min(vectors, kWarpThreads);
+  // Adjacent threads store what is adjacent in memory.
+  int64_t across =
+      std::min(vectors, output.runsDownColumns()
+                            ? std::max<int64_t>(kWarpThreads / rows, 1)
+                            : kWarpThreads);
   Mapping pass =
       repeat({1, vectors / across}) * spatial({kWarpThreads / across, across});
   int64_t passes = rows / pass.getShape()[0];

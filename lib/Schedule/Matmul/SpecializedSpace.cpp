@@ -92,7 +92,8 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
         Knobs knobs{
             .m = m, .n = n, .cluster = 1, .split = split, .common = common};
         addRings(problem, knobs, architecture, space);
-        if (TmaLoader::mustPack(problem, {problem.a})) {
+        if (TmaLoader::mustPack(problem, {problem.a}) ||
+            task::Windows::find(problem.a.buffer)) {
           knobs.gather = 1;
           addRings(problem, knobs, architecture, space);
           knobs.gather = 0;

@@ -42,6 +42,59 @@ static std::optional<Strided> describeInPlace(const Problem &problem,
   return getStrided(operand.buffer, axes, problem.multiples);
 }
 
+/// The channels that one copy moves. A step along K is whole copies.
+static int64_t getCopiedChannels(const Problem &problem,
+                                 const Windows &windows) {
+  return std::gcd(windows.channels, kStepBytes / problem.elementBytes);
+}
+
+static std::optional<Strided> describeImage(const Problem &problem,
+                                            const Windows &windows) {
+  auto axes = llvm::to_vector(
+      llvm::reverse(llvm::seq<unsigned>(windows.axes.size() + 2)));
+  return getStrided(windows.image, axes, problem.multiples);
+}
+
+/// The windows that the operand is, if TMA can read them from their image.
+static std::optional<Windows> findWindows(const Problem &problem,
+                                          TmaLoader::Source source) {
+  constexpr int64_t kMaxStride = 8;
+  std::optional<Windows> windows = Windows::find(source.operand.buffer);
+  if (!windows || !source.operand.isA || windows->axes.size() > 3 ||
+      getCopiedChannels(problem, *windows) * problem.elementBytes <
+          kSectorBytes ||
+      describeInPlace(problem, source) || !describeImage(problem, *windows))
+    return std::nullopt;
+  // The spatial dims share 16 bits for each corner, and for the offsets.
+  auto bits = unsigned(16 / windows->axes.size());
+  for (const Windows::Axis &axis : windows->axes)
+    if (axis.stride > kMaxStride || !llvm::isIntN(bits, -axis.before) ||
+        !llvm::isIntN(bits, axis.after - axis.getReach()) ||
+        !llvm::isUIntN(bits, axis.getReach()))
+      return std::nullopt;
+  return windows;
+}
+
+static Value buildWindowMap(const Problem &problem, const Windows &windows,
+                            int64_t pixels) {
+  SmallVector<int64_t> steps, lower, upper;
+  for (const Windows::Axis &axis : llvm::reverse(windows.axes)) {
+    steps.push_back(axis.stride);
+    lower.push_back(-axis.before);
+    upper.push_back(axis.after - axis.getReach());
+  }
+  Strided image = *describeImage(problem, windows);
+  int64_t channels = getCopiedChannels(problem, windows);
+  MatmulOp op = problem.op;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  return TensorMapOp::create(
+      b, b.getType<TensorMapType>(), image.base, image.offset, image.extents,
+      image.strides, ArrayRef{channels, pixels},
+      b.getAttr<SwizzleAttr>(channels * problem.elementBytes),
+      /*rounds_to_tf32=*/problem.element.isF32() && !problem.isCompensated(),
+      steps, lower, upper);
+}
+
 /// Packed rows are padded to whole cache lines, or if short, to whole sectors.
 static int64_t getPackedAlignment(const Problem &problem, const Expr &width) {
   int64_t bytes =
@@ -102,10 +155,15 @@ bool TmaLoader::canServe(const Operand &operand) {
 }
 
 bool TmaLoader::mustPack(const Problem &problem, Source source) {
-  return !describeInPlace(problem, source);
+  return !describeInPlace(problem, source) && !findWindows(problem, source);
 }
 
 int64_t TmaLoader::getAlignment(const Problem &problem, Source source) {
+  if (std::optional<Windows> windows = findWindows(problem, source)) {
+    // Four copies to a step are as slow as rows that start anywhere.
+    int64_t bytes = getCopiedChannels(problem, *windows) * problem.elementBytes;
+    return bytes > kSectorBytes ? bytes : kVectorBytes;
+  }
   return mustPack(problem, source)
              ? getPackedAlignment(problem, problem.getWidth(source.operand))
              : problem.getRowAlignment(source.operand);
@@ -132,13 +190,21 @@ TmaLoader::TmaLoader(const Problem &problem, Source source, int64_t rows,
       kMajor(source.operand.isKMajor || mustBeKMajor(problem)),
       sharers(sharers),
       planes(problem.isCompensated() && !source.operand.isA ? 2 : 1),
-      batchAxes(getBatchAxes(source.operand)) {
+      batchAxes(getBatchAxes(source.operand)),
+      windows(findWindows(problem, source)) {
+  int64_t depth = kStepBytes / problem.elementBytes;
+  if (windows) {
+    kMajor = true;
+    shape = {rows, depth};
+    box = {rows, getCopiedChannels(problem, *windows)};
+    maps.push_back(buildWindowMap(problem, *windows, rows));
+    return;
+  }
   std::optional<Strided> inPlace = describeInPlace(problem, source);
   SmallVector<Strided, 1> views = inPlace ? SmallVector<Strided, 1>{*inPlace}
                                           : pack(problem, source, kMajor);
 
   // A box is one panel of the swizzle. Sharers take whole panels if they can.
-  int64_t depth = kStepBytes / problem.elementBytes;
   shape = {kMajor ? rows : depth, kMajor ? depth : rows};
   box = {shape[0], std::gcd(shape[1], depth)};
   if (shape[1] / box[1] % sharers != 0)
@@ -168,6 +234,22 @@ void TmaLoader::prefetchMaps(KernelBuilder &b) const {
     PrefetchMapOp::create(b, map);
 }
 
+Exprs TmaLoader::locateWindows(KernelBuilder &b, ArrayRef<Expr> batch,
+                               const Expr &row, const Expr &k) const {
+  // Past the last tap lie channels that the image lacks, which read as zero.
+  Exprs taps = windows->getTaps();
+  Expr first = b.let(k), tap = first / windows->channels;
+  Expr beyond = b.let(min(tap / product(taps), 1));
+  Expr group = (batch.empty() ? 0 : batch[0]) + beyond * windows->groups;
+  Exprs index = {group * windows->channels + first % windows->channels};
+  llvm::append_range(index, llvm::reverse(windows->getCorner(b.let(delinearize(
+                                b.let(row), windows->getPixels())))));
+  Exprs within = delinearize(b.let(tap % product(taps)), taps);
+  for (auto [at, axis] : llvm::reverse(llvm::zip_equal(within, windows->axes)))
+    index.push_back(at * axis.dilation);
+  return index;
+}
+
 void TmaLoader::issue(KernelBuilder &b, ArrayRef<Expr> batch, const Expr &row,
                       const Expr &k, Value pipeline, const Expr &step,
                       const Expr &sharer) const {
@@ -181,13 +263,15 @@ void TmaLoader::issue(KernelBuilder &b, ArrayRef<Expr> batch, const Expr &row,
                          (kMajor ? row : k) + outer};
     for (unsigned axis : batchAxes)
       coordinates.push_back(batch[axis]);
+    if (windows)
+      coordinates = locateWindows(b, batch, row, k + inner);
     IndexScope::Operands from = b.getScope().getOperands(coordinates);
     for (auto [plane, map] : llvm::enumerate(maps)) {
       IndexScope::Operands to = b.getScope().getOperands(
           {b.let(step % stages) * planes + int64_t(plane), outer, inner});
       CopyTileOp::create(b, map, from.variables, from.exprs, tiles,
                          to.variables, to.exprs, pipeline, b.getValue(step),
-                         sharers);
+                         sharers, windows ? windows->axes.size() : 0);
     }
   }
 }

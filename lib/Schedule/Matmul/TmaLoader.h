@@ -4,6 +4,7 @@
 #define HIDET_LIB_SCHEDULE_MATMUL_TMALOADER_H
 
 #include "Schedule/Matmul/Tiling.h"
+#include "Task/IR/Windows.h"
 
 namespace hidet::schedule {
 
@@ -11,6 +12,9 @@ namespace hidet::schedule {
 /// operand is first *packed* into a scratch tensor by a kernel of its own: one
 /// that has a computing prologue or unaligned rows, or that is f32 and not
 /// K-major, which `wgmma` does not take.
+///
+/// It also reads the windows of an image, in its im2col mode. One copy then
+/// moves some channels of one tap, for all pixels of a tile.
 ///
 /// The B of a compensated product has two *planes* in shared memory, its high
 /// and its low tf32 part. Either packing splits it, or the kernel does.
@@ -49,6 +53,10 @@ public:
   static constexpr int64_t kSplitRows = 16;
 
 private:
+  /// The source index of the copy that starts at `row` and `k`.
+  Exprs locateWindows(KernelBuilder &b, llvm::ArrayRef<Expr> batch,
+                      const Expr &row, const Expr &k) const;
+
   const Problem &problem;
   bool kMajor;
   int64_t sharers, planes, stages = 0;
@@ -56,6 +64,7 @@ private:
   std::array<int64_t, 2> shape, box;
   /// The batch dims that the tensor maps have, innermost first.
   llvm::SmallVector<unsigned> batchAxes;
+  std::optional<task::Windows> windows;
   llvm::SmallVector<mlir::Value, 2> maps;
   mlir::Value tiles;
 };

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Schedule/KernelBuilder.h"
 #include "HidetDialect/Task/IR/OrderOps.h"
+#include "Schedule/Reduction/Groups.h"
 #include "Schedule/Reduction/Layout.h"
 #include "Schedule/Templates.h"
 #include "Schedule/Vectors.h"
@@ -239,7 +240,7 @@ class LinesTemplate : public Template {
   propose(AnchorOpInterface op, const Search &,
           std::vector<Proposal> &proposals) const override {
     auto anchor = dyn_cast<LineOpInterface>(*op);
-    if (!anchor || isa<SortOp>(op))
+    if (!anchor || isa<SortOp>(op) || isGroupNorm(op))
       return std::nullopt;
     LineLayout shape(anchor, {});
     if (shape.outer * shape.length * shape.inner == 0)

@@ -177,15 +177,21 @@ static Lowered lower(CallBuilder &builder, CpAsyncWaitGroupOp op) {
 
 static Lowered lower(CallBuilder &builder,
                      CpAsyncBulkTensorGlobalToSharedClusterOp op) {
-  if (op.getPredicate() || op.getMode() != TMALoadMode::TILE || op.getGroup())
+  if (op.getPredicate() || op.getGroup() ||
+      !llvm::is_contained({TMALoadMode::TILE, TMALoadMode::IM2COL},
+                          op.getMode()))
     return failure();
+  SmallVector<Value> index = op.getCoordinates();
+  for (Value offset : op.getIm2colOffsets())
+    index.push_back(
+        LLVM::ZExtOp::create(builder, builder.getI32Type(), offset));
   Value ranks = op.getMulticastMask();
   if (ranks)
     ranks = LLVM::ZExtOp::create(builder, builder.getI32Type(), ranks);
-  return builder.call("tma", {op.getDstMem(), op.getTmaDescriptor(),
-                              op.getMbar(), builder.spill(op.getCoordinates()),
-                              uint32_t(op.getCoordinates().size()),
-                              uint32_t(bool(ranks)), valueOr(ranks, 0)});
+  return builder.call("tma",
+                      {op.getDstMem(), op.getTmaDescriptor(), op.getMbar(),
+                       builder.spill(index), uint32_t(index.size()),
+                       uint32_t(bool(ranks)), valueOr(ranks, 0)});
 }
 
 //===----------------------------------------------------------------------===//

@@ -4,6 +4,8 @@
 
 #include "Support/Errors.h"
 
+#include "llvm/Support/MathExtras.h"
+
 using namespace hidet;
 using namespace hidet::runtime;
 using namespace hidet::sim;
@@ -27,16 +29,32 @@ static Error checkMultiple(const llvm::Twine &what, uint64_t value,
                    factor);
 }
 
-/// The rules of `cuTensorMapEncodeTiled`.
+static Error checkWalks(const TensorMap &map) {
+  for (auto [dim, walk] : llvm::enumerate(map.walks)) {
+    std::string number = std::to_string(dim + 1);
+    HIDET_TRY(checkRange("step " + number, walk.step, 1, 8));
+    auto bits = unsigned(16 / map.walks.size());
+    if (!llvm::isIntN(bits, walk.lower) || !llvm::isIntN(bits, walk.upper) ||
+        int64_t(map.extents[dim + 1]) + walk.upper <= walk.lower)
+      return makeError("dim {0} cannot have the corners {1} and {2}", number,
+                       walk.lower, walk.upper);
+  }
+  return Error::success();
+}
+
+/// The rules of `cuTensorMapEncodeTiled` and `cuTensorMapEncodeIm2col`.
 static Error checkTensorMap(const TensorMap &map, const Architecture &target) {
-  HIDET_TRY(checkRange("the rank", map.box.size(), 1, 5));
+  HIDET_TRY(checkRange("the rank", map.extents.size(), 1, 5));
   HIDET_TRY(checkMultiple("the address", map.base, 16));
+  HIDET_TRY(checkWalks(map));
   uint64_t boxBytes = map.strideBytes[0];
-  for (unsigned dim = 0; dim < map.box.size(); ++dim) {
+  for (auto [dim, extent] : llvm::enumerate(map.box)) {
+    HIDET_TRY(checkRange("box extent " + llvm::Twine(dim), extent, 1, 256));
+    boxBytes *= extent;
+  }
+  for (unsigned dim = 0; dim < map.extents.size(); ++dim) {
     std::string number = std::to_string(dim);
     HIDET_TRY(checkRange("extent " + number, map.extents[dim], 1, 1ull << 32));
-    HIDET_TRY(checkRange("box extent " + number, map.box[dim], 1, 256));
-    boxBytes *= map.box[dim];
     if (dim == 0)
       continue;
     uint64_t stride = map.strideBytes[dim];

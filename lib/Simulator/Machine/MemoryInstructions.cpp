@@ -101,6 +101,34 @@ static const TensorMap &findTensorMap(const void *pointer) {
   fault("the descriptor of a TMA copy is none of the kernel's tensor maps");
 }
 
+/// The address of a pixel of an im2col copy, unless it is outside the image.
+static std::optional<Address> findPixel(const TensorMap &map,
+                                        const int32_t *corner, int64_t pixel) {
+  size_t rank = map.extents.size();
+  Address address = map.base;
+  bool isInside = true;
+  for (size_t dim = 1; dim < rank; ++dim) {
+    int64_t position = corner[dim] + pixel;
+    if (dim + 1 < rank) {
+      auto [step, lower, upper] = map.walks[dim - 1];
+      int64_t length = int64_t(map.extents[dim]) + upper - lower;
+      int64_t start = corner[dim] - lower, offset = corner[rank + dim - 1];
+      if (start < 0 || start >= length || start % step != 0 ||
+          offset >> (16 / map.walks.size()) != 0)
+        fault("a TMA copy starts at {0} with the offset {1}, which dim {2} of "
+              "its frame does not allow",
+              corner[dim], offset, dim);
+      int64_t count = llvm::divideCeilSigned(length, step);
+      pixel += start / step;
+      position = lower + pixel % count * step + offset;
+      pixel /= count;
+    }
+    isInside &= uint64_t(position) < map.extents[dim];
+    address += position * map.strideBytes[dim];
+  }
+  return isInside ? std::optional(address) : std::nullopt;
+}
+
 /// The address of a row of the box, unless it is outside the tensor.
 static std::optional<Address> findRow(const TensorMap &map,
                                       const int32_t *corner, size_t row) {
@@ -127,7 +155,9 @@ static void readBox(const TensorMap &map, const int32_t *corner,
   int64_t end =
       std::min<int64_t>(int64_t(corner[0]) + map.box[0], map.extents[0]);
   for (size_t row = 0; row < rows && begin < end; ++row) {
-    std::optional<Address> address = findRow(map, corner, row);
+    std::optional<Address> address = map.walks.empty()
+                                         ? findRow(map, corner, row)
+                                         : findPixel(map, corner, int64_t(row));
     if (!address)
       continue;
     size_t bytes = (end - begin) * elementBytes;
@@ -162,9 +192,9 @@ static void copyTensor(uint32_t destination, const void *descriptor,
                        uint32_t isMulticast, uint32_t ranks) {
   Cluster &cluster = Cluster::get();
   const TensorMap &map = findTensorMap(descriptor);
-  if (dims != map.box.size())
+  if (dims != map.extents.size() + map.walks.size())
     fault("a TMA copy has {0} coordinates, but its tensor map has {1} dims",
-          dims, map.box.size());
+          dims, map.extents.size());
   if (corner[0] * map.strideBytes[0] % SharedMemory::kChunkBytes != 0)
     fault("a TMA copy from element {0} of a row is misaligned: it needs a "
           "multiple of 16 bytes",

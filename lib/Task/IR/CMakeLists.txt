@@ -14,5 +14,6 @@ hidet_add_library(HidetTaskIR USES_MLIR
   TaskOps.cpp
   TemplateOps.cpp
   TileOps.cpp
+  Windows.cpp
   LINK HidetExprSyntax HidetGraphIR MLIRArithDialect MLIRArithUtils
        MLIRMathDialect MLIRSCFDialect)

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Task/IR/IndexScope.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
+#include "Task/IR/Windows.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -58,6 +59,8 @@ void PrologueOp::build(OpBuilder &, OperationState &state, BufferType type) {
 }
 
 LogicalResult PrologueOp::verifyRegions() {
+  if (getWindows() && !Windows::find(getBuffer()))
+    return emitOpError("has `windows` that do not fit its shape and its load");
   return verifyBody(*this, getType(), Element::Yielded);
 }
 

@@ -295,9 +295,13 @@ LogicalResult StoreOp::verify() {
 //===----------------------------------------------------------------------===//
 
 LogicalResult TensorMapOp::verify() {
-  size_t rank = getExtents().size();
+  size_t rank = getExtents().size(), walks = getSteps().size();
+  if (getLower().size() != walks || getUpper().size() != walks ||
+      (walks && (walks + 2 != rank || getBox().size() != 2)))
+    return emitOpError("needs `steps`, `lower` and `upper` for all extents but "
+                       "the first and the last, and then a box of two extents");
   if (rank < 1 || rank > 5 || getStrides().size() != rank ||
-      getBox().size() != rank)
+      (!walks && getBox().size() != rank))
     return emitOpError("needs from 1 to 5 extents, and as many strides and "
                        "box extents");
   if (getStrides().front() != 1)

@@ -116,11 +116,16 @@ LogicalResult CopyTileOp::verify() {
     return emitOpError("multicasts to ")
            << getMulticast() << " blocks, but a cluster of its kernel has "
            << kernel.getCluster();
-  if (auto map = getMap().getDefiningOp<TensorMapOp>();
-      map && map.getExtents().size() != getSourceIndex().size())
-    return emitOpError("has ") << getSourceIndex().size()
-                               << " coordinates for a tensor map of rank "
-                               << map.getExtents().size();
+  auto map = getMap().getDefiningOp<TensorMapOp>();
+  if (getOffsets() > getSourceIndex().size() ||
+      (map && map.getSteps().size() != getOffsets()))
+    return emitOpError("has ")
+           << getOffsets() << " offsets, expected one for each step of its map";
+  if (size_t rank = getSourceIndex().size() - getOffsets();
+      map && map.getExtents().size() != rank)
+    return emitOpError("has ")
+           << rank << " coordinates for a tensor map of rank "
+           << map.getExtents().size();
   return failure(
       failed(verifyExprs(*this, getSourceIndex(), getSourceVariables())) ||
       failed(verifyIndex(*this, getTarget(), getTargetIndex(),

@@ -37,13 +37,36 @@ func.func @depthwise(%x: !Image, %w: tensor<8x3x1xf16>) -> !Image {
 }
 
 // CHECK-LABEL: @channels_become_whole_copies
-// CHECK: hgraph.pad constant %arg0 before [0, 0, 0] after [0, 0, 5]
-// CHECK: hgraph.pad constant %arg1 before [0, 0, 0] after [0, 0, 5]
-// CHECK: hgraph.matmul {{.*}} : (tensor<2x9x24xf16>, tensor<8x24xf16>)
-func.func @channels_become_whole_copies(%x: tensor<2x9x3xf16>, %w: tensor<8x3x3xf16>) -> !Image {
+// CHECK: hgraph.pad constant %arg0 before [0, 0, 0] after [0, 0, 3]
+// CHECK: hgraph.pad constant %arg1 before [0, 0, 0] after [0, 0, 3]
+// CHECK: hgraph.matmul {{.*}} : (tensor<2x9x48xf16>, tensor<8x48xf16>)
+func.func @channels_become_whole_copies(%x: tensor<2x9x13xf16>, %w: tensor<8x3x13xf16>) -> !Image {
   %0 = hgraph.conv %x, %w strides [1] dilations [1] before [1] after [1] {groups = 1}
-      : (tensor<2x9x3xf16>, tensor<8x3x3xf16>) -> !Image
+      : (tensor<2x9x13xf16>, tensor<8x3x13xf16>) -> !Image
   return %0 : !Image
+}
+
+// CHECK-LABEL: @few_channels_take_in_a_row_of_taps
+// CHECK: hgraph.unfold %arg0 window [1, 7] strides [1, 2] dilations [1, 1] before [0, 3] after [0, 3]
+// CHECK: %[[ROWS:.*]] = hgraph.pad {{.*}} -> tensor<1x8x4x32xf16>
+// CHECK: hgraph.unfold %[[ROWS]] window [7, 1] strides [2, 1] dilations [1, 1] before [3, 0] after [3, 0]
+func.func @few_channels_take_in_a_row_of_taps(%x: tensor<1x8x8x3xf16>, %w: tensor<8x7x7x3xf16>)
+    -> tensor<1x4x4x8xf16> {
+  %0 = hgraph.conv %x, %w strides [2, 2] dilations [1, 1] before [3, 3] after [3, 3] {groups = 1}
+      : (tensor<1x8x8x3xf16>, tensor<8x7x7x3xf16>) -> tensor<1x4x4x8xf16>
+  return %0 : tensor<1x4x4x8xf16>
+}
+
+// Four taps at a stride of 2 are two phases of two taps, at five steps.
+// CHECK-LABEL: @transposed_multiplies_no_zeros
+// CHECK: hgraph.matmul {{.*}} : (tensor<2x5x16xf16>, tensor<16x16xf16>)
+// CHECK: hgraph.relu
+// CHECK: hgraph.slice {{.*}} starts [0, 1, 0] sizes [2, 9, 8]
+func.func @transposed_multiplies_no_zeros(%x: tensor<2x4x8xf16>, %w: tensor<8x4x8xf16>) -> !Image {
+  %0 = hgraph.conv %x, %w strides [2] dilations [1] before [1] after [0] {groups = 1, transposed}
+      : (tensor<2x4x8xf16>, tensor<8x4x8xf16>) -> !Image
+  %1 = hgraph.relu %0 : !Image
+  return %1 : !Image
 }
 
 // CHECK-LABEL: @only_a_pad_of_zeros_is_absorbed

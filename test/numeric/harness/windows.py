@@ -1,12 +1,13 @@
-"""Convolution and pooling, worked out from a padded copy of the image."""
+"""Convolution, pooling and sampling, worked out from a padded copy of the image."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from .dtypes import F32, I64
-from .graph import PRODUCT_ERROR, Dim, joined, product_bounds
+from .graph import PRODUCT_ERROR, Dim, broadcast_shapes, joined, product_bounds, tensor_type
 from .indexing import IndexingGraph
 from .reductions import around, exact, limits, relative_error
 
@@ -72,7 +73,59 @@ def result_sizes(x, axes, **mode):
     return [axis.result_size(size, **mode) for axis, size in zip(axes, x.shape[1:-1], strict=True)]
 
 
+def list_taps(interpolation, coordinates):
+    """The positions along one axis that a sample reads, each with its weight."""
+    whole = np.floor(coordinates)
+    if interpolation == "nearest":
+        return [(whole, 1)]
+    if interpolation == "linear":
+        return [(at, 1 - abs(at - coordinates)) for at in (whole, whole + 1)]
+
+    def keys(x):
+        near, far = np.polyval([1.25, -2.25, 0, 1], x), np.polyval([-0.75, 3.75, -6, 3], x)
+        return np.where(x <= 1, near, far)
+
+    return [(whole + k, keys(abs(whole + k - coordinates))) for k in range(-1, 3)]
+
+
 class WindowGraph(IndexingGraph):
+    def sample(self, interpolation, x, coordinates, outside):
+        """`coordinates` has a tensor for each axis, within 30 of the input."""
+        margin = 32
+        widths = [(margin * (axis in coordinates),) * 2 for axis in range(len(x.shape))]
+        padded = np.pad(exact(x), widths, "constant" if outside == "zeros" else outside)
+        own = [1 if axis in coordinates else dim for axis, dim in enumerate(x.shape)]
+        shape = broadcast_shapes(own, *(each.shape for each in coordinates.values()))
+        index = list(np.indices(tuple(map(int, shape)), sparse=True))
+        total = size = 0
+        for taps in itertools.product(
+            *(list_taps(interpolation, exact(each)) for each in coordinates.values())
+        ):
+            for axis, (position, _) in zip(coordinates, taps, strict=True):
+                index[axis] = position.astype(int) + margin
+            total = total + padded[tuple(index)] * math.prod(weight for _, weight in taps)
+            size = size + abs(padded[tuple(index)])
+        slack = None if interpolation == "nearest" else relative_error(4, x.dtype) * size
+        operands = [x, *coordinates.values()]
+        text = (
+            f"hgraph.sample {interpolation} {x.name} at({joined(y.name for y in operands[1:])}) "
+            f"axes [{joined(coordinates)}] outside {outside} : "
+            f"({joined(y.type for y in operands)}) -> {tensor_type(x.dtype, shape)}"
+        )
+        return self._define(text, x.dtype, shape, around(x.dtype, total, slack))
+
+    def group_norm(self, x, groups, epsilon=1e-5):
+        """With a new scale and bias."""
+        scale, bias = (self.input(x.dtype, x.shape[-1:]) for _ in range(2))
+        lines = exact(x).reshape(x.shape[0], -1, groups, x.shape[-1] // groups)
+        y = lines - lines.mean((1, 3), keepdims=True)
+        y = (y / np.sqrt((y * y).mean((1, 3), keepdims=True) + epsilon)).reshape(x.low.shape)
+        error = relative_error(lines[0, :, 0].size, x.dtype)
+        slack = error * ((abs(y) + 1) * abs(exact(scale)) + abs(exact(bias)))
+        bounds = around(x.dtype, y * exact(scale) + exact(bias), slack)
+        syntax = f"{{groups = {groups}, epsilon = {epsilon:e}}}"
+        return self.op("group_norm", [x, scale, bias], syntax, x.dtype, x.shape, bounds)
+
     def conv(self, x, outputs, axes, groups=1, transposed=False, source=None, wide=False):
         """A convolution with a new weight, which is an input unless `source` makes it."""
         taps, channels = [axis.taps for axis in axes], x.shape[-1] // groups

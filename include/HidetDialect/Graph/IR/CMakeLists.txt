@@ -7,6 +7,8 @@ hidet_tablegen(GraphTypes.td
   GraphTypes.h.inc "-gen-typedef-decls -typedefs-dialect=hgraph"
   GraphTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=hgraph")
 hidet_tablegen_each(dialect GraphDialect)
+hidet_tablegen_each(enum SampleModes)
+hidet_tablegen_each(op GroupNormOp SampleOp)
 hidet_tablegen_each(op-interface GraphInterfaces IndexingInterfaces)
 hidet_tablegen_each(op GraphOps ElementwiseOps ReductionOps IndexingOps
   WindowOps AttentionOps CheckedOp RequireOp StateOps ControlOps UpdateOp)

@@ -163,7 +163,13 @@ def Task_PrologueOp : Task_VirtualBufferOp<"prologue"> {
   let summary = "A virtual buffer whose elements are computed when loaded";
   let description = [{
     The body takes an index and yields the element there. It stores nothing.
+
+    `windows` tells the schedules that the body unfolds an image, from which its
+    only load is. It has the taps, stride, dilation and the pads before and after
+    of each spatial dim in turn. The shape is then `[pixels, taps * channels]`,
+    or that for each group of channels.
   }];
+  let arguments = (ins OptionalAttr<DenseI64ArrayAttr>:$windows);
 }
 
 def Task_EpilogueOp : Task_VirtualBufferOp<"epilogue"> {
@@ -294,16 +300,25 @@ def Task_ScratchOp : Task_Op<"scratch", [InTask]> {
   let assemblyFormat = "attr-dict `:` type($buffer)";
 }
 
+defvar Task_OptionalInts = DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">;
+
 def Task_TensorMapOp : Task_Op<"tensor_map", [InTask, Pure]> {
   let summary = "Describe a strided view of a buffer to TMA";
   let description = [{
     Lists start at the innermost dim, whose stride is 1. The offset and strides
     count elements. A copy moves one `box`, with zeros outside the extents.
+
+    With `steps`, the view is an image of channels, spatial dims and a batch, and
+    the box is `[channels, pixels]`. A copy visits the pixels of a frame in
+    row-major order, `steps` apart. The frame starts at `lower`, and ends at the
+    extents plus `upper`. After its coordinates, a copy has an offset for each
+    spatial dim, which moves all pixels: that is one tap of a convolution.
   }];
   let arguments = (ins Task_Buffer:$source, Task_ExprAttr:$offset,
                        Task_ExprsAttr:$extents, Task_ExprsAttr:$strides,
                        DenseI64ArrayAttr:$box, Task_SwizzleAttr:$swizzle,
-                       UnitAttr:$rounds_to_tf32);
+                       UnitAttr:$rounds_to_tf32, Task_OptionalInts:$steps,
+                       Task_OptionalInts:$lower, Task_OptionalInts:$upper);
   let results = (outs Task_TensorMap:$map);
   let assemblyFormat = [{
     $source `offset` custom<BareExpr>($offset)

@@ -151,14 +151,17 @@ def Task_CopyTileOp : Task_Op<"copy_tile", [AttrSizedOperandSegments]> {
   let description = [{
     One thread issues the copy. Its bytes count toward the step's
     `htask.pipeline.commit`. With `multicast = n`, the box lands in each of the
-    `n` blocks of the cluster.
+    `n` blocks of the cluster. The last `offsets` entries of the source index
+    are those that a map with `steps` takes.
   }];
   let arguments = (ins
     Task_TensorMap:$map, Variadic<Index>:$source_variables,
     Task_ExprsAttr:$source_index, Task_Shared:$target,
     Variadic<Index>:$target_variables, Task_ExprsAttr:$target_index,
     Task_Pipeline:$pipeline, Index:$step,
-    DefaultValuedAttr<I32Attr, "1">:$multicast);
+    DefaultValuedAttr<I32Attr, "1">:$multicast,
+    DefaultValuedOptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>,
+                              "0">:$offsets);
   let assemblyFormat = [{
     $map `` custom<Index>($source_variables, $source_index) `to`
     $target `` custom<Index>($target_variables, $target_index)

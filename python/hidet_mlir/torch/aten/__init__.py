@@ -73,8 +73,7 @@ _STAND_IN_KEYS = (torch._C.DispatchKey.Autograd, torch._C.DispatchKey.CompositeI
 def get_table() -> dict[Any, Callable[..., Any]]:
     further = get_decompositions([getattr(torch.ops.aten, name) for name in _FURTHER])
     theirs = {**core_aten_decompositions(), **further}
-    table = theirs | composites.correct(theirs) | composites.TABLE | resampling.TABLE
-    table |= products.TABLE
+    table = theirs | composites.correct(theirs) | composites.TABLE | products.TABLE
     kept = table.keys() - RULES.keys() - set(_UNSOUND)
     vetted = [op for op in RULES if list_scalars(op) or op in composites.TABLE]
     return {
@@ -93,7 +92,7 @@ def without_stand_ins() -> Iterator[None]:
     # Making the table has PyTorch list these ops once and for all, also for its exporters.
     get_table()
     removed = dict.fromkeys([torch.ops.aten.hardshrink.default, *_UNSOUND])
-    changes = resampling.STAND_INS | positions.STAND_INS | removed
+    changes = layers.STAND_INS | resampling.STAND_INS | positions.STAND_INS | removed
     saved = {op: dict(op.py_kernels) for op in changes}
     try:
         for op, ours in changes.items():

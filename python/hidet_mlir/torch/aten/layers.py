@@ -1,7 +1,7 @@
 """Products, convolutions, pools and norms, each of which stays whole."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -145,6 +145,20 @@ def _group_norm(
     scale, shift = _get_factor(g, weight, 1, x.shape[1:2]), _get_factor(g, bias, 0, x.shape[1:2])
     op = "GroupNormalization"
     return [g.op(op, x.value, scale, shift, num_groups=int(groups), epsilon=float(eps))]
+
+
+def _instance_norm(x: torch.Tensor, *arguments: Any) -> Any:
+    """PyTorch makes a batch norm in training of it, whose statistics would take two passes."""
+    weight, bias, mean, variance, measures, _, eps, _ = arguments
+    is_plain = measures and mean is None and variance is None
+    is_alike = all(each is None or each.dtype == x.dtype for each in (weight, bias))
+    if is_plain and is_alike and x.dim() > 2 and isinstance(x.size(1), int) and x.numel() > 0:
+        return torch.group_norm(x, x.size(1), weight, bias, eps).contiguous()
+    key = torch._C.DispatchKey.CompositeImplicitAutograd
+    return aten.instance_norm.default._op_dk(key, x, *arguments)
+
+
+STAND_INS: dict[Any, Callable[..., Any] | None] = {aten.instance_norm.default: _instance_norm}
 
 
 @lowers(aten._native_batch_norm_legit_no_training.default)

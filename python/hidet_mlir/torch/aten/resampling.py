@@ -1,19 +1,22 @@
-"""`interpolate`, as its kernels compute it.
+"""`interpolate` and `grid_sample`, as their kernels compute them.
 
 PyTorch's own decompositions take the scale in f64 where the kernels take it in f32, and so pick
 other pixels. They also blend by differences, which makes NaN of an infinity.
 """
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch._prims_common import suggest_memory_format
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from ..._builder import Value
+from ..lowering import Lowering, Operand, lowers
 from ..probes import outside_tracing
+from ..symbols import Unsupported
 
 aten = torch.ops.aten
 
@@ -25,16 +28,14 @@ _MODES = {
     aten.upsample_trilinear3d: "linear",
     aten.upsample_bicubic2d: "cubic",
 }
-# The slope of the cubic kernel at a distance of 1.
-_SLOPE = -0.75
-
-# Along one axis: the elements that each result reads, and their weights.
-Taps = list[tuple[torch.Tensor, torch.Tensor | None]]
 
 
 class _Resampling:
-    def __init__(self, packet: Any, x: torch.Tensor, sizes: Sequence[Any], *rest: Any) -> None:
+    def __init__(
+        self, packet: Any, g: Lowering, x: torch.Tensor, sizes: Sequence[Any], *rest: Any
+    ) -> None:
         self._op, self._mode, self._x, self._sizes = packet.default, _MODES[packet], x, sizes
+        self._g = g
         self._blends = not self._mode.startswith("nearest")
         # Whether the corners are aligned, for the ops that can do so.
         self._flags = rest[: self._blends]
@@ -58,8 +59,8 @@ class _Resampling:
         scale, old, new = self._scales[axis], self._x.size(2 + axis), self._sizes[axis]
         return bool(scale and any(scale != k and new == k * old for k in (1, 2)))
 
-    def _locate(self, axis: int, dtype: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
-        """The positions of the results, and the distance between two of them in the input."""
+    def _locate(self, axis: int, dtype: torch.dtype, is_centered: bool) -> Value:
+        """How far the results, or their centers, are from the start of the input."""
         scale, old, new = self._scales[axis], self._x.size(2 + axis), self._sizes[axis]
         if any(self._flags):
             scale, old, new = None, old - 1, torch.sym_max(new - 1, 1)
@@ -67,65 +68,67 @@ class _Resampling:
             others = [*self._scales[:axis], None, *self._scales[axis + 1 :]]
             if self._resample_ramp(axis, others) == self._resample_ramp(axis, self._scales):
                 scale = None
-        fill = functools.partial(torch.full, (), dtype=dtype, device=self._x.device)
-        positions = torch.arange(self._sizes[axis], device=self._x.device).to(dtype)
-        return positions, fill(1 / scale) if scale else fill(old) / fill(new)
+        g = self._g
+        count = g.reshape(g.dims([self._sizes[axis]]), [])
+        positions = g.cast(
+            g.op("Range", g.use(0, torch.int64), count, g.use(1, torch.int64)), dtype
+        )
+        if is_centered:
+            positions = g.op("Add", positions, g.use(0.5, dtype))
+        if scale:
+            return g.op("Mul", positions, g.use(1 / scale, dtype))
+        return g.op("Mul", positions, g.op("Div", g.use(old, dtype), g.use(new, dtype)))
 
-    def _find_nearest(self, axis: int) -> torch.Tensor:
+    def _find_nearest(self, axis: int) -> Value:
         # The CPU has two kernels for these, which round differently at the border of two pixels.
         may_tie = self._x.is_cpu and (self._mode != "nearest" or self._x.dtype == torch.float64)
         if self._is_scale_in_doubt(axis) or (may_tie and self._scales[axis] not in (1, 2, 4)):
             found = self._resample_ramp(axis, self._scales)
-            with outside_tracing():
-                indices = torch.tensor(list(map(int, found)), device=self._x.device)
-            return aten.lift_fresh_copy(indices)
-        positions, step = self._locate(axis, torch.float32)
-        return ((positions if self._mode == "nearest" else positions + 0.5) * step).long()
+            return self._g.builder.constant(np.array(found, np.float32))
+        return self._locate(axis, torch.float32, self._mode != "nearest")
 
-    def _list_taps(self, axis: int) -> Taps:
+    def _find_coordinates(self, axis: int) -> Value:
         if not self._blends:
-            return [(self._find_nearest(axis), None)]
-        positions, step = self._locate(axis, self._choose_precision())
-        source = positions * step if any(self._flags) else (positions + 0.5) * step - 0.5
-        if self._mode == "linear":
-            source = source.clamp(min=0)
-        whole = source.floor()
-        first, part = whole.long(), source - whole
-        if self._mode == "linear":
-            return [(first, 1 - part), (first + 1, part)]
+            return self._find_nearest(axis)
+        g, dtype = self._g, self._choose_precision()
+        if any(self._flags):
+            return self._locate(axis, dtype, False)
+        source = g.op("Sub", self._locate(axis, dtype, True), g.use(0.5, dtype))
+        return g.op("Max", source, g.use(0, dtype)) if self._mode == "linear" else source
 
-        def near(distance: torch.Tensor) -> torch.Tensor:
-            return ((_SLOPE + 2) * distance - (_SLOPE + 3)) * distance * distance + 1
-
-        def far(distance: torch.Tensor) -> torch.Tensor:
-            return _SLOPE * (((distance - 5) * distance + 8) * distance - 4)
-
-        weights = far(1 + part), near(part), near(1 - part), far(2 - part)
-        return [(first + offset, weight) for offset, weight in enumerate(weights, -1)]
-
-    def compute(self) -> Any:
-        x, count = self._x, len(self._sizes)
-        if self._blends and not x.is_floating_point():
-            # Its kernels work in fixed point.
-            return NotImplemented
-        taps = [self._list_taps(axis) for axis in range(count)]
-
-        def read(*indices: torch.Tensor) -> torch.Tensor:
-            axis = len(indices)
-            if axis == count:
-                picked = aten._unsafe_index(x, [None, None, *indices])
-                return picked.to(self._choose_precision()) if self._blends else picked
-            shape, terms = [-1] + [1] * (count - 1 - axis), []
-            for index, weight in taps[axis]:
-                term = read(*indices, index.clamp(0, x.size(2 + axis) - 1).view(shape))
-                terms.append(term if weight is None else term * weight.view(shape))
-            return functools.reduce(operator.add, terms)
-
-        return read().to(x.dtype).contiguous(memory_format=suggest_memory_format(x))
+    def build(self, x: Value) -> Value:
+        if self._blends and not self._x.is_floating_point():
+            raise Unsupported("a blend of integers, which its kernels do in fixed point")
+        coordinates = map(self._find_coordinates, range(len(self._sizes)))
+        axes, mode = list(range(2, self._x.dim())), self._mode.removesuffix("-exact")
+        return self._g.op("Sample", x, *coordinates, axes=axes, mode=mode)
 
 
-def _decompose(packet: Any, *arguments: Any) -> Any:
-    return _Resampling(packet, *arguments).compute()
+def _resize(packet: Any, g: Lowering, x: Operand, *arguments: Any) -> Value:
+    return _Resampling(packet, g, x.fake, *arguments).build(x.value)
+
+
+for _packet in _MODES:
+    lowers(_packet.default)(functools.partial(_resize, _packet))
+
+
+@lowers(aten.grid_sampler_2d.default, aten.grid_sampler_3d.default)
+def _grid_sample(
+    g: Lowering, x: Operand, grid: Operand, mode: Any, padding: Any, align_corners: Any
+) -> Value:
+    return g.op(
+        "GridSample",
+        x.value,
+        grid.value,
+        mode=("linear", "nearest", "cubic")[mode],
+        padding_mode=("zeros", "border", "reflection")[padding],
+        align_corners=int(align_corners),
+    )
+
+
+@lowers(aten.cudnn_grid_sampler.default)
+def _cudnn_grid_sample(g: Lowering, x: Operand, grid: Operand) -> Value:
+    return _grid_sample(g, x, grid, 0, 0, True)
 
 
 def _call_with_sizes(packet: Any, x: torch.Tensor, sizes: Any, *rest: Any) -> torch.Tensor:
@@ -140,8 +143,7 @@ def _call_with_sizes(packet: Any, x: torch.Tensor, sizes: Any, *rest: Any) -> to
     return packet.default(x, sizes, *flags, *(scales or ()))
 
 
-TABLE: dict[Any, Callable[..., Any]] = {x.default: functools.partial(_decompose, x) for x in _MODES}
 STAND_INS: dict[Any, Callable[..., Any] | None] = {
-    **dict.fromkeys(TABLE),
+    **dict.fromkeys(x.default for x in _MODES),
     **{x.vec: functools.partial(_call_with_sizes, x) for x in _MODES},
 }
