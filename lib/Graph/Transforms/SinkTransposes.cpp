@@ -198,6 +198,13 @@ static LogicalResult passSample(SampleOp op, PatternRewriter &rewriter) {
                        op.getSlopeAttr()));
 }
 
+/// The permutation that makes a channels-last image a channels-first one.
+static SmallVector<int64_t> getChannelsFirst(size_t rank) {
+  auto order = llvm::to_vector(llvm::seq(int64_t(rank)));
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  return order;
+}
+
 /// `factor`, which broadcasts to `shape`, as `[groups or 1, width or 1]`.
 /// Nothing if it varies within a channel.
 static std::optional<Exprs> getChannelShape(Value factor, ArrayRef<Expr> shape,
@@ -218,8 +225,7 @@ static LogicalResult passNorm(LayerNormOp op, PatternRewriter &rewriter) {
   if (!transpose || op.getAxis() != 2 || shapeOf(input).size() < 3)
     return failure();
   Exprs shape = shapeOf(op), image = shapeOf(transpose.getInput());
-  auto order = llvm::to_vector(llvm::seq(std::ssize(image)));
-  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  SmallVector<int64_t> order = getChannelsFirst(image.size());
   int64_t groups = shape[1].getConstant().value_or(0);
   if (transpose.getPermutation() != ArrayRef(order) || shape[0] != image[0] ||
       groups < 1 || !image.back().getConstant() || image.back() == 0 ||
@@ -307,6 +313,24 @@ static LogicalResult overtakeReshape(TransposeOp op,
   return success();
 }
 
+/// Tokens that become a channels-first image are a channels-last one already.
+static LogicalResult passSplit(ReshapeOp op, PatternRewriter &rewriter) {
+  auto transpose = op.getInput().getDefiningOp<TransposeOp>();
+  Exprs from = shapeOf(op.getInput()), to = shapeOf(op);
+  // `overtakeReshape` would undo this for a join, or before another reshape.
+  if (!transpose || transpose.getPermutation() != ArrayRef<int64_t>{0, 2, 1} ||
+      to.size() < 4 || to[0] != from[0] || to[1] != from[1] ||
+      findJoinedDims(op) ||
+      llvm::all_of(op->getUsers(), llvm::IsaPred<ReshapeOp>))
+    return failure();
+  std::rotate(to.begin() + 1, to.begin() + 2, to.end());
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  rewriter.replaceOpWithNewOp<TransposeOp>(
+      op, buildReshape(b, transpose.getInput(), to),
+      getChannelsFirst(to.size()));
+  return success();
+}
+
 namespace {
 struct SinkTransposesPass
     : graph::impl::SinkTransposesBase<SinkTransposesPass> {
@@ -314,7 +338,7 @@ struct SinkTransposesPass
     RewritePatternSet patterns(&getContext());
     patterns.add<PassPointwise>(&getContext());
     patterns.add(passConcat).add(passPad).add(passSlice);
-    patterns.add(passSample).add(passNorm);
+    patterns.add(passSample).add(passNorm).add(passSplit);
     patterns.add(passGather).add(passReduce).add(overtakeReshape);
     if (failed(applyPatternsGreedily(
             getOperation(), std::move(patterns),

@@ -78,3 +78,15 @@ func.func @a_split_dim_stays_between(%x: !Last) -> tensor<20x4xf32> {
   %2 = hgraph.transpose %1 [1, 0] : (tensor<4x20xf32>) -> tensor<20x4xf32>
   return %2 : tensor<20x4xf32>
 }
+
+// CHECK-LABEL: @tokens_become_an_image
+// CHECK-NEXT: %[[IMAGE:.*]] = hgraph.reshape %arg0 {{.*}} -> tensor<2x3x4x8xf16>
+// CHECK-NEXT: %[[Y:.*]] = hgraph.relu %[[IMAGE]]
+// CHECK-NEXT: return %[[Y]]
+func.func @tokens_become_an_image(%x: tensor<2x12x8xf16>) -> tensor<2x3x4x8xf16> {
+  %0 = hgraph.transpose %x [0, 2, 1] : (tensor<2x12x8xf16>) -> tensor<2x8x12xf16>
+  %1 = hgraph.reshape %0 : (tensor<2x8x12xf16>) -> tensor<2x8x3x4xf16>
+  %2 = hgraph.relu %1 : tensor<2x8x3x4xf16>
+  %3 = hgraph.transpose %2 [0, 2, 3, 1] : (tensor<2x8x3x4xf16>) -> tensor<2x3x4x8xf16>
+  return %3 : tensor<2x3x4x8xf16>
+}
