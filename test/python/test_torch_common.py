@@ -170,7 +170,9 @@ class Complex(Case):
     def test_results(self):
         def function(z, x):
             w = torch.cat([z.t() * 2 + x.t(), torch.complex(x, -x).t() / 3], 1)
-            return w, w.abs(), w.angle(), w.sum(0).imag + z.real[0, 0], z[1:]
+            padded = z.new_zeros(5, 4)
+            padded[:3] = z
+            return padded, w, w.abs(), w.angle(), w.sum(0).imag + z.real[0, 0], z[1:]
 
         self.check(function, torch.view_as_complex(randn(3, 4, 2)), randn(3, 4))
 
@@ -216,12 +218,14 @@ class Floats(TorchCase):
 
 class Chance(TorchCase):
     def test_distributions(self):
+        count = 100_000
+
         def function(x):
             return {
                 "rand": (torch.rand_like(x), 0.5, 1 / 12),
                 "half": (torch.rand_like(x, dtype=torch.bfloat16), 0.498, 1 / 12),
                 "uniform": (x.clone().uniform_(-1, 5), 2, 3),
-                "randn": (torch.randn_like(x), 0, 1),
+                "randn": (torch.randn(100_000, generator=None, device=DEVICE), 0, 1),
                 "normal": (torch.normal(x.double(), x.double() * 2), 1, 4),
                 "exponential": (x.clone().exponential_(2), 0.5, 0.25),
                 "bernoulli": (torch.bernoulli(x / 4), 0.25, 3 / 16),
@@ -229,7 +233,6 @@ class Chance(TorchCase):
                 "randint": (torch.randint(-3, 7, x.shape, device=DEVICE), 1.5, 99 / 12),
             }
 
-        count = 100_000
         drawn = compile_strictly(function, True)(torch.ones(count, device=DEVICE))
         for name, (values, mean, variance) in drawn.items():
             self.assertLess(abs(values.double().mean() - mean), 5 * (variance / count) ** 0.5, name)

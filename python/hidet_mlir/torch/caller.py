@@ -9,6 +9,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from ctypes import c_void_p
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -23,7 +24,7 @@ _runs: list[Callable[..., Any]] = [_run]
 _callers: "weakref.WeakSet[Callable[..., Any]]" = weakref.WeakSet()
 
 _SOURCE = """
-def run_segment({arguments}):
+def run_segment({parameters}):
     key = (follow(), {key})
     _call, handle, {allocators} = find(key) or prepare(key, ({arguments}))
     ({outputs}) = ({allocations})
@@ -31,6 +32,17 @@ def run_segment({arguments}):
         check(error)
     return ({results})
 """
+
+
+@dataclass(frozen=True)
+class Interface:
+    """That of a graph which only calls one segment, and for which the segment then stands."""
+
+    count: int
+    # Among the graph's `count` inputs, the position of each argument of the segment.
+    arguments: Sequence[int]
+    # Among the segment's outputs, the position of each result of the graph.
+    results: Sequence[int]
 
 
 class LateTensor:
@@ -91,6 +103,7 @@ def make_caller(
     follow: Callable[[], object],
     find: Callable[..., Any],
     prepare: Callable[..., Any],
+    interface: Interface | None = None,
 ) -> Callable[..., tuple[torch.Tensor, ...]]:
     """`counts` are those of the inputs, sizes and frozen weights, and of the outputs.
 
@@ -102,15 +115,22 @@ def make_caller(
         [f"{kind}{number}" for number in range(count)]
         for kind, count in zip(("input", "size", "weight", "output"), counts, strict=True)
     )
+    parameters = arguments = inputs + sizes + weights
+    results = outputs
+    if interface:
+        names = dict(zip(interface.arguments, arguments, strict=True))
+        parameters = [names.get(x, f"unused{x}") for x in range(interface.count)]
+        results = [outputs[x] for x in interface.results]
     source = _SOURCE.format(
-        arguments=_join("{}", inputs + sizes + weights),
+        parameters=_join("{}", parameters),
+        arguments=_join("{}", arguments),
         key=_join("{}", sizes) + (f"identify({_join('{}', weights)})" if weights else ""),
         allocators=_join("new_{}", outputs),
         outputs=_join("{}", outputs),
         allocations=_join("new_{}()", outputs),
         # A size is an input without elements, and so without an address.
         addresses=_join("{}", inputs + ["None"] * len(sizes) + outputs),
-        results=_join("settle({})" if may_be_late else "{}", outputs),
+        results=_join("settle({})" if may_be_late else "{}", results),
         stream=f"get_stream({device.index})" if device.type == "cuda" else "None",
     )
     scope: dict[str, Any] = {

@@ -135,6 +135,11 @@ class _Splitter:
         if op is aten._to_copy.default:
             placement = {**node.kwargs, "dtype": fake.dtype.to_real()}
             return tuple(self._emit(op, y, **placement) for y in self._promote(args[0], fake))
+        if op is aten.full.default and not isinstance(args[1], fx.Node):
+            placement = {**node.kwargs, "dtype": fake.dtype.to_real()}
+            return tuple(
+                self._emit(op, args[0], y, **placement) for y in (args[1].real, args[1].imag)
+            )
         if op in _CONJUGATES:
             real, imaginary = self._get_parts(args[0])
             return real, self._emit(aten.neg.default, imaginary)

@@ -100,6 +100,8 @@ def _using_cache(module: fx.GraphModule, is_allowed: bool) -> Iterator[None]:
         functions = (node.target for node in module.graph.nodes)
         ours = {x for x in functions if str(getattr(x, "__module__", "")).startswith(__package__)}
         vouched |= dict.fromkeys(sorted(f"{x.__module__}.{x.__name__}" for x in ours), "")
+        # Older releases do not know that their own form of `torch.tensor` is safe.
+        vouched["torch._refs.tensor"] = ""
         vouched[__name__] = _describe_context(module)
     with (
         torch._functorch.config.patch(settings),

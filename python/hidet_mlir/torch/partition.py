@@ -20,6 +20,7 @@ from .._native import Error
 from .aten import attention
 from .aten.masks import ASSERTIONS
 from .aten.sampling import draw_seeds
+from .caller import Interface
 from .complex import is_complex, is_complex_view
 from .config import Options
 from .in_place import PARTIAL_WRITES, changes_layout, find_targets
@@ -108,6 +109,24 @@ def _choose_device(graph: fx.Graph) -> torch.device:
     fakes = pytree.tree_leaves([get_fake(node) for node in graph.nodes])
     gpus = (x.device for x in fakes if isinstance(x, torch.Tensor) and x.is_cuda)
     return next(gpus, torch.device("cpu"))
+
+
+def _find_interface(graph: fx.Graph, segment: Segment) -> Interface | None:
+    """If the graph only hands inputs to the segment, and returns its outputs, each at most once."""
+    inputs = {node: place for place, node in enumerate(graph.find_nodes(op="placeholder"))}
+    call, *picks, output = (node for node in graph.nodes if node not in inputs)
+    (results,) = output.args
+    is_plain = call.target is segment.run and all(
+        x.target is operator.getitem and x.args[0] is call for x in picks
+    )
+    if not is_plain or not isinstance(results, tuple | list):
+        return None
+    for given, known in (call.args, inputs), (results, set(picks)):
+        if not all(isinstance(x, fx.Node) and x in known for x in given) or len({*given}) < len(
+            given
+        ):
+            return None
+    return Interface(len(inputs), [inputs[x] for x in call.args], [x.args[1] for x in results])
 
 
 class Partition:
@@ -317,6 +336,8 @@ class Partition:
             for node in parameters:
                 if node not in loot and is_strided(get_fake(node)):
                     graph.call_function(give_back, (copies[node],))
+        if len(segments) == 1 and (interface := _find_interface(graph, segments[0])):
+            return segments[0].make_caller(interface)
         return fx.GraphModule(self._module, graph).forward  # type: ignore[no-any-return]
 
     def _make_segment(

@@ -73,9 +73,16 @@ class Segment:
             precision = follow()
             self._executables[precision,] = self._compile(model, precision)
         counts = len(self.inputs), len(self.symbols), len(self.weights), len(outputs)
-        self.run = make_caller(
-            counts, device, lowering.has_open_sizes, follow, self._calls.get, self._prepare
+        self.make_caller = functools.partial(
+            make_caller,
+            counts,
+            device,
+            lowering.has_open_sizes,
+            follow,
+            self._calls.get,
+            self._prepare,
         )
+        self.run = self.make_caller()
 
     def _lower(
         self, weights: Mapping[fx.Node, torch.Tensor], fixed: Mapping[str, int]

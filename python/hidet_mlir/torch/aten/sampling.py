@@ -93,7 +93,7 @@ def _check_placement(placement: dict[str, Any]) -> None:
         raise Unsupported("pinned memory")
 
 
-@lowers(aten.rand.default, aten.rand_like.default)
+@lowers(aten.rand.default, aten.rand.generator, aten.rand_like.default, aten.rand_like.generator)
 def _rand(g: Lowering, _: Any, **placement: Any) -> Any:
     _check_placement(placement)
     return _to_fraction(_draw_bits(g, g.result.shape), g.result.dtype).value
@@ -110,7 +110,8 @@ def _uniform(g: Lowering, x: Operand, low: Any = 0, high: Any = 1, generator: An
     return rounded.where(rounded < high, low).value
 
 
-@lowers(aten.randn.default, aten.randn_like.default)
+@lowers(aten.randn.default, aten.randn.generator)
+@lowers(aten.randn_like.default, aten.randn_like.generator)
 def _randn(g: Lowering, _: Any, **placement: Any) -> Any:
     _check_placement(placement)
     return _draw_normal(g).value
@@ -169,7 +170,7 @@ def _dropout(g: Lowering, x: Operand, p: Any, train: bool | None) -> list[Value]
     return [(values * is_kept.to(values.dtype) * (share and 1 / share)).value, is_kept.value]
 
 
-@lowers(aten.randint.low, getattr(aten.random, "from"))
+@lowers(aten.randint.low, aten.randint.low_generator, getattr(aten.random, "from"))
 def _draw_between(g: Lowering, *arguments: Any, **placement: Any) -> Any:
     _check_placement(placement)
     low, high = [x for x in arguments if not isinstance(x, Operand | Sequence)][:2]
@@ -193,7 +194,7 @@ def _draw_like(g: Lowering, _: Any, low: Any, high: Any, **placement: Any) -> An
     return _draw_between(g, low, high, **placement)
 
 
-@lowers(aten.randint.default, aten.randint_like.default, aten.random.to)
+@lowers(aten.randint.default, aten.randint.generator, aten.randint_like.default, aten.random.to)
 def _draw_below(g: Lowering, first: Any, second: Any, **placement: Any) -> Any:
     return _draw_between(g, 0, second if isinstance(first, Operand) else first, **placement)
 
@@ -205,7 +206,7 @@ def _rank(g: Lowering, keys: Term, count: Any) -> Term:
     return Term(g, g.builder.ops("TopK", [keys.value], 2, k=int(count), axis=-1)[1], torch.int64)
 
 
-@lowers(aten.randperm.default)
+@lowers(aten.randperm.default, aten.randperm.generator)
 def _randperm(g: Lowering, length: Any, **placement: Any) -> Value:
     _check_placement(placement)
     if g.result.dtype not in (torch.int32, torch.int64) or length == 0:
