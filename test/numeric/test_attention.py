@@ -201,7 +201,7 @@ class Templates(CoverTest):
         self.force_wgmma(problem(tiled, F16, 200, 200, F32), m=192, n=96, mask_stages=1)
 
     def test_tiles_that_a_mask_hides(self):
-        self.force_wgmma(problem(padded, F16, 70, 500, -F16.largest, unrounded=True), skips=1)
+        self.force_wgmma(problem(padded, F16, 70, 500, -F16.largest), skips=1)
         self.force_mma_sync(problem(tiled, F32, 130, 500, BOOL, -1e30, target="sm_80"), skips=1)
         self.force_mma_sync(problem(padded, F16, 70, 320, causal=True), skips=1)
 

@@ -229,6 +229,20 @@ static bool isReadForEachTile(const Group &group, const Access &access) {
           access.prologue == attention.getValueMutable().getOperandNumber());
 }
 
+/// Whether `op` picks elements by data for a mask, which is small enough to be
+/// stored. TMA can then bring it, for all the sequences that share it.
+static bool gathersMask(const Group &group, Operation *op,
+                        const Access &access) {
+  constexpr int64_t kMostElements = 1 << 26;
+  auto attention = dyn_cast<AttentionOp>(group.getFirst());
+  return attention && attention.getCache().empty() &&
+         access.prologue > attention.getValueMutable().getOperandNumber() &&
+         isa<GatherOp, GatherElementsOp, GatherNdOp>(op) &&
+         product(getShape(op->getResult(0).getType()))
+                 .getConstant()
+                 .value_or(INT64_MAX) <= kMostElements;
+}
+
 Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
   if ((breaksRows(op) || (isa<BroadcastOp>(op) && group.hasAnchor())) &&
       isReadByTaps(group, op->getResult(0)))
@@ -241,6 +255,8 @@ Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
   for (const Access &access : group.findReads(op->getResult(0))) {
     if (op.getCost() != Cost::Free && isReadForEachTile(group, access))
       return Decision::no("each tile of queries would repeat it");
+    if (gathersMask(group, op, access))
+      return Decision::no("attention reads a stored mask faster");
     if (op.getCost() == Cost::Expensive &&
         access.repeats.getConstant().value_or(INT64_MAX) > kMaxExpensiveRepeats)
       return Decision::no("it is expensive, and a broadcast would repeat it " +

@@ -371,10 +371,17 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
                                                : 1;
     int64_t step =
         area * sizes * passes / (knobs.warpM == 16 ? 900 : 1200) + area / 16;
+    if (problem.roles.change)
+      step += area / 16;
+    for (const ScoreOperand &operand : problem.operands)
+      step += operand.getLoadCycles(area);
+    // With few rows, a step waits twice for memory, and not for L2.
+    int64_t latency =
+        knobs.parts || knobs.grouped || knobs.m == 16 ? 2800 : 700;
     // One warp uses a quarter of a multiprocessor.
     int64_t alone = step * kWarpgroupThreads /
                         std::min(knobs.getThreads(), kWarpgroupThreads) +
-                    700;
+                    latency;
     // Tiles of one warp are small, so that more of them overlap.
     int64_t resident =
         knobs.m > 16 ? 3

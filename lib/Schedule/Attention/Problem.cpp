@@ -26,6 +26,13 @@ ScoreOperand::ScoreOperand(Value buffer, bool isMask)
              });
 }
 
+int64_t ScoreOperand::getLoadCycles(int64_t area) const {
+  if (!isMatrix)
+    return area / 32;
+  // Rows of an odd length are read element by element.
+  return area / (shape[3].isMultipleOf(2) ? 8 : 4);
+}
+
 Problem::Problem(AttentionOp op)
     : op(op), dims(getDims(op)), roles(op), depth(*dims.depth.getConstant()),
       width(*dims.width.getConstant()),

@@ -13,6 +13,9 @@ namespace hidet::schedule::attention {
 struct ScoreOperand {
   ScoreOperand(mlir::Value buffer, bool isMask);
 
+  /// For costs: the cycles in which threads load `area` elements of it.
+  int64_t getLoadCycles(int64_t area) const;
+
   mlir::Value buffer;
   mlir::Type element;
   /// The shape of the scores, but 1 where all elements along a dim are one.
@@ -59,6 +62,7 @@ struct Problem {
 template <typename Knobs>
 class AttentionTemplate : public Template {
 protected:
+  virtual Problem describe(task::AttentionOp op) const { return Problem(op); }
   /// Those that are not valid are dropped.
   virtual llvm::SmallVector<Knobs> getSpace(const Problem &problem,
                                             const Architecture &) const = 0;
@@ -88,7 +92,7 @@ private:
       return std::nullopt;
     if (std::optional<std::string> refusal = Problem::findRefusal(op))
       return refusal;
-    Problem problem(op);
+    Problem problem = describe(op);
     for (const Knobs &knobs : getSpace(problem, search.architecture)) {
       if (!isValid(problem, knobs, search.architecture))
         continue;
@@ -107,9 +111,9 @@ private:
     auto op = llvm::dyn_cast<task::AttentionOp>(*anchor);
     if (!op || Problem::findRefusal(op) ||
         isForHost() != architecture.isHost() ||
-        !isValid(Problem(op), knobs, architecture))
+        !isValid(describe(op), knobs, architecture))
       return rejectSchedule(anchor, schedule);
-    build(Problem(op), knobs, architecture);
+    build(describe(op), knobs, architecture);
     return mlir::success();
   }
 };

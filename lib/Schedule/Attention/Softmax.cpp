@@ -192,7 +192,7 @@ Exprs TileSoftmax::Place::locate(KernelBuilder &b, const Problem &problem,
 TileSoftmax::TileSoftmax(KernelBuilder &b, const Problem &problem,
                          Mapping layout, const Place &place, bool isSurveyed)
     : b(b), problem(problem), softmax(b, problem), mapping(std::move(layout)),
-      place(place), isSurveyed(isSurveyed) {
+      place(place), isSurveyed(isSurveyed), fetched(problem.operands.size()) {
   Exprs origin = mapping.getOrigin(b.getThread());
   ownRow = b.let(place.row + origin[0]);
   ownColumn = b.let(origin[1] / 2) * 2;
@@ -265,17 +265,24 @@ static Value getNeutral(KernelBuilder &b, Type element) {
              : b.getBool(true);
 }
 
+void TileSoftmax::fetch(const Expr &firstKey, bool isEdge) {
+  for (auto [operand, loaded] : llvm::zip_equal(problem.operands, fetched))
+    if ((operand.shape[2] == 1 || operand.shape[3] == 1) &&
+        (isEdge || !isSurveyed || !operand.isMask))
+      loaded = load(operand.buffer, firstKey, isEdge);
+}
+
 Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge,
                          ArrayRef<Staged> staged) {
   Scalars scores = unpackFragment(b, products);
   SmallVector<SmallVector<Value, 2>> elements(scores.size());
   for (auto [position, operand] : llvm::enumerate(problem.operands)) {
-    KernelBuilder::Values loaded;
+    KernelBuilder::Values loaded = std::exchange(fetched[position], {});
     if (operand.isMask && isSurveyed && !isEdge)
       loaded.assign(scores.size(), getNeutral(b, operand.element));
     else if (!staged.empty() && staged[position].memory)
       loaded = load(staged[position]);
-    else
+    else if (loaded.empty())
       loaded = load(operand.buffer, firstKey, isEdge);
     for (auto [ofSlot, element] : llvm::zip_equal(elements, loaded))
       ofSlot.push_back(element);

@@ -93,6 +93,9 @@ public:
   KernelBuilder::Values getState() const;
   void setState(mlir::ValueRange state);
 
+  /// Loads the rows and columns of operands that the next `add` needs, so that
+  /// they arrive while the products are computed.
+  void fetch(const Expr &firstKey, bool isEdge);
   /// Takes the products with the keys from `firstKey` on, and returns their
   /// weights. With `isEdge`, some rows may not see all of these keys. Operands
   /// that are not `staged` are loaded from where they lie.
@@ -127,6 +130,8 @@ private:
   llvm::SmallVector<int64_t> rowOffsets;
   llvm::SmallVector<Softmax::Row, 4> rows;
   Scalars decays;
+  /// For each operand, the elements that `fetch` has loaded, if any.
+  llvm::SmallVector<KernelBuilder::Values, 2> fetched;
 };
 
 } // namespace hidet::schedule::attention

@@ -350,7 +350,11 @@ void Kernel::consume(Tile tile) {
     results = state[weights.size()];
     softmax.setState(state.drop_front(weights.size() + 1));
   };
-  auto awaitStaged = [&](const Expr &step, bool isEdge) {
+  auto getKey = [&](const Expr &step) {
+    return tile.keys.get(b, b.let(lastStep - step)) * knobs.n;
+  };
+  auto awaitMasks = [&](const Expr &step, bool isEdge) {
+    softmax.fetch(getKey(step), isEdge);
     SmallVector<TileSoftmax::Staged, 2> tiles(staged.size());
     forEachStaged(
         tile, step - firstStep, isEdge,
@@ -363,8 +367,7 @@ void Kernel::consume(Tile tile) {
   auto weigh = [&](Value scores, const Expr &step, bool isEdge,
                    ArrayRef<TileSoftmax::Staged> tiles) {
     keys.release(b, step);
-    Expr key = tile.keys.get(b, b.let(lastStep - step)) * knobs.n;
-    Scalars next = softmax.add(scores, key, isEdge, tiles);
+    Scalars next = softmax.add(scores, getKey(step), isEdge, tiles);
     forEachStaged(tile, step - firstStep, isEdge,
                   [&](size_t, const Channel &channel, const Expr &own) {
                     b.sync(Scope::Warp);
@@ -379,7 +382,7 @@ void Kernel::consume(Tile tile) {
       Value scores = startScores(round, step);
       results = startResults(weights, step - 1, results);
       passTurn(step);
-      auto tiles = awaitStaged(step, isEdge);
+      auto tiles = awaitMasks(step, isEdge);
       scores = MmaWaitOp::create(b, scores, /*pending=*/1, /*complete=*/true);
       Scalars next = weigh(scores, step, isEdge, tiles);
       // This wait is a loop, and so keeps ptxas from moving the next one up.
@@ -396,7 +399,7 @@ void Kernel::consume(Tile tile) {
   queries.wait(b, round);
   Value scores = startScores(round, firstStep);
   passTurn(firstStep);
-  auto tiles = awaitStaged(firstStep, /*isEdge=*/true);
+  auto tiles = awaitMasks(firstStep, /*isEdge=*/true);
   scores = MmaWaitOp::create(b, scores, /*pending=*/0);
   weights = roundInPairs(b, weigh(scores, firstStep, /*isEdge=*/true, tiles),
                          problem.element);
@@ -451,6 +454,16 @@ void Kernel::store(const Tile &tile, Value results) {
 namespace {
 class WgmmaTemplate : public AttentionTemplate<Knobs> {
   StringRef getName() const override { return "attention_wgmma"; }
+
+  /// One wide panel is faster than three narrow ones, and the softmax hides the
+  /// longer products.
+  Problem describe(AttentionOp op) const override {
+    Problem problem(op);
+    for (int64_t *size : {&problem.paddedDepth, &problem.paddedWidth})
+      if (*size == 48)
+        *size = kPanel;
+    return problem;
+  }
 
   SmallVector<Knobs> getSpace(const Problem &problem,
                               const Architecture &architecture) const override {
@@ -522,14 +535,17 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
     for (const ScoreOperand &operand : problem.operands) {
       if (operand.isMask && !hasMasks)
         continue;
-      bool isSlow = operand.isMatrix && !knobs.isStaged(operand);
-      softmax += area / (isSlow ? 8 : knobs.maskStages == 1 ? 32 : 48);
+      softmax += knobs.isStaged(operand)
+                     ? area / (knobs.maskStages == 1 ? 32 : 48)
+                     : operand.getLoadCycles(area);
       bytes += operand.isMatrix ? area * getElementBytes(operand.element) : 0;
     }
     int64_t step = std::max(products, softmax) + 100 +
                    std::min(products, softmax) / (knobs.getConsumers() == 1 ? 1
                                                   : knobs.turns ? 4
                                                                 : 3);
+    // The loops over a list have more to do.
+    step += knobs.skips ? 100 : 0;
     // With a mask's tile beside the keys and values, L2 may be the limit.
     return bytes == 0 ? step
                       : std::max(step, (bytes + knobs.n * sizes * 2) / 36);

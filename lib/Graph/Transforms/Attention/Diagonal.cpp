@@ -65,7 +65,8 @@ private:
 // Positions
 //===----------------------------------------------------------------------===//
 
-/// The element at `index`, if the elements rise evenly along each axis.
+/// The element at `index`, if the elements rise evenly along each axis on
+/// which it is not constant.
 static std::optional<Expr> readRamp(DenseElementsAttr elements,
                                     ArrayRef<Expr> index) {
   if (elements.empty())
@@ -78,14 +79,28 @@ static std::optional<Expr> readRamp(DenseElementsAttr elements,
   if (elements.isSplat())
     return at(0);
 
-  Expr result = at(0);
+  ArrayRef<int64_t> shape = elements.getType().getShape();
+  // The elements that are known to agree with `result`.
+  SmallVector<int64_t> offsets = {0};
+  for (auto [dim, position] : llvm::zip(shape, index)) {
+    int64_t fixed = position.getConstant().value_or(0);
+    if (fixed < 0 || fixed >= dim)
+      return std::nullopt;
+    offsets[0] = offsets[0] * dim + fixed;
+  }
   int64_t stride = elements.size();
-  for (auto [dim, position] : llvm::zip(elements.getType().getShape(), index)) {
+  Expr result = at(offsets[0]);
+  for (auto [dim, position] : llvm::zip(shape, index)) {
     stride /= dim;
-    int64_t step = dim > 1 ? at(stride) - at(0) : 0;
-    for (int64_t offset : llvm::seq(elements.size()))
-      if (offset / stride % dim > 0 && at(offset) - at(offset - stride) != step)
+    if (dim == 1 || position.getConstant())
+      continue;
+    int64_t step = at(offsets[0] + stride) - at(offsets[0]);
+    for (int64_t before : llvm::seq((dim - 1) * std::ssize(offsets))) {
+      int64_t next = offsets[before] + stride;
+      if (at(next) - at(offsets[before]) != step)
         return std::nullopt;
+      offsets.push_back(next);
+    }
     result = result + position * step;
   }
   return result;
