@@ -48,7 +48,7 @@ NAMES = {
         amax amin sum mean prod any argmax argmin max.reduction_with_dim max.reduction_no_dim
         min.reduction_with_dim min.reduction_no_dim var var_mean cumsum softmax log_softmax
     """,
-    "order": "sort argsort topk cumprod cummax cummin",
+    "order": "sort argsort topk kthvalue median cumprod cummax cummin",
     "bins": """
         scatter_add scatter_reduce.sum scatter_reduce.prod scatter_reduce.mean scatter_reduce.amax
         scatter_reduce.amin index_reduce.mean index_reduce.amin histc embedding_bag
@@ -112,6 +112,7 @@ def call_overloads(x, n):
         aten.scatter.value_reduce(x, 0, n[:1] % 2, 3, reduce="multiply"),
         aten.sort.stable(n, stable=True)[1],
         aten.sort.default(x)[0],
+        aten.median.dim(x, 1)[0],
         *(
             op(x, n[0] % 2, n[1, :1] * 0)[0]
             for op in (aten._embedding_bag.default, aten._embedding_bag_forward_only.default)
@@ -230,7 +231,11 @@ class Ops(TorchCase):
         reached.add(aten.bincount.default)
         for name in NAMES[family].split():
             supported = [x for x in DTYPES if x in INFOS[name].supported_dtypes(DEVICE)]
-            if name == "topk":  # Integers tie, and the order of equal elements is open.
+            if name in (
+                "topk",
+                "kthvalue",
+                "median",
+            ):  # Integers tie, and the order of equal elements is open.
                 supported = [x for x in supported if x.is_floating_point]
             for dtype in supported if EXHAUSTIVE else supported[:1]:
                 with self.subTest(op=name, dtype=dtype):

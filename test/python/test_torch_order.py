@@ -24,7 +24,9 @@ class Order(TorchCase):
     def test_ties_and_nan(self):
         x = randint(5, 3, 200).float()
         x[1, [7, 90]] = torch.nan
-        self.check(lambda x: (*x.sort(stable=True, descending=True), *x.cummin(-1)), x)
+        self.check(
+            lambda x: (*x.sort(stable=True, descending=True), *x.cummin(-1), x.median(1)[0]), x
+        )
 
     def test_sizes_stay_symbolic(self):
         plans = Plans(self, lambda x: x.topk(x.shape[1] // 3), dynamic=True)

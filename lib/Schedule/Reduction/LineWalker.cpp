@@ -112,7 +112,8 @@ LineWalker::LineWalker(LineOpInterface anchor, const LineLayout &layout,
     : layout(layout), b(anchor, getGrid(layout, parts)),
       reducer(Reducer::create(anchor, b, b.getScope(), b.getF32Type())),
       team(b, *reducer, layout.along, layout.across, layout.getThreads()),
-      input(anchor.getInput()), mapping(getStepMapping(anchor, layout)) {
+      input(anchor.getInput()), rereads(!isa<ReduceOp>(*anchor)),
+      mapping(getStepMapping(anchor, layout)) {
   Exprs place = b.let(spatial({layout.groups, layout.along, layout.across})
                           .getOrigin(b.getThread()));
   member = place[1];
@@ -242,12 +243,15 @@ States LineWalker::loop(const Expr &count, const States &initial,
 }
 
 States LineWalker::walk(const States &initial,
-                        function_ref<States(const Pieces &, States)> body) {
+                        function_ref<States(const Pieces &, States)> body,
+                        bool isBackward) {
   bool hasEdge = layout.ragged && !layout.held;
   return loop(layout.getStepsPerPart(),
               hasEdge ? body({loadEdge()}, initial) : initial,
               [&](const Expr &step, States states) {
-                return body(load(step), std::move(states));
+                Expr last = layout.getStepsPerPart() - 1;
+                return body(load(isBackward ? b.let(last - step) : step),
+                            std::move(states));
               });
 }
 
@@ -271,12 +275,13 @@ State LineWalker::summarizeHeld(const Pieces &pieces) {
 
 States LineWalker::summarizePart() {
   Monoid monoid = reducer->getMonoid();
-  States own = walk(getIdentities(), [&](const Pieces &pieces, States states) {
+  auto add = [&](const Pieces &pieces, States states) {
     for (auto [state, next] : llvm::zip_equal(states, summarizeOwn(pieces)))
       state = monoid.combine(state, next);
     return states;
-  });
-  return team.reduce(monoid, std::move(own));
+  };
+  // A second reading then starts with what the cache has kept.
+  return team.reduce(monoid, walk(getIdentities(), add, rereads));
 }
 
 States LineWalker::mergeParts(ValueRange partials, const Expr &count) {

@@ -36,7 +36,8 @@ public:
 
   /// Loops over the steps of this block's part.
   States walk(const States &initial,
-              llvm::function_ref<States(const Pieces &, States)> body);
+              llvm::function_ref<States(const Pieces &, States)> body,
+              bool isBackward = false);
   States getIdentities();
   /// Of this thread's pieces alone.
   States summarizeOwn(const Pieces &pieces);
@@ -68,6 +69,8 @@ private:
                   llvm::ArrayRef<Expr> index);
 
   mlir::Value input;
+  /// Whether the anchor reads its input again after summarizing it.
+  bool rereads;
   /// Of a step's vectors to the team's members.
   task::Mapping mapping;
   Expr member, outer, inner;

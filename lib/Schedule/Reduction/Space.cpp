@@ -24,6 +24,22 @@ constexpr int64_t kMinRaggedLength = 256;
 // Costs
 //===----------------------------------------------------------------------===//
 
+/// In 16ths of a task's bytes, what it takes to read the lines again. That is
+/// little while the L2 cache holds all those that are being worked on.
+static int64_t getRereadShare(const LineLayout &layout) {
+  constexpr double kCacheBytes = 24 << 20;
+  constexpr int64_t kProcessors = 132;
+  std::optional<int64_t> length = layout.length.getConstant();
+  if (!length || layout.parts > 1)
+    return 4;
+  int64_t blocks = std::min(layout.getTiles().getConstant().value_or(INT64_MAX),
+                            layout.getResidentBlocks() * kProcessors);
+  double open = double(*length) *
+                double(blocks * layout.groups * layout.across *
+                       layout.getLinesPerThread() * layout.elementBytes);
+  return 4 + int64_t(6 * std::max(1 - kCacheBytes / open, 0.0));
+}
+
 /// A block's own time matters where few run, and instructions where many do.
 static Expr estimateTime(LineOpInterface anchor, const LineLayout &layout) {
   bool isSplit = layout.parts > 1, isNorm = isa<NormalizeOp>(*anchor);
@@ -46,9 +62,9 @@ static Expr estimateTime(LineOpInterface anchor, const LineLayout &layout) {
   Expr waiting =
       getCycleTime(ceilDiv(blocks, layout.getResidentBlocks()) * latency);
 
-  // A second reading comes partly from the cache.
   Expr bytes = getTaskBytes(anchor);
-  Expr memory = getMemoryTime(rereads ? bytes + bytes / 4 : bytes);
+  Expr memory = getMemoryTime(
+      rereads ? bytes + bytes * getRereadShare(layout) / 16 : bytes);
   return max(memory, max(busy, waiting)) + busy / 16 + waiting / 4 +
          kLaunchNanoseconds * (isSplit ? 2 : 1);
 }

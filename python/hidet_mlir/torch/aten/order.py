@@ -28,6 +28,23 @@ def _topk(
     return g.builder.ops("TopK", [as_vector(g, x), g.dims([k])], 2, axis=dim, largest=largest)
 
 
+@lowers(aten.kthvalue.default)
+def _kthvalue(g: Lowering, x: Operand, k: Any, dim: int = -1, keepdim: bool = False) -> list[Value]:
+    return [g.narrow(each, dim, k - 1, 1) for each in _topk(g, x, k, dim, largest=False)]
+
+
+@lowers(aten.median.dim)
+def _median(g: Lowering, x: Operand, dim: int, keepdim: bool = False) -> list[Value]:
+    """Of two in the middle it is the lesser. A line that holds NaN gives its first."""
+    value = as_vector(g, x)
+    middle, at = _kthvalue(g, x, ((x.shape or [1])[dim] + 1) // 2, dim)
+    if not x.dtype.is_floating_point:
+        return [middle, at]
+    top = g.op("ArgMax", value, axis=dim, keepdims=1)
+    at = g.op("Where", g.op("IsNaN", g.op("GatherElements", value, top, axis=dim)), top, at)
+    return [g.op("GatherElements", value, at, axis=dim), at]
+
+
 @lowers(aten.cumprod.default)
 def _cumprod(g: Lowering, x: Operand, dim: int, dtype: Any = None) -> Value:
     kind = "min" if g.result.dtype == torch.bool else "product"
