@@ -17,18 +17,20 @@ constexpr int64_t kTileLength = 128;
 /// The elements that one thread loads together.
 constexpr int64_t kLanes = 8;
 
-/// Whether `kLanes` steps of the variable `axis` visit adjacent elements.
-static bool hasRunsAlong(const Expr &offset, ArrayRef<Expr> domain,
-                         size_t axis) {
-  Exprs variables = makeVariables(domain.size()), extents(domain);
-  Expr lane = Expr::variable(variables.size());
-  auto getOffset = [&](const Expr &within) {
-    Exprs moved = variables;
-    moved[axis] = moved[axis] * kLanes + within;
-    return offset.substituteVariables(moved).simplifyWithin(extents);
+/// Whether the first `kLanes` steps of the variable `axis` visit adjacent
+/// elements, if all symbols are large.
+static bool hasRunsAlong(const Expr &offset, size_t axis) {
+  constexpr int64_t kLargeSize = 1024;
+  auto getOffset = [&](int64_t step) {
+    return offset.substitute([&](const Expr::Atom &leaf) -> Expr {
+      if (leaf.kind != Expr::Kind::Variable)
+        return kLargeSize;
+      return leaf.position == axis ? step : 0;
+    });
   };
-  extents.push_back(kLanes);
-  return getOffset(lane) - getOffset(0) == lane;
+  return llvm::all_of(llvm::seq(kLanes), [&](int64_t step) {
+    return getOffset(step) - getOffset(0) == step;
+  });
 }
 
 /// Whether `matrix` is in runs at `read` of `tensor`, along either of its dims.
@@ -37,8 +39,7 @@ static bool hasRuns(const View &matrix, Value tensor, const Access &read) {
     return true;
   Expr offset = linearize(*read.index, shapeOf(tensor));
   size_t rank = matrix.shape.size();
-  return hasRunsAlong(offset, matrix.shape, rank - 1) ||
-         hasRunsAlong(offset, matrix.shape, rank - 2);
+  return hasRunsAlong(offset, rank - 1) || hasRunsAlong(offset, rank - 2);
 }
 
 /// A copy of those would be as many times larger as a window has taps.

@@ -48,9 +48,13 @@ static int64_t countWeightBytes(ArrayRef<task::TaskOp> tasks) {
 /// whoever did.
 static bool isGivenWeight(Value input, DispatchOp dispatch) {
   auto type = cast<BufferType>(getStorage(input).getType());
-  return type.getKind() == Kind::Input &&
-         product(type.getShape()).getConstant() &&
-         dispatch != *dispatch->getBlock()->getOps<DispatchOp>().begin();
+  if (type.getKind() != Kind::Input || !product(type.getShape()).getConstant())
+    return false;
+  for (Operation *op = dispatch->getPrevNode(); op; op = op->getPrevNode())
+    if (auto earlier = dyn_cast<DispatchOp>(op);
+        earlier && !earlier.runsAtLoad())
+      return true;
+  return false;
 }
 
 static void markWeights(EntryOp entry, const task::Callees &callees) {
