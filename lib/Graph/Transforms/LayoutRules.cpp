@@ -91,14 +91,14 @@ Decision graph::keepsStoresWhole(const Group &group, ComputeOpInterface op) {
   Expr offset = linearize(getEpilogueIndex(group, op), shape);
   if (domain.empty() || isShort(product(shape), kLargeElements) ||
       isShort(domain.back(), 2 * kLanes) ||
-      hasRunsAlong(offset, domain, domain.size() - 1))
+      hasRunsAlong(offset, domain.size() - 1))
     return Decision::yes();
   // A convolution's warps store adjacent pixels together, and its long sums
   // leave them the time.
   if (auto conv = dyn_cast<MatmulOp>(group.getFirst());
       conv && showsWindows(conv.getA().getDefiningOp()) && domain.size() > 1 &&
       !isShort(shapeOf(conv.getA()).back(), 4 * kTileLength) &&
-      hasRunsAlong(offset, domain, domain.size() - 2))
+      hasRunsAlong(offset, domain.size() - 2))
     return Decision::yes();
   return Decision::no("each element would be stored by itself");
 }
