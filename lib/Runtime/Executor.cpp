@@ -178,7 +178,6 @@ Error Executor::setTensors(ArrayRef<DeviceTensor> inputs,
   for (auto [position, output] : llvm::enumerate(outputs))
     if (!parts->isBufferLate[plan.outputs[position]])
       lent.emplace_back(position, &output);
-  HIDET_TRY(checkPlaces(plan, device, inputs, lent));
   Loans loans;
   loans.reserve(inputs.size() + outputs.size());
   for (auto [buffer, input] : llvm::zip(plan.inputs, inputs))
@@ -190,6 +189,18 @@ Error Executor::setTensors(ArrayRef<DeviceTensor> inputs,
       copies.emplace_back(output->address, storage);
     else
       loans.emplace_back(storage, output->address);
+
+  // The check takes the inputs times the states and outputs, so it is not made
+  // again for the places that an instance has.
+  auto hasThesePlaces = [&](const Instance &instance) {
+    return instance.loans == loans &&
+           llvm::equal(plan.inputs, inputs,
+                       [&](unsigned buffer, const DeviceTensor &input) {
+                         return instance.types[buffer] == input.type;
+                       });
+  };
+  if (!copies.empty() || llvm::none_of(instances, hasThesePlaces))
+    HIDET_TRY(checkPlaces(plan, device, inputs, lent));
 
   llvm::SmallVector<const StaticType *> types;
   for (const DeviceTensor &input : inputs)
