@@ -54,9 +54,13 @@ static Tensor hardSigmoid(Tensor x, Node &node) {
 
 static Tensor softsign(Tensor x, Node &) { return x / (apply("abs", {x}) + 1); }
 
-static Tensor swish(Tensor x, Node &node) {
+/// `silu` takes half the instructions if it knows that its result has 16 bits.
+static Tensor buildSwish(Node &node) {
   double alpha = node.getFloat("alpha", 1);
-  return alpha == 1 ? apply("silu", {x}) : x * apply("sigmoid", {x * alpha});
+  if (alpha == 1)
+    return apply("silu", {node.input(0)});
+  Tensor x = widen(node.input(0));
+  return castLike(x * apply("sigmoid", {x * alpha}), node.input(0));
 }
 
 static Tensor buildShrink(Node &node) {
@@ -210,7 +214,7 @@ ArrayRef<Operator> import::getElementwiseOperators() {
         {"Selu", buildFormula<selu>, 1, "alpha gamma"},
         {"Shrink", buildShrink, 1, "bias lambd"},
         {"Softsign", buildFormula<softsign>},
-        {"Swish", buildFormula<swish>, 1, "alpha"},
+        {"Swish", buildSwish, 1, "alpha"},
         {"ThresholdedRelu", buildThresholdedRelu, 1, "alpha"},
         {"Where", buildNamesake, 3}};
     for (StringRef name :
