@@ -12,6 +12,8 @@
 #include "HidetDialect/Schedule/Template.h"
 #include "Schedule/Reduction/Team.h"
 
+#include <numeric>
+
 using namespace hidet;
 using namespace hidet::schedule;
 using namespace hidet::schedule::order;
@@ -41,10 +43,15 @@ public:
           selectKey(b.wrap(b.less(at, source.length)), key, keys.getLast(b)));
     }
     sort();
-    for (auto [slot, key] : llvm::enumerate(held)) {
-      Expr at = member * network.slots + int64_t(slot);
-      b.when(b.both(b.less(number, keys.lines), b.less(at, keys.count)),
-             [&] { keys.store(b, key, keys.getOutput(), line, at); });
+    // With no branch between them, the loads of their epilogues overlap.
+    int64_t together = std::gcd(network.slots, keys.count.getKnownFactor());
+    Expr first = member * network.slots;
+    for (int64_t slot = 0; slot < network.slots; slot += together) {
+      Value isKept = b.less(first + slot, keys.count);
+      b.when(b.both(b.less(number, keys.lines), isKept), [&] {
+        for (int64_t each : llvm::seq(slot, slot + together))
+          keys.store(b, held[each], keys.getOutput(), line, first + each);
+      });
     }
   }
 

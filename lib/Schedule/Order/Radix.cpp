@@ -411,15 +411,33 @@ private:
       writeKey(b, slot.key, staged,
                b.toIndex(rank + b.read(starts, {warp, getBin(slot.key)})));
     b.sync(Scope::Block);
-    for (int64_t slot : llvm::seq(part.slots)) {
+    storeTile(first, target);
+    return after;
+  }
+
+  void storeTile(const Expr &first, const List &target) {
+    auto storeSlot = [&](const Expr &slot, bool isSure) {
       Expr at = b.getThread() + slot * kThreads;
       Key key = readKey(b, staged, at);
       Scalar shift = b.read(shifts, getBin(key)), place = shift + b.toCount(at);
       // Those past the end get places past the end.
-      b.when((place < b.toCount(target.length)).getValue(),
+      b.when(isSure ? b.getBool(true)
+                    : (place < b.toCount(target.length)).getValue(),
              [&] { keys.store(b, key, target, part.line, b.toIndex(place)); });
-    }
-    return after;
+    };
+    // With no branch between them, the loads of an epilogue overlap.
+    auto storeAll = [&] {
+      for (int64_t slot : llvm::seq(part.slots))
+        storeSlot(slot, /*isSure=*/true);
+    };
+    auto storeSome = [&] {
+      b.loop(part.slots,
+             [&](const Expr &slot) { storeSlot(slot, /*isSure=*/false); });
+    };
+    if (target.length != part.source.length)
+      return storeSome();
+    b.when(b.less(first + part.slots * kThreads - 1, target.length), storeAll,
+           storeSome);
   }
 
   Part &part;
