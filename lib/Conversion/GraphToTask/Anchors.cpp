@@ -104,13 +104,6 @@ struct AnchorBuilder {
   }
 
   void build(graph::SortOp op) {
-    Expr length = cast<task::BufferType>(sources[0].getType()).getShape()[1];
-    Expr count = op.getFirst().getExprs().front();
-    if (!(INT32_MAX - length).isNonNegative())
-      task::RequireOp::create(b, length, task::Relation::AtMost, INT32_MAX);
-    if (!(length - count).isNonNegative())
-      task::RequireOp::create(b, length - count + count.getConstantTerm(),
-                              task::Relation::AtLeast, count.getConstantTerm());
     task::SortOp::create(b, sources[0], destination, op.getDescending());
   }
 

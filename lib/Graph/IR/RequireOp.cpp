@@ -4,6 +4,7 @@
 
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
+#include "HidetDialect/Graph/IR/OrderOps.h"
 #include "HidetDialect/Graph/IR/UpdateOp.h"
 
 using namespace mlir;
@@ -39,6 +40,11 @@ Exprs graph::collectRequirements(Operation *op) {
         slacks.push_back(dim);
   if (auto update = dyn_cast<UpdateOp>(op))
     slacks.append(update.getRequirements());
+  if (auto sort = dyn_cast<SortOp>(op)) {
+    Expr length = shapeOf(sort.getInput())[sort.getAxis()];
+    Expr count = sort.getFirst().getExprs().front();
+    slacks.append({count, length - count, INT32_MAX - length});
+  }
   auto compute = dyn_cast<ComputeOpInterface>(op);
   return join(keepUnproved(slacks),
               compute ? compute.getRequirements() : Exprs());
