@@ -571,8 +571,10 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
       cycles = getTile(ceilDiv(problem.dims.keys, knobs.n)) +
                (rounds - 1) * mean * 11 / 10;
 
-    Expr time =
-        max(getCycleTime(cycles), getMemoryTime(getTaskBytes(problem.op)));
+    Expr time = getCycleTime(cycles);
+    Expr memory = getMemoryTime(getTaskBytes(problem.op));
+    // Where a mask's bytes are the limit, the ways to load them still differ.
+    time = max(time, problem.operands.empty() ? memory : memory + time / 4);
     auto addCopy = [&](Value buffer, ArrayRef<Expr> shape) {
       if (Channel::needsCopy(buffer, shape))
         time = time + 900 + getMemoryTime(product(shape) * 4);

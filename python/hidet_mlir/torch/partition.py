@@ -53,8 +53,7 @@ def _specialize(node: fx.Node) -> None:
     if node.target is aten.convolution.default:
         fixed += get_fake(node.args[1]).shape
     elif node.target in attention.OPS:
-        for tensor in map(get_fake, node.args[:3]):
-            fixed += [tensor.size(-1), *tensor.shape[-3:-2]]
+        fixed += attention.find_fixed_sizes(node)
     elif node.target is aten.native_group_norm.default:
         fixed.append(shapes[0][1])
     for size in fixed:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import fx
 
 from ..._builder import Value
 from ..attention import OP
-from ..lowering import Lowering, Operand, lowers
+from ..lowering import Lowering, Operand, get_fake, lowers
 from ..symbols import Unsupported
 
 aten = torch.ops.aten
@@ -19,6 +20,17 @@ _WITH_BIAS = (
 _FLASH = aten._scaled_dot_product_flash_attention.default
 # Each takes queries, keys and values first.
 OPS = (OP, *_WITH_BIAS, _FLASH)
+
+
+def _has_heads(rank: int, enable_gqa: object) -> bool:
+    """The number of heads becomes fixed, which the first of three dims should not."""
+    return rank != 3 or bool(enable_gqa)
+
+
+def find_fixed_sizes(node: fx.Node) -> list[Any]:
+    has_heads = node.target is not OP or _has_heads(get_fake(node).dim(), node.args[6])
+    shapes = [get_fake(x).shape for x in node.args[:3]]
+    return [x[-1] for x in shapes] + [x[-3] for x in shapes if has_heads and len(x) > 2]
 
 
 def _attend(
@@ -69,8 +81,7 @@ def _whole(
     order: Sequence[int],
 ) -> Value:
     shape = [g.result.size(order.index(x)) for x in range(len(order))]
-    # The number of heads becomes fixed, which the first of three dims should not.
-    has_heads = len(shape) != 3 or enable_gqa
+    has_heads = _has_heads(len(shape), enable_gqa)
     result = _attend(g, shape, (query, key, value), mask, is_causal, scale, has_heads)
     return g.permute(result, order)
 
