@@ -5,6 +5,7 @@ Each runs through `torch.compile`, and is first held to eager's result.
 """
 
 import argparse
+import functools
 import statistics
 import sys
 import time
@@ -69,14 +70,15 @@ def main() -> int:
     for name, (function, make_inputs) in CASES.items():
         if settings.filter not in name:
             continue
-        ours, eager = [], []
+        ours: list[float] = []
+        eager: list[float] = []
         for count in (size, 10 * size):
             torch.compiler.reset()
             compiled = torch.compile(function, backend="hidet_mlir", dynamic=settings.dynamic)
             inputs = [x.to(settings.device) for x in make_inputs(count)]
             torch.testing.assert_close(compiled(*inputs), function(*inputs), atol=1e-4, rtol=1e-4)
             for times, each in ((ours, compiled), (eager, function)):
-                times.append(measure(lambda f=each, x=inputs: f(*x), settings.device))
+                times.append(measure(functools.partial(each, *inputs), settings.device))
         worst = max(worst, growth := ours[1] / ours[0])
         print(
             f"| {name} | {ours[0]:,.0f} | {ours[1]:,.0f} | {growth:.1f} "

@@ -82,6 +82,17 @@ class ScatterUpdates(ProgramTest):
         wanted = scatter_elements(kind, base, np.broadcast_to(small, (4, 8)), updates, 0)
         self.expect(text, [base, small, updates], [wanted])
 
+    @for_each(kind=["", "sum"], given=[(1, 300, 1), (2, 300, 1), (1, 300, 3)])
+    def test_many_broadcast_indices(self, kind, given):
+        indices, made = "i64[{}, {}, {}]".format(*given), "i64[2, 300, 3]"
+        prepare = f"%at = hgraph.broadcast %i : ({indices}) -> {made}"
+        op = f"scatter_elements {kind}"
+        text = write(op, "3, 400, 4", indices, "2, 300, 3", "{axis = 1}", prepare, made)
+        small = np.random.default_rng(0).integers(-40, 40, given)
+        base, updates = draw(3, 400, 4), draw(2, 300, 3)
+        wanted = scatter_elements(kind, base, np.broadcast_to(small, updates.shape), updates, 1)
+        self.expect(text, [base, small, updates], [wanted])
+
     @for_each(rows=["3", "rows"], kind=["", "sum"])
     def test_a_range_that_wraps_onto_itself(self, rows, kind):
         prepare = """%0 = hgraph.iota {axis = 0} : i64[5, 1]

@@ -164,7 +164,7 @@ def _embedding_bag(
     if not include_last_offset:
         bounds = g.op("Concat", bounds, g.dims([count]), axis=0)
     bounds = g.reshape(bounds, [1, bags + 1, 1])
-    factors = per_sample_weights and g.reshape(per_sample_weights.value, [1, count, 1])
+    factors = g.reshape(per_sample_weights.value, [1, count, 1]) if per_sample_weights else None
     dtype = _widen(weight.dtype)
     start = _fill(g, -math.inf if mode == 2 else 0, dtype, [1, bags, width])
     table = g.reshape(weight.value, [1, rows, width])
