@@ -145,7 +145,7 @@ TASKS = {
     "arg_max": lambda g, x, axis: [g.reduce("arg_max", x, [axis])],
     "sum": lambda g, x, axis: [g.neg(g.reduce("sum", x, [axis]))],
     "cumsum": lambda g, x, axis: [g.cumsum(x, axis)],
-    "transpose": lambda g, x, _: [g.transpose(x), g.neg(g.transpose(x))],
+    "transpose": lambda g, x, _: [y := g.neg(g.transpose(x)), g.abs(y)],
 }
 
 

@@ -16,6 +16,11 @@ using namespace hidet::graph;
 constexpr int64_t kTileLength = 128;
 /// The elements that one thread loads together.
 constexpr int64_t kLanes = 8;
+constexpr int64_t kManyTerms = 1 << 24;
+
+static bool isShort(const Expr &length, int64_t least) {
+  return length.getConstant().value_or(least) < least;
+}
 
 /// Whether the first `kLanes` steps of the variable `axis` visit adjacent
 /// elements, if all symbols are large.
@@ -57,9 +62,12 @@ Decision graph::paysInProduct(const WeightAnalysis &weights, const Group &group,
     return Decision::yes();
   CanonicalForm form = product.getCanonicalForm();
   Expr rows = form.result.shape.end()[-2], columns = form.result.shape.back();
+  // With few rows or terms, a second launch would cost more than any load.
+  Expr terms = hidet::product(form.operands[0].shape) * columns;
+  if (mayBeFew(rows, kTileLength) || isShort(terms, kManyTerms))
+    return Decision::yes();
   for (const Access &access : group.findReads(op->getResult(0))) {
-    // With few rows, a second launch would cost more than any load.
-    if (!access.prologue || mayBeFew(rows, kTileLength))
+    if (!access.prologue)
       continue;
     bool isReread = *access.prologue == 1 || !mayBeFew(columns, kTileLength);
     bool branches = isa<ConcatOp>(op) && op->getNumOperands() > 2;
@@ -84,9 +92,6 @@ Decision graph::keepsStoresWhole(const Group &group, ComputeOpInterface op) {
   if (!isa<TransposeOp>(op) || !group.hasAnchor())
     return Decision::yes();
   Exprs shape = shapeOf(op->getResult(0));
-  auto isShort = [](const Expr &length, int64_t least) {
-    return length.getConstant().value_or(least) < least;
-  };
   ArrayRef<Expr> domain = group.getDomain();
   Expr offset = linearize(getEpilogueIndex(group, op), shape);
   if (domain.empty() || isShort(product(shape), kLargeElements) ||

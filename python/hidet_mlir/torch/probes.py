@@ -24,12 +24,13 @@ def realize(x: Any) -> Any:
     return torch.zeros(list(map(get_hint, x.shape)), dtype=x.dtype, device=x.device)
 
 
-def skips_product(x: torch.Tensor, y: torch.Tensor) -> bool:
-    """Whether `alpha=0` keeps NaN out of a product's sum. BLAS does, but PyTorch's loops do not."""
+def skips_product(bias: torch.Tensor, x: torch.Tensor, y: torch.Tensor, beta: float) -> bool:
+    """Whether `alpha=0` keeps NaN out of a product's sum. That depends on the kernel that
+    PyTorch chooses, and on a GPU the bias and `beta` have a say in that."""
     op = (torch.addmv, torch.addmm, torch.baddbmm)[y.dim() - 1]
     with outside_tracing():
         x, y = (realize(each).fill_(math.nan) for each in (x, y))
-        return not op(x.new_zeros(1), x, y, alpha=0).isnan().all()
+        return not op(realize(bias), x, y, alpha=0, beta=beta).isnan().all()
 
 
 def wraps_bounds(device: torch.device) -> bool:

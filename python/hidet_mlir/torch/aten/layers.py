@@ -28,7 +28,7 @@ def _addmm(
         product = g.op("Mul", _matmul(g, x, y), g.use(alpha))
         return g.op("Add", product, g.op("Mul", g.use(bias), g.use(beta)))
     factors = x.value, y.value
-    if float(alpha) == 0 and skips_product(x.fake, y.fake):
+    if float(alpha) == 0 and skips_product(bias.fake, x.fake, y.fake, float(beta)):
         factors = g.narrow(x.value, -1, 0, 0), g.narrow(y.value, max(y.rank - 2, 0), 0, 0)
     return g.op("BatchedGemm", *factors, g.use(bias), alpha=float(alpha), beta=float(beta))
 
