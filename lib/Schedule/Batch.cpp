@@ -45,6 +45,18 @@ static void share(KernelBuilder &b, ArrayRef<KernelOp> kernels,
     b.clone(op, places);
 }
 
+/// Vectors gain nothing on a few elements, and multiply the code. The assembler
+/// would take seconds for a hundred such parts.
+static ScheduleAttr chooseSchedule(ComputeOp part,
+                                   const Architecture &architecture) {
+  constexpr int64_t kFewElements = 1 << 15;
+  Expr size = product(Definition::getShape(part));
+  if (size.getConstant().value_or(INT64_MAX) > kFewElements)
+    return proposeTrusted(part, architecture, /*wideSums=*/false).schedule;
+  return writeKnobs(part.getContext(), getPlainTemplate().getName(),
+                    PlainKnobs().getFields());
+}
+
 namespace {
 class BatchTemplate : public Template {
   StringRef getName() const override { return "batch"; }
@@ -72,9 +84,8 @@ class BatchTemplate : public Template {
     SmallVector<KernelOp> kernels;
     for (ComputeOp part :
          llvm::make_early_inc_range(anchor->getBlock()->getOps<ComputeOp>())) {
-      Proposal plain =
-          schedule::proposeTrusted(part, architecture, /*wideSums=*/false);
-      if (failed(getPlainTemplate().expand(part, plain.schedule, architecture)))
+      if (failed(getPlainTemplate().expand(
+              part, chooseSchedule(part, architecture), architecture)))
         return failure();
       kernels.push_back(cast<KernelOp>(part->getPrevNode()));
       if (part != anchor)

@@ -41,7 +41,7 @@ class Fusion(NumericTest):
         outputs = [
             g.exp(shared),
             g.neg(g.slice(shared, [3], [4])),
-            g.transpose(g.input(F16, (70, 200))),
+            g.transpose(g.input(F16, (170, 200))),
             g.cast(g.mul(g.input(BF16, (5, 3001)), 100), I32),
             g.abs(g.reshape(g.input(I32, (6, 4)), (3, 8))),
         ]
