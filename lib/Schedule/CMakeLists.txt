@@ -3,6 +3,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   Attention/Channel.cpp
   Attention/Cooperative.cpp
   Attention/KeyTiles.cpp
+  Attention/PackedMask.cpp
   Attention/Parts.cpp
   Attention/Problem.cpp
   Attention/Softmax.cpp

@@ -49,8 +49,8 @@ def padded(g, dtype, queries, keys, hidden=-np.inf, **options):
 
 def changed(g, dtype, queries, keys, **options):
     """With a region, a mask and sinks."""
-    wide = dtype.arithmetic
-    options |= {"factors": g.input(wide, (queries, keys)), "sinks": g.input(dtype, (2, 1, 1))}
+    wide, pairs = dtype.arithmetic, (g.dim("queries", queries), g.dim("keys", keys))
+    options |= {"factors": g.input(wide, pairs), "sinks": g.input(dtype, (2, 1, 1))}
     return tiled(g, dtype, queries, keys, BOOL, **options)
 
 
@@ -204,6 +204,10 @@ class Templates(CoverTest):
         self.force_wgmma(problem(padded, F16, 70, 500, -F16.largest), skips=1)
         self.force_mma_sync(problem(tiled, F32, 130, 500, BOOL, -1e30, target="sm_80"), skips=1)
         self.force_mma_sync(problem(padded, F16, 70, 320, causal=True), skips=1)
+
+    def test_packed_masks(self):
+        self.force_mma_sync(problem(changed, F16, 49, 171, symbolic=True), packs=1)
+        self.force_mma_sync(problem(tiled, BF16, 70, 480, BF16, target="sm_80"), packs=1, skips=1)
 
     def test_keys_in_parts(self):
         self.force_mma_sync(problem(padded, BF16, 1, 900), m=16, skips=1, grouped=1, parts=8)

@@ -229,15 +229,27 @@ static bool isReadForEachTile(const Group &group, const Access &access) {
           access.prologue == attention.getValueMutable().getOperandNumber());
 }
 
-/// Whether `op` picks elements by data for a mask, which is small enough to be
-/// stored. TMA can then bring it, for all the sequences that share it.
-static bool gathersMask(const Group &group, Operation *op,
-                        const Access &access) {
+/// Whether `tensor` is a batch of matrices, and no view of a broadcast.
+static bool isFullMatrix(Value tensor) {
+  Exprs shape = getShape(tensor.getType());
+  if (shape.size() < 2 || llvm::is_contained(ArrayRef(shape).take_back(2), 1))
+    return false;
+  while (
+      isa_and_present<ReshapeOp, SliceOp, TransposeOp>(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return !tensor.getDefiningOp<BroadcastOp>();
+}
+
+/// Whether `op` gathers a mask or joins matrices into one, and that is small
+/// enough to be stored. TMA can then bring it, for all that share it.
+static bool assemblesMask(const Group &group, Operation *op,
+                          const Access &access) {
   constexpr int64_t kMostElements = 1 << 26;
   auto attention = dyn_cast<AttentionOp>(group.getFirst());
   return attention && attention.getCache().empty() &&
          access.prologue > attention.getValueMutable().getOperandNumber() &&
-         isa<GatherOp, GatherElementsOp, GatherNdOp>(op) &&
+         (isa<GatherOp, GatherElementsOp, GatherNdOp>(op) ||
+          llvm::count_if(op->getOperands(), isFullMatrix) > 1) &&
          product(getShape(op->getResult(0).getType()))
                  .getConstant()
                  .value_or(INT64_MAX) <= kMostElements;
@@ -255,10 +267,16 @@ Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
   for (const Access &access : group.findReads(op->getResult(0))) {
     if (op.getCost() != Cost::Free && isReadForEachTile(group, access))
       return Decision::no("each tile of queries would repeat it");
-    if (gathersMask(group, op, access))
+    if (assemblesMask(group, op, access))
       return Decision::no("attention reads a stored mask faster");
-    if (op.getCost() == Cost::Expensive &&
-        access.repeats.getConstant().value_or(INT64_MAX) > kMaxExpensiveRepeats)
+    bool isRepeated =
+        access.repeats.getConstant().value_or(INT64_MAX) > kMaxExpensiveRepeats;
+    // As the sines of a rotary embedding are, by each head.
+    if (isRepeated && breaksRows(op) && !isa<MatmulOp>(group.getFirst()) &&
+        !isReadForEachTile(group, access))
+      return Decision::no("a broadcast would read it down its columns " +
+                          access.repeats.str() + " times");
+    if (op.getCost() == Cost::Expensive && isRepeated)
       return Decision::no("it is expensive, and a broadcast would repeat it " +
                           access.repeats.str() + " times");
     for (OpOperand &operand : op->getOpOperands()) {

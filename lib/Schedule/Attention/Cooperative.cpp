@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule/Attention/KeyTiles.h"
+#include "Schedule/Attention/PackedMask.h"
 #include "Schedule/Attention/Parts.h"
 #include "Schedule/Plain.h"
 
@@ -34,6 +35,8 @@ struct Knobs {
   int64_t grouped = 0;
   /// If not 0, the blocks that divide the keys.
   int64_t parts = 0;
+  /// Whether the masks that are matrices are first packed.
+  int64_t packs = 0;
 
   KnobFields getFields() {
     return {{"m", &m},
@@ -41,7 +44,8 @@ struct Knobs {
             {"warp_m", &warpM},
             {"skips", &skips},
             {"grouped", &grouped},
-            {"parts", &parts}};
+            {"parts", &parts},
+            {"packs", &packs}};
   }
   int64_t getParts() const { return std::max<int64_t>(parts, 1); }
   /// Those that share a tile.
@@ -69,12 +73,21 @@ public:
   Kernel(const Problem &problem, const Knobs &knobs, const Survey *survey,
          Value scratch)
       : problem(problem), knobs(knobs), survey(survey), scratch(scratch),
+        packed(llvm::map_to_vector<2>(
+            problem.operands,
+            [&](const ScoreOperand &operand) { return packMask(operand); })),
         b(problem.op, {product(knobs.getTiles(problem)), knobs.getThreads()}),
         chunk(std::gcd<int64_t>(problem.paddedWidth, 64)) {}
 
   void build();
 
 private:
+  std::optional<PackedMask> packMask(const ScoreOperand &operand) const {
+    if (!knobs.packs || !operand.isMatrix)
+      return std::nullopt;
+    return PackedMask(problem, operand,
+                      getMmaSyncMapping(knobs.warpM, knobs.n));
+  }
   Value allocate(int64_t rows, int64_t columns) {
     return b.allocate({rows, columns}, problem.element,
                       std::gcd<int64_t>(columns * problem.elementBytes, 128));
@@ -93,6 +106,8 @@ private:
   const Knobs &knobs;
   const Survey *survey;
   Value scratch;
+  /// One for each of `Problem::operands`.
+  SmallVector<std::optional<PackedMask>, 2> packed;
   KernelBuilder b;
   Expr part;
   /// The results are fragments of this many columns.
@@ -218,6 +233,10 @@ void Kernel::build() {
   auto runStep = [&](const Expr &step, ValueRange carried, bool isEdge) {
     softmax.setState(carried.drop_front(chunks));
     Expr key = getKey(step);
+    for (auto [position, operand, mask] :
+         llvm::enumerate(problem.operands, packed))
+      if (mask && (isEdge || !survey || !operand.isMask))
+        softmax.supply(position, mask->load(b, {at[0], head, place.row, key}));
     CopyWaitOp::create(b, /*pending=*/0);
     b.sync(Scope::Block);
     copy(sequence.values, {sequence.slot, group, key, column}, sequence.count,
@@ -324,8 +343,9 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
                            .warpM = 16,
                            .grouped = dims.heads != dims.groups,
                            .parts = parts});
-    for (size_t position : llvm::seq(space.size()))
-      space.emplace_back(Knobs(space[position])).skips = 1;
+    for (int64_t Knobs::*knob : {&Knobs::skips, &Knobs::packs})
+      for (size_t position : llvm::seq(space.size()))
+        space.emplace_back(Knobs(space[position])).*knob = 1;
     return space;
   }
 
@@ -345,6 +365,10 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
         return false;
     if (knobs.parts < 0 || knobs.parts > 64 ||
         (knobs.skips && !Survey::isPossible(problem, knobs.n)))
+      return false;
+    if (knobs.packs &&
+        (knobs.grouped || problem.hasCache ||
+         llvm::none_of(problem.operands, std::mem_fn(&ScoreOperand::isMatrix))))
       return false;
     // All rows of a tile must be those of one list.
     Exprs masks = problem.getMaskShape();
@@ -374,7 +398,8 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
     if (problem.roles.change)
       step += area / 16;
     for (const ScoreOperand &operand : problem.operands)
-      step += operand.getLoadCycles(area);
+      step += knobs.packs && operand.isMatrix ? area / 48
+                                              : operand.getLoadCycles(area);
     // With few rows, a step waits twice for memory, and not for L2.
     int64_t latency =
         knobs.parts || knobs.grouped || knobs.m == 16 ? 2800 : 700;
@@ -406,6 +431,9 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
         getCycleTime(cycles) + kLaunchNanoseconds * (problem.hasCache ? 3 : 1);
     if (knobs.skips)
       time = time + Survey::getTime(problem);
+    for (const ScoreOperand &operand : problem.operands)
+      if (knobs.packs && operand.isMatrix)
+        time = time + PackedMask::getTime(operand);
     if (knobs.parts)
       time = time + kLaunchNanoseconds + knobs.parts * 20 +
              getMemoryTime(product(problem.dims.getResultShape()) *

@@ -218,7 +218,6 @@ void TileSoftmax::setState(ValueRange state) {
     row = {wrap(b, state[2 * position]), wrap(b, state[2 * position + 1])};
 }
 
-/// An element for each slot. Beyond the operand's ends, its last ones stand in.
 KernelBuilder::Values TileSoftmax::load(Value operand, const Expr &firstKey,
                                         bool isEdge) const {
   const graph::AttentionDims &dims = problem.dims;

@@ -93,6 +93,14 @@ public:
   KernelBuilder::Values getState() const;
   void setState(mlir::ValueRange state);
 
+  /// An element for each slot. Beyond the operand's ends, its last ones stand
+  /// in.
+  KernelBuilder::Values load(mlir::Value operand, const Expr &firstKey,
+                             bool isEdge) const;
+  /// Gives the next `add` the elements of one of `Problem::operands`.
+  void supply(size_t operand, KernelBuilder::Values elements) {
+    fetched[operand] = std::move(elements);
+  }
   /// Loads the rows and columns of operands that the next `add` needs, so that
   /// they arrive while the products are computed.
   void fetch(const Expr &firstKey, bool isEdge);
@@ -110,8 +118,6 @@ public:
 
 private:
   size_t getRow(const task::Mapping &layout, int64_t slot) const;
-  KernelBuilder::Values load(mlir::Value operand, const Expr &firstKey,
-                             bool isEdge) const;
   KernelBuilder::Values load(const Staged &tile) const;
   /// Applies `function` to each element of `fragment`, and the number of its
   /// row.
@@ -130,7 +136,7 @@ private:
   llvm::SmallVector<int64_t> rowOffsets;
   llvm::SmallVector<Softmax::Row, 4> rows;
   Scalars decays;
-  /// For each operand, the elements that `fetch` has loaded, if any.
+  /// For each operand, the elements that are loaded already, if any.
   llvm::SmallVector<KernelBuilder::Values, 2> fetched;
 };
 
