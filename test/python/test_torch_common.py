@@ -5,7 +5,7 @@ import unittest
 
 import torch
 from hidet_mlir.torch import FallbackWarning, collect_statistics
-from support import DEVICE, TorchCase, compile_strictly, randn
+from support import DEVICE, Plans, TorchCase, compile_strictly, randn
 from torch.nn import functional
 
 
@@ -166,6 +166,18 @@ class Complex(Case):
         before = collect_statistics()["graphs"]
         self.check(function, randn(2, 5, 3, 8).half(), table, tensor([3, 1, 4, 1, 5]))
         self.assertEqual(collect_statistics()["graphs"], before + 2)
+
+    def test_a_rotation_is_one_kernel(self):
+        def function(x, table):
+            pairs = torch.view_as_complex(x.float().reshape(5, 4, 2))
+            return torch.view_as_real(pairs * table).flatten(1).type_as(x)
+
+        inputs, plans = (
+            (randn(5, 8).half(), torch.view_as_complex(randn(5, 4, 2))),
+            Plans(self, function),
+        )
+        self.assert_same(plans.compiled(*inputs), function(*inputs))
+        self.assertEqual(plans.count("dispatch"), 1)
 
     def test_results(self):
         def function(z, x):

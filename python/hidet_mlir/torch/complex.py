@@ -22,9 +22,10 @@ aten = torch.ops.aten
 
 Parts = tuple[Any, Any]
 
+_RESHAPES = (aten.view.default, aten._unsafe_view.default)
 # These treat both parts alike, and their other operands are no values.
 _LINEAR = (
-    *(aten.view.default, aten._unsafe_view.default, aten.permute.default, aten.expand.default),
+    *(*_RESHAPES, aten.permute.default, aten.expand.default),
     *(aten.unsqueeze.default, aten.squeeze.default, aten.squeeze.dim, aten.squeeze.dims),
     *(aten.slice.Tensor, aten.select.int, aten.split_with_sizes.default, operator.getitem),
     *(aten.cat.default, aten.repeat.default, aten.flip.default, aten.clone.default),
@@ -75,9 +76,21 @@ class _Splitter:
     def _unpack(self, pairs: fx.Node) -> Parts:
         return self._emit(aten.select.int, pairs, -1, 0), self._emit(aten.select.int, pairs, -1, 1)
 
+    def _unpack_before_cast(self, pairs: fx.Node) -> Parts:
+        """For `x.float().view(..., 2)`. A cast that both parts read would not fuse."""
+        cast = pairs.args[0] if pairs.target in _RESHAPES else None
+        if not cast or cast.target is not aten._to_copy.default or is_complex(cast.args[0]):
+            return self._unpack(pairs)
+        dense = self._emit(aten.clone.default, cast.args[0], memory_format=torch.contiguous_format)
+        parts = self._unpack(self._emit(pairs.target, dense, *pairs.args[1:]))
+        placement = {"dtype": get_fake(cast).dtype, "device": get_fake(cast).device}
+        return tuple(self._emit(cast.target, each, **placement) for each in parts)
+
     def _pack(self, parts: Parts, like: torch.Tensor) -> fx.Node:
         columns = [self._emit(aten.unsqueeze.default, each, -1) for each in parts]
-        pairs = self._emit(aten.cat.default, columns, -1)
+        # Unlike a concat, this reads both parts at one index, so what they share can fuse.
+        sides = self._emit(aten.arange.start_step, 0, 2, 1, dtype=torch.int64, device=like.device)
+        pairs = self._emit(aten.where.self, self._emit(aten.eq.Scalar, sides, 0), *columns)
         pairs.meta["val"] = like
         return pairs
 
@@ -127,7 +140,7 @@ class _Splitter:
         if op in _LINEAR and any(map(is_complex, node.all_input_nodes)):
             return self._apply_to_both(node)
         if op is aten.view_as_complex.default:
-            return self._unpack(args[0])
+            return self._unpack_before_cast(args[0])
         if op is aten.complex.default and get_fake(args[0]).shape == get_fake(args[1]).shape:
             return args[0], args[1]
         if op is aten.polar.default:
