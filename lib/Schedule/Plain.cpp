@@ -37,6 +37,16 @@ static std::unique_ptr<Block> buildFunction(Location loc, size_t rank,
   return body;
 }
 
+/// The fewest dims from `axis` on that hold whole vectors; none if all do not.
+static ArrayRef<Expr> getLaneAxes(ArrayRef<Expr> shape,
+                                  const PlainKnobs &knobs) {
+  shape = shape.drop_front(knobs.axis - 1);
+  for (size_t count = 1; count <= shape.size(); ++count)
+    if (product(shape.take_front(count)).isMultipleOf(knobs.lanes))
+      return shape.take_front(count);
+  return {};
+}
+
 namespace {
 struct PlainKernel {
   Operation *before;
@@ -59,15 +69,20 @@ struct PlainKernel {
   }
 
   void buildAlongAxis() const {
-    Exprs vectors(shape);
-    vectors[knobs.axis - 1] = shape[knobs.axis - 1] / knobs.lanes;
+    ArrayRef<Expr> axes = getLaneAxes(shape, knobs);
+    size_t first = knobs.axis - 1;
+    Exprs vectors(shape.take_front(first));
+    vectors.push_back(product(axes) / knobs.lanes);
+    llvm::append_range(vectors, shape.drop_front(first + axes.size()));
     Expr count = product(vectors);
     KernelBuilder b(before, {ceilDiv(count, knobs.threads), knobs.threads});
     Expr number = b.let(b.getBlock() * knobs.threads + b.getThread());
     b.when(b.isInside(number, count, knobs.threads), [&] {
-      Exprs index = b.let(delinearize(number, vectors));
-      Expr &position = index[knobs.axis - 1];
-      position = position * knobs.lanes + Expr::lane();
+      Exprs place = b.let(delinearize(number, vectors));
+      Expr vector = vectors[first] == 1 ? 0 : place[first];
+      Exprs index(ArrayRef(place).take_front(first));
+      index.append(delinearize(vector * knobs.lanes + Expr::lane(), axes));
+      llvm::append_range(index, llvm::drop_begin(place, first + 1));
       compute(b, index, knobs.lanes);
     });
   }
@@ -209,12 +224,9 @@ static bool readsDownColumns(AnchorOpInterface anchor) {
 /// Lanes that read at positions from data share the work of finding those only
 /// if they are equal. Where that fails for a run of `lanes` elements, this
 /// looks for an axis along which it holds.
-static std::optional<PlainKnobs> findSharingAxis(AnchorOpInterface anchor,
+static std::optional<PlainKnobs> findSharingAxis(const Definition &definition,
                                                  int64_t lanes) {
   constexpr int64_t kMostLanes = 8, kLongestPrime = 31;
-  if (!isa<ComputeOp>(anchor))
-    return std::nullopt;
-  Definition definition(anchor, /*wideSums=*/false);
   ArrayRef<Expr> shape = definition.shape;
   Expr run = Expr::variable(0) * lanes + Expr::lane();
   if (canWiden(*definition.body, delinearize(run, shape), lanes))
@@ -237,6 +249,33 @@ static std::optional<PlainKnobs> findSharingAxis(AnchorOpInterface anchor,
   return std::nullopt;
 }
 
+/// For a transpose of short runs, such as the taps of a channels-first filter.
+/// Each thread takes a whole run, so a warp reads and writes adjacent memory.
+static std::optional<PlainKnobs> findShortRuns(const Definition &definition) {
+  constexpr int64_t kShort = 15, kMostLanes = 32;
+  ArrayRef<Expr> shape = definition.shape;
+  SmallVector<View> views = getViewsRead(*definition.body);
+  auto getDim = [&](size_t axis) {
+    return shape[axis].getConstant().value_or(INT32_MAX);
+  };
+  if (views.size() != 1 || shape.size() < 2 ||
+      getDim(shape.size() - 1) < kWarpThreads)
+    return std::nullopt;
+  if (std::optional<Expr> last = views[0].getStride(shape.size() - 1);
+      !last || last == 0 || last == 1)
+    return std::nullopt;
+  for (size_t axis : llvm::seq(shape.size() - 1)) {
+    int64_t lanes = getDim(axis);
+    if (views[0].getStride(axis) != 1 || lanes < 2 || lanes > kShort)
+      continue;
+    while (axis > 0 && views[0].getStride(axis - 1) == lanes &&
+           getDim(axis - 1) > 0 && getDim(axis - 1) <= kMostLanes / lanes)
+      lanes *= getDim(--axis);
+    return PlainKnobs{.lanes = lanes, .axis = int64_t(axis) + 1};
+  }
+  return std::nullopt;
+}
+
 static PlainKnobs getDefaultKnobs(AnchorOpInterface anchor,
                                   const Architecture &architecture) {
   if (architecture.isHost()) {
@@ -251,8 +290,13 @@ static PlainKnobs getDefaultKnobs(AnchorOpInterface anchor,
   if (isa<LineOpInterface>(*anchor))
     return {.threads = 2 * kWarpThreads};
   int64_t lanes = chooseLanes(anchor);
-  if (std::optional<PlainKnobs> sharing = findSharingAxis(anchor, lanes))
-    return *sharing;
+  if (isa<ComputeOp>(anchor)) {
+    Definition definition(anchor, /*wideSums=*/false);
+    if (std::optional<PlainKnobs> sharing = findSharingAxis(definition, lanes))
+      return *sharing;
+    if (std::optional<PlainKnobs> runs = findShortRuns(definition))
+      return *runs;
+  }
   if (!readsDownColumns(anchor))
     return {.lanes = lanes};
   return {.lanes = std::gcd(
@@ -288,7 +332,7 @@ static bool isValid(const PlainKnobs &knobs, ArrayRef<Expr> shape) {
     return false;
   if (knobs.axis)
     return knobs.axis > 0 && knobs.axis <= std::ssize(shape) &&
-           shape[knobs.axis - 1].isMultipleOf(knobs.lanes);
+           !getLaneAxes(shape, knobs).empty();
   return knobs.rows == 0 || (knobs.rows > 0 && knobs.rows <= knobs.threads &&
                              knobs.rows % 8 == 0 && shape.size() >= 2 &&
                              knobs.threads % (knobs.rows * 4) == 0 &&

@@ -18,8 +18,9 @@ struct PlainKnobs {
   int64_t rounds = 0;
   /// Whether floating-point sums are accumulated in f64.
   int64_t wideSums = 0;
-  /// If not 0, the lanes lie along this axis, counted from 1, and never leave
-  /// it. That serves elements which share the work of finding their operands.
+  /// If not 0, the lanes lie along this axis, counted from 1, and if it is too
+  /// short, along the next ones. That serves elements which share the work of
+  /// finding their operands, or whose operands are adjacent.
   int64_t axis = 0;
 
   KnobFields getFields() {

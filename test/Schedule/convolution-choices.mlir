@@ -44,3 +44,20 @@ func.func @main(%x: !Last, %scale: tensor<32x10x1xf16>) -> !Last {
   %5 = hgraph.transpose %4 [0, 2, 1] : (!First) -> !Last
   return %5 : !Last
 }
+
+// -----
+
+!One = tensor<1x99999x64xf16>
+!Two = tensor<2x99999x64xf16>
+
+// The im2col mode takes no signal this long. A single one needs only boxes.
+// CHECK-NOT: steps = array
+// CHECK: htask.tensor_map {{.*}} extents [64, 99999, 1]
+// CHECK-NOT: steps = array
+func.func @main(%x: !One, %y: !Two, %w: tensor<64x7x64xf16>) -> (!One, !Two) {
+  %0 = hgraph.conv %x, %w strides [1] dilations [1] before [3] after [3] {groups = 1}
+      : (!One, tensor<64x7x64xf16>) -> !One
+  %1 = hgraph.conv %y, %w strides [1] dilations [1] before [3] after [3] {groups = 1}
+      : (!Two, tensor<64x7x64xf16>) -> !Two
+  return %0, %1 : !One, !Two
+}

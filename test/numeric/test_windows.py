@@ -138,6 +138,12 @@ class Windows(WindowTest):
         ]
         self.check(g, outputs)
 
+    def test_channels_first_filters(self):
+        g = self.graph(symbolic=True)
+        shapes = (g.dim("outputs", 5), 40, 3, 3), (2, 33, 7, 7), (3, 32, 3, 3, 3), (2, 64, 1, 4)
+        filters = [g.input(F16, shape) for shape in shapes]
+        self.check(g, [g.transpose(w, (0, *range(2, len(w.shape)), 1)) for w in filters])
+
     @each_form
     def test_depthwise(self, g):
         y = g.conv(image(g, F16, 16), 16, [SAME, HALVE], groups=16)
@@ -223,6 +229,12 @@ class ConvolutionCandidates(WindowTest, CandidateTest):
         g = self.graph()
         y = g.conv(g.input(F16, (3, 13, 18, channels)), 72, [SAME, HALVE])
         self.check_candidates("sm_90a", g, [g.transpose(y, (0, 3, 1, 2))])
+
+    @for_each(batch=[1, 3])
+    def test_signals_by_tma(self, batch):
+        g = self.graph()
+        y = g.conv(g.input(F16, (batch, 300, 32)), 32, [Axis(5, dilation=9, before=25, after=7)])
+        self.check_candidates("sm_90a", g, [y])
 
     def test_windows_too_large_to_unroll(self):
         g = self.graph()

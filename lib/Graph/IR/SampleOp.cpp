@@ -148,15 +148,33 @@ static Scalar blend(ElementBuilder &builder, SampleOp op, Exprs index,
   return *sum;
 }
 
-Value SampleOp::buildElement(ElementBuilder &builder, ArrayRef<Expr> index) {
-  SmallVector<Taps, 3> taps;
-  for (auto [axis, operand] :
-       llvm::zip_equal(getAxes(), getCoordinatesMutable())) {
-    Scalar coordinate =
-        Scalar::read(builder, operand, getBroadcastSourceIndex(operand, index));
-    taps.push_back(
-        listTaps(builder, *this, coordinate, shapeOf(getInput())[axis]));
+/// Moves a point whose taps all lie outside to before the first element. The
+/// reads that a warp throws away then touch only one cache line.
+static void gatherStrays(ElementBuilder &builder, SampleOp op,
+                         MutableArrayRef<Scalar> coordinates) {
+  double reach = op.getInterpolation() == Interpolation::Cubic ? 2 : 1;
+  std::optional<Scalar> isNear;
+  for (auto [axis, x] : llvm::zip_equal(op.getAxes(), coordinates)) {
+    Scalar size =
+        evaluate(builder, shapeOf(op.getInput())[axis]).castTo(x.getType());
+    Scalar isWithin = (x >= -reach) & (x <= size + (reach - 1));
+    isNear = isNear ? *isNear & isWithin : isWithin;
   }
+  for (Scalar &x : coordinates)
+    x = select(*isNear, x, -2 * reach);
+}
+
+Value SampleOp::buildElement(ElementBuilder &builder, ArrayRef<Expr> index) {
+  Exprs shape = shapeOf(getInput());
+  SmallVector<Scalar, 3> coordinates;
+  for (OpOperand &operand : getCoordinatesMutable())
+    coordinates.push_back(Scalar::read(
+        builder, operand, getBroadcastSourceIndex(operand, index)));
+  if (getOutside() == Outside::Zeros)
+    gatherStrays(builder, *this, coordinates);
+  SmallVector<Taps, 3> taps;
+  for (auto [axis, coordinate] : llvm::zip_equal(getAxes(), coordinates))
+    taps.push_back(listTaps(builder, *this, coordinate, shape[axis]));
   return blend(builder, *this, Exprs(index), taps)
       .castTo(getElementTypeOrSelf(getResult()))
       .getValue();

@@ -317,10 +317,15 @@ static LogicalResult overtakeReshape(TransposeOp op,
 static LogicalResult passSplit(ReshapeOp op, PatternRewriter &rewriter) {
   auto transpose = op.getInput().getDefiningOp<TransposeOp>();
   Exprs from = shapeOf(op.getInput()), to = shapeOf(op);
+  // A batch of one may have lost its dim.
+  if (from.size() == 2)
+    from.insert(from.begin(), 1);
+  auto swapsLast = [](ArrayRef<int64_t> order) {
+    return order.equals({1, 0}) || order.equals({0, 2, 1});
+  };
   // `overtakeReshape` would undo this for a join, or before another reshape.
-  if (!transpose || transpose.getPermutation() != ArrayRef<int64_t>{0, 2, 1} ||
-      to.size() < 4 || to[0] != from[0] || to[1] != from[1] ||
-      findJoinedDims(op) ||
+  if (!transpose || !swapsLast(transpose.getPermutation()) || to.size() < 4 ||
+      to[0] != from[0] || to[1] != from[1] || findJoinedDims(op) ||
       llvm::all_of(op->getUsers(), llvm::IsaPred<ReshapeOp>))
     return failure();
   std::rotate(to.begin() + 1, to.begin() + 2, to.end());

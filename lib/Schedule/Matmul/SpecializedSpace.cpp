@@ -198,6 +198,12 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
            TmaLoader::getPackingTime(problem, right, c);
   }
 
+  void addGuards(const Problem &problem, const Knobs &knobs,
+                 SmallVectorImpl<Guard> &guards) const override {
+    if (!knobs.gather)
+      TmaLoader::addGuards(problem, {problem.a}, guards);
+  }
+
   void build(const Problem &problem, const Knobs &knobs) const override {
     buildWgmmaKernel(problem, knobs);
   }

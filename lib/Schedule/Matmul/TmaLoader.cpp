@@ -12,6 +12,10 @@ using namespace hidet::schedule;
 using namespace hidet::task;
 using namespace mlir;
 
+/// Along one dim of an image in the im2col mode. NVIDIA states no such limit,
+/// but an H200 has faulted on a model with longer signals.
+constexpr int64_t kMaxWalkedPixels = 32000;
+
 static bool mustBeKMajor(const Problem &problem) {
   return problem.element.isF32();
 }
@@ -55,6 +59,19 @@ static std::optional<Strided> describeImage(const Problem &problem,
   return getStrided(windows.image, axes, problem.multiples);
 }
 
+/// Whether the pixels of a tile are always adjacent in one row of the image. A
+/// tap is then an ordinary box.
+static bool areBoxes(const Windows &windows) {
+  constexpr int64_t kTallestTile = 256;
+  Exprs pixels = windows.getPixels();
+  return windows.axes.size() == 1 && windows.axes[0].stride == 1 &&
+         (pixels[0] == 1 || pixels[1].isMultipleOf(kTallestTile));
+}
+
+static ArrayRef<Expr> getSpatialDims(const Windows &windows) {
+  return windows.image.getType().getShape().drop_front().drop_back();
+}
+
 /// The windows that the operand is, if TMA can read them from their image.
 static std::optional<Windows> findWindows(const Problem &problem,
                                           TmaLoader::Source source) {
@@ -65,6 +82,13 @@ static std::optional<Windows> findWindows(const Problem &problem,
           kSectorBytes ||
       describeInPlace(problem, source) || !describeImage(problem, *windows))
     return std::nullopt;
+  if (areBoxes(*windows))
+    return windows;
+  // A guard bounds a symbolic image, but a signal is often too long for that.
+  int64_t unknown = windows->axes.size() == 1 ? INT64_MAX : 0;
+  for (const Expr &size : getSpatialDims(*windows))
+    if (size.getConstant().value_or(unknown) > kMaxWalkedPixels)
+      return std::nullopt;
   // The spatial dims share 16 bits for each corner, and for the offsets.
   auto bits = unsigned(16 / windows->axes.size());
   for (const Windows::Axis &axis : windows->axes)
@@ -77,19 +101,23 @@ static std::optional<Windows> findWindows(const Problem &problem,
 
 static Value buildWindowMap(const Problem &problem, const Windows &windows,
                             int64_t pixels) {
-  SmallVector<int64_t> steps, lower, upper;
-  for (const Windows::Axis &axis : llvm::reverse(windows.axes)) {
-    steps.push_back(axis.stride);
-    lower.push_back(-axis.before);
-    upper.push_back(axis.after - axis.getReach());
+  int64_t channels = getCopiedChannels(problem, windows);
+  SmallVector<int64_t> box = {channels, pixels}, steps, lower, upper;
+  if (areBoxes(windows)) {
+    box.push_back(1);
+  } else {
+    for (const Windows::Axis &axis : llvm::reverse(windows.axes)) {
+      steps.push_back(axis.stride);
+      lower.push_back(-axis.before);
+      upper.push_back(axis.after - axis.getReach());
+    }
   }
   Strided image = *describeImage(problem, windows);
-  int64_t channels = getCopiedChannels(problem, windows);
   MatmulOp op = problem.op;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   return TensorMapOp::create(
       b, b.getType<TensorMapType>(), image.base, image.offset, image.extents,
-      image.strides, ArrayRef{channels, pixels},
+      image.strides, box,
       b.getAttr<SwizzleAttr>(channels * problem.elementBytes),
       /*rounds_to_tf32=*/problem.element.isF32() && !problem.isCompensated(),
       steps, lower, upper);
@@ -156,6 +184,16 @@ bool TmaLoader::canServe(const Operand &operand) {
 
 bool TmaLoader::mustPack(const Problem &problem, Source source) {
   return !describeInPlace(problem, source) && !findWindows(problem, source);
+}
+
+void TmaLoader::addGuards(const Problem &problem, Source source,
+                          SmallVectorImpl<Guard> &guards) {
+  std::optional<Windows> windows = findWindows(problem, source);
+  if (!windows || areBoxes(*windows))
+    return;
+  for (const Expr &size : getSpatialDims(*windows))
+    if (!size.getConstant())
+      guards.push_back({size, Relation::AtMost, kMaxWalkedPixels});
 }
 
 int64_t TmaLoader::getAlignment(const Problem &problem, Source source) {
@@ -247,6 +285,8 @@ Exprs TmaLoader::locateWindows(KernelBuilder &b, ArrayRef<Expr> batch,
   Exprs within = delinearize(b.let(tap % product(taps)), taps);
   for (auto [at, axis] : llvm::reverse(llvm::zip_equal(within, windows->axes)))
     index.push_back(at * axis.dilation);
+  if (areBoxes(*windows))
+    index = {index[0], index[1] + index[3], index[2]};
   return index;
 }
 
@@ -269,9 +309,10 @@ void TmaLoader::issue(KernelBuilder &b, ArrayRef<Expr> batch, const Expr &row,
     for (auto [plane, map] : llvm::enumerate(maps)) {
       IndexScope::Operands to = b.getScope().getOperands(
           {b.let(step % stages) * planes + int64_t(plane), outer, inner});
-      CopyTileOp::create(b, map, from.variables, from.exprs, tiles,
-                         to.variables, to.exprs, pipeline, b.getValue(step),
-                         sharers, windows ? windows->axes.size() : 0);
+      CopyTileOp::create(
+          b, map, from.variables, from.exprs, tiles, to.variables, to.exprs,
+          pipeline, b.getValue(step), sharers,
+          windows && !areBoxes(*windows) ? windows->axes.size() : 0);
     }
   }
 }

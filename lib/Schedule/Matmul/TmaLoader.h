@@ -33,6 +33,8 @@ public:
 
   static bool canServe(const Operand &operand);
   static bool mustPack(const Problem &problem, Source source);
+  static void addGuards(const Problem &problem, Source source,
+                        llvm::SmallVectorImpl<Guard> &guards);
   /// In nanoseconds.
   static Expr getPackingTime(const Problem &problem, Source source,
                              const CostConstants &c);

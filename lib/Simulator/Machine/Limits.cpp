@@ -33,6 +33,9 @@ static Error checkWalks(const TensorMap &map) {
   for (auto [dim, walk] : llvm::enumerate(map.walks)) {
     std::string number = std::to_string(dim + 1);
     HIDET_TRY(checkRange("step " + number, walk.step, 1, 8));
+    // The driver takes more, but a GPU has then faulted.
+    HIDET_TRY(
+        checkRange("extent " + number, map.extents[dim + 1], 1, INT16_MAX));
     auto bits = unsigned(16 / map.walks.size());
     if (!llvm::isIntN(bits, walk.lower) || !llvm::isIntN(bits, walk.upper) ||
         int64_t(map.extents[dim + 1]) + walk.upper <= walk.lower)
