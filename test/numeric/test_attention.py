@@ -173,6 +173,7 @@ class Templates(CoverTest):
             problem(cached, F16, 37, 64),
             problem(plain, F16, 3, 300, 64, heads=4, symbolic=True, causal=True),
             problem(plain, F16, 20, 40, 264, 264, target="sm_80"),
+            problem(masked, F16, 49, 49, 16, BOOL, target="sm_80"),
         ]
         self.check_cover("attention_mma_sync", problems)
 
