@@ -97,6 +97,21 @@ static void scanOwn(AnchorOpInterface op, LineWalker &walker,
   }
 }
 
+/// Scans the slots of a row side by side, and then chains them.
+static State scanSlots(AnchorOpInterface op, LineWalker &walker,
+                       const Pieces &pieces, State carry) {
+  Monoid monoid = walker.reducer->getMonoid();
+  States own;
+  for (const Piece &piece : pieces)
+    own.append(walker.summarizeOwn({piece}));
+  auto [sums, totals] = walker.team.scan(monoid, own);
+  for (auto [piece, sum, total] : llvm::zip_equal(pieces, sums, totals)) {
+    scanOwn(op, walker, {piece}, {monoid.combine(carry, sum)});
+    carry = monoid.combine(carry, total);
+  }
+  return carry;
+}
+
 static void buildScan(LineOpInterface op, const LineLayout &layout,
                       ValueRange partials) {
   LineWalker walker(op, layout, layout.parts);
@@ -104,6 +119,9 @@ static void buildScan(LineOpInterface op, const LineLayout &layout,
   States start = partials.empty() ? walker.getIdentities()
                                   : walker.mergeParts(partials, walker.part);
   walker.walk(start, [&](const Pieces &pieces, States carries) {
+    if (layout.scansEachSlot())
+      return States{
+          scanSlots(cast<AnchorOpInterface>(*op), walker, pieces, carries[0])};
     auto [sums, totals] = walker.team.scan(monoid, walker.summarizeOwn(pieces));
     for (auto [carry, sum, total] : llvm::zip_equal(carries, sums, totals)) {
       sum = monoid.combine(carry, sum);

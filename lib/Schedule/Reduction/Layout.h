@@ -53,6 +53,10 @@ struct LineLayout : LineKnobs {
   const Expr &getVectorDim() const { return hasRows() ? length : inner; }
   int64_t getThreads() const { return groups * along * across; }
   int64_t getLinesPerThread() const { return hasRows() ? 1 : lanes; }
+  /// Whether a team scans each slot by itself, so that a warp's accesses are
+  /// adjacent. Short vectors would not pay for that, and a thread's are then
+  /// consecutive.
+  bool scansEachSlot() const { return hasRows() && lanes * elementBytes >= 16; }
   /// The elements of one line in a vector.
   int64_t getDepth() const { return hasRows() ? lanes : 1; }
 

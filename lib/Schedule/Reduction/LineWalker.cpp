@@ -88,11 +88,11 @@ public:
 };
 } // namespace
 
-/// A scan needs each thread's elements to be consecutive. Rows otherwise go to
-/// the members in turn, so that each load of a warp is coalesced.
+/// Rows go to the members in turn, so that each load of a warp is coalesced,
+/// unless a scan needs each thread's elements to be consecutive.
 static Mapping getStepMapping(LineOpInterface anchor,
                               const LineLayout &layout) {
-  if (isScan(anchor))
+  if (isScan(anchor) && !layout.scansEachSlot())
     return spatial({layout.along}) * repeat({layout.slots});
   return repeat({layout.slots}) * spatial({layout.along});
 }

@@ -50,10 +50,12 @@ static Expr estimateTime(LineOpInterface anchor, const LineLayout &layout) {
   int64_t warps = layout.getThreads() / kWarpThreads;
   int64_t teamWarps = layout.along * layout.across / kWarpThreads;
   int64_t levels = llvm::Log2_64(layout.along);
+  int64_t states = isScan(anchor) && layout.scansEachSlot()
+                       ? layout.slots
+                       : layout.getLinesPerThread();
   Expr instructions =
       steps * layout.slots * (layout.lanes * (isNorm ? 8 : 3) + 6) +
-      exchanges * (levels * 4 + teamWarps) * layout.getLinesPerThread() + 40 +
-      layout.ragged * 20;
+      exchanges * (levels * 4 + teamWarps) * states + 40 + layout.ragged * 20;
   Expr latency = steps * 600 + instructions * 2 +
                  exchanges * (levels * 30 + (teamWarps > 1 ? 60 : 0));
 
@@ -152,7 +154,7 @@ private:
   void proposeLooping(LineLayout layout, bool isLarge) {
     int64_t slots = getVectorBytes() > 4 ? 4 : 8;
     // A thread's vectors are consecutive there, and should span one sector.
-    if (isScan(anchor) && layout.hasRows())
+    if (isScan(anchor) && layout.hasRows() && !layout.scansEachSlot())
       slots = std::min<int64_t>(32 / getVectorBytes(), 8);
     layout.slots =
         std::min(slots, llvm::divideCeilSigned(getVectors(), layout.along));
