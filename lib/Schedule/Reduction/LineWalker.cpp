@@ -98,18 +98,23 @@ static Mapping getStepMapping(LineOpInterface anchor,
 }
 
 /// Left alone, ptxas spends registers on loading every scale and bias early,
-/// and too few held rows are then in flight.
-static Grid getGrid(const LineLayout &layout, int64_t parts) {
+/// and too few held rows are then in flight. Nor would all parts of a long scan
+/// run at once.
+static Grid getGrid(LineOpInterface anchor, const LineLayout &layout,
+                    int64_t parts) {
+  int64_t resident = 1;
+  if (layout.held)
+    resident = std::min<int64_t>(layout.getResidentBlocks(), 8);
+  else if (isScan(anchor) && layout.scansEachSlot() && parts > 1)
+    resident = std::min<int64_t>(1024 / layout.getThreads(), 8);
   return {.blocks = layout.getTiles() * parts,
           .threads = layout.getThreads(),
-          .blocksPerProcessor =
-              layout.held ? std::min<int64_t>(layout.getResidentBlocks(), 8)
-                          : 1};
+          .blocksPerProcessor = resident};
 }
 
 LineWalker::LineWalker(LineOpInterface anchor, const LineLayout &layout,
                        int64_t parts)
-    : layout(layout), b(anchor, getGrid(layout, parts)),
+    : layout(layout), b(anchor, getGrid(anchor, layout, parts)),
       reducer(Reducer::create(anchor, b, b.getScope(), b.getF32Type())),
       team(b, *reducer, layout.along, layout.across, layout.getThreads()),
       input(anchor.getInput()), rereads(!isa<ReduceOp>(*anchor)),

@@ -153,9 +153,11 @@ private:
   /// `isLarge` marks the layout that serves the longest lines.
   void proposeLooping(LineLayout layout, bool isLarge) {
     int64_t slots = getVectorBytes() > 4 ? 4 : 8;
-    // A thread's vectors are consecutive there, and should span one sector.
-    if (isScan(anchor) && layout.hasRows() && !layout.scansEachSlot())
-      slots = std::min<int64_t>(32 / getVectorBytes(), 8);
+    // A thread of a scan has 16 elements, or consecutive ones in one sector.
+    if (isScan(anchor) && layout.hasRows())
+      slots = layout.scansEachSlot()
+                  ? std::min<int64_t>(16 / layout.lanes, 4)
+                  : std::min<int64_t>(32 / getVectorBytes(), 8);
     layout.slots =
         std::min(slots, llvm::divideCeilSigned(getVectors(), layout.along));
     add(layout).isEssential =
