@@ -153,10 +153,11 @@ private:
   /// `isLarge` marks the layout that serves the longest lines.
   void proposeLooping(LineLayout layout, bool isLarge) {
     int64_t slots = getVectorBytes() > 4 ? 4 : 8;
-    // A thread of a scan has 16 elements, or consecutive ones in one sector.
+    // A thread of a scan has up to 16 elements, or consecutive ones in one
+    // sector.
     if (isScan(anchor) && layout.hasRows())
       slots = layout.scansEachSlot()
-                  ? std::min<int64_t>(16 / layout.lanes, 4)
+                  ? std::min<int64_t>(16 / layout.lanes, layout.lanes)
                   : std::min<int64_t>(32 / getVectorBytes(), 8);
     layout.slots =
         std::min(slots, llvm::divideCeilSigned(getVectors(), layout.along));
