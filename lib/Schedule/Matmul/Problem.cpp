@@ -10,6 +10,20 @@ using namespace hidet::schedule;
 using namespace hidet::task;
 using namespace mlir;
 
+/// Whether the first two elements along `axis` are adjacent, as the channels of
+/// a filter are whose taps have been reordered.
+static bool startsWithRun(const View &view, unsigned axis) {
+  auto getOffset = [&](int64_t step) {
+    return view.offset.substitute(
+        [&](const Expr::Atom &leaf) -> std::optional<Expr> {
+          if (leaf.kind != Expr::Kind::Variable)
+            return std::nullopt;
+          return Expr(leaf.position == axis ? step : 0);
+        });
+  };
+  return getOffset(1) - getOffset(0) == 1;
+}
+
 /// Follows the first tensor read that is adjacent along one of the two dims.
 static Operand describe(TypedValue<BufferType> buffer, bool isA) {
   ArrayRef<Expr> shape = buffer.getType().getShape();
@@ -17,8 +31,10 @@ static Operand describe(TypedValue<BufferType> buffer, bool isA) {
   unsigned rowAxis = shape.size() - (isA ? 2 : 1);
   Operand operand{buffer, shape[rowAxis], isA, /*isKMajor=*/isA};
   for (const View &view : getViewsRead(buffer)) {
-    if (view.getStride(kAxis) != 1 && view.getStride(rowAxis) != 1)
+    if (view.getStride(kAxis) != 1 && view.getStride(rowAxis) != 1) {
+      operand.isKMajor |= startsWithRun(view, kAxis);
       continue;
+    }
     operand.isKMajor = view.getStride(kAxis) == 1;
     break;
   }
