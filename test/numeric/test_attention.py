@@ -225,6 +225,18 @@ class Templates(CoverTest):
         self.force_wgmma(Problem("holes", g, [y]), skips=1)
         self.force_mma_sync(Problem("holes", g, [y]), skips=1)
 
+    def test_filled_keys_count_if_the_region_hides_all_others(self):
+        g = AttentionGraph(tensor_cores=True)
+        q, k = (
+            g.input(F16, (1, 1, length, 32), np.ones((1, 1, length, 32))) for length in (70, 256)
+        )
+        v, first = g.input(F16, (1, 1, 256, 32)), np.arange(256) < 128
+        clean = g.attention(q, k, v, g.input(BOOL, (256,), ~first))
+        factors = g.input(F32, (256,), np.where(first, -np.inf, 1))
+        y = g.attention(q, k, v, g.input(BOOL, (256,), first), -1e30, factors=factors)
+        y = dataclasses.replace(y, low=clean.low, high=clean.high)
+        self.force_mma_sync(Problem("hidden twice", g, [y]), skips=1)
+
     def test_stream(self):
         problems = [
             problem(plain, F16, 1, 700, 128, heads=8, groups=2, symbolic=True),

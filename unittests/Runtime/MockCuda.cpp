@@ -358,6 +358,8 @@ ENTRY(cuTensorMapEncodeTiled,
                              (dim ? " by " + to_string(strides[dim - 1]) : "");
         *map = base;
       })
+ENTRY(cuTensorMapEncodeIm2col, (uint64_t *map, int, unsigned, uint64_t base),
+      *map = base)
 
 namespace {
 struct Config {

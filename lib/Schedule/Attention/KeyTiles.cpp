@@ -270,7 +270,8 @@ void Lister::markTiles(const Expr &count) {
 Scalar Lister::findLiveMark(const Expr &seenByAll) {
   Scalar cautious = toInteger(b, kIsNotMinusInfinity);
   Scalar bold = toInteger(b, kIsAboveFill);
-  if (hasOnlyInfiniteFills(problem))
+  // The inputs of the region may hide just the keys that the masks leave.
+  if (hasOnlyInfiniteFills(problem) || !problem.roles.inputs.empty())
     return cautious;
   auto seesNothing = [&](function_ref<Value(const Expr &)> loadMarks) {
     Scalar all = fold(seenByAll, [&](const Scalar &marks, const Expr &tile) {

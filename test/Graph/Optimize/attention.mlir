@@ -189,6 +189,20 @@ func.func @a_column_that_is_dropped_holds_sinks(%x: !X, %sinks: !Column) -> !X {
   return %5 : !X
 }
 
+// CHECK-LABEL: @a_shift_before_the_sinks_stays(
+// CHECK: hgraph.reduce max
+func.func @a_shift_before_the_sinks_stays(%x: !X, %sinks: !Column) -> !X {
+  %0 = hgraph.matmul %x, %x {transpose_b} : (!X, !X) -> !S
+  %top = hgraph.reduce max %0 [3] {keep_dims} : (!S) -> !Column
+  %1 = hgraph.sub %0, %top : (!S, !Column) -> !S
+  %2 = hgraph.concat %1, %sinks {axis = 3} : (!S, !Column) -> !Wide
+  %3 = hgraph.softmax %2 {axis = 3} : (!Wide) -> !Wide
+  %4 = hgraph.slice %3 starts [0, 0, 0, 0] sizes [2, 4, 8, 8] : (!Wide) -> !S
+  // expected-remark @below {{not fused}}
+  %5 = hgraph.matmul %4, %x : (!S, !X) -> !X
+  return %5 : !X
+}
+
 // CHECK-LABEL: @one_op_gets_its_groups_and_its_diagonal(
 // CHECK-NEXT: hgraph.attention %arg0, %arg1, %arg1 mask %arg2 {causal, scale
 func.func @one_op_gets_its_groups_and_its_diagonal(%x: !X, %shared: tensor<2x1x8x16xf32>, %m: !Keys) -> !X {

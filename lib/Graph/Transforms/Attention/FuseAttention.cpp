@@ -130,7 +130,8 @@ std::optional<Chain> Chain::throughSinks(Value value) const {
   for (Value at = value; at && next.values.size() < kMaxSteps;
        at = peelConversion(at)) {
     next.values.push_back(at);
-    if (SubOp found = matchShift(at); found && !shift) {
+    // One that left out the sinks would change their weight.
+    if (SubOp found = matchShift(at); found && !shift && !join) {
       next.shift = found;
       return next.throughSinks(found.getX());
     }
