@@ -35,6 +35,7 @@ func.func @main(%x: !Image, %w: tensor<128x3x3x4xf16>) -> !Image {
 // The transposes cancel across the norm.
 // CHECK: htask.task @{{.*}}group_norm{{.*}}silu{{.*}}schedule<groups
 // CHECK-NOT: htask.task
+// CHECK: hplan.entry
 func.func @main(%x: !Last, %scale: tensor<32x10x1xf16>) -> !Last {
   %0 = hgraph.transpose %x [0, 2, 1] : (!Last) -> !First
   %1 = hgraph.reshape %0 : (!First) -> !Groups

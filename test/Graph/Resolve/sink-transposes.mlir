@@ -79,6 +79,15 @@ func.func @a_split_dim_stays_between(%x: !Last) -> tensor<20x4xf32> {
   return %2 : tensor<20x4xf32>
 }
 
+// CHECK-LABEL: @tokens_of_a_single_image
+// CHECK-NEXT: %[[IMAGE:.*]] = hgraph.reshape %arg0 {{.*}} -> tensor<1x3x4x8xf16>
+// CHECK-NEXT: hgraph.transpose %[[IMAGE]] [0, 3, 1, 2]
+func.func @tokens_of_a_single_image(%x: tensor<12x8xf16>) -> tensor<1x8x3x4xf16> {
+  %0 = hgraph.transpose %x [1, 0] : (tensor<12x8xf16>) -> tensor<8x12xf16>
+  %1 = hgraph.reshape %0 : (tensor<8x12xf16>) -> tensor<1x8x3x4xf16>
+  return %1 : tensor<1x8x3x4xf16>
+}
+
 // CHECK-LABEL: @tokens_become_an_image
 // CHECK-NEXT: %[[IMAGE:.*]] = hgraph.reshape %arg0 {{.*}} -> tensor<2x3x4x8xf16>
 // CHECK-NEXT: %[[Y:.*]] = hgraph.relu %[[IMAGE]]
