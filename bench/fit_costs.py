@@ -22,10 +22,13 @@ Array = NDArray[np.float64]
 
 TABLE = Path(__file__).resolve().parent.parent / "lib/Schedule/Matmul/Constants.def"
 ROW = re.compile(r"^COST_CONSTANT\((\w+), (\d+), (\d+)\)", re.MULTILINE)
+HELD = re.compile(r"^COST_CONSTANT\((\w+),.* // held$", re.MULTILINE)
 PASSES = "convert-graph-to-task fuse-norms convert-task-to-plan find-weights mark-weights".split()
-FOLDS = 5
+FOLDS, ITERATIONS = 5, 12
 # What counts is the order of one product's schedules. Its time itself counts this much beside that.
 LEVEL_WEIGHT = 0.3
+# The time that a choice loses counts too. Costs that differ by this part are taken for a near tie.
+LOSS_WEIGHT, TIE = 1.0, 0.03
 # How firmly a constant is held to its present value, where the times say little about it.
 STIFFNESS = 0.06
 
@@ -82,32 +85,42 @@ def evaluate(formulas: CodeType, names: Sequence[str], values: Array) -> Array:
 
 def get_residuals(product: Product, names: Sequence[str], values: Array) -> Array:
     """Errors of the logarithms. Fast schedules count most, and each product the same."""
-    errors = np.log(evaluate(product.formulas, names, values) / product.times[:, None])
-    weights = (product.times.min() / product.times[:, None]) ** 3
+    costs = np.log(evaluate(product.formulas, names, values))
+    losses = np.log(product.times[:, None] / product.times.min())
+    errors = costs - np.log(product.times[:, None])
+    weights = np.exp(-3 * losses)
     weights /= weights.sum()
     level = (weights * errors).sum(0)
-    return np.vstack([np.sqrt(weights) * (errors - level), LEVEL_WEIGHT * level])
+    chances = np.exp((costs.min(0) - costs) / TIE)
+    loss = (chances * losses).sum(0) / chances.sum(0)
+    order = np.sqrt(weights) * (errors - level)
+    return np.vstack([order, LEVEL_WEIGHT * level, LOSS_WEIGHT * loss])
 
 
 def fit(products: Sequence[Product], names: Sequence[str], start: Array) -> Array:
-    """Gauss-Newton, on the logarithms of the factors by which the constants change."""
-    probe, lengths = 0.02, np.array([0, 0.03, 0.1, 0.3, 0.6, 1])
+    """Damped Gauss-Newton, on the logarithms of the factors by which the constants change."""
+    probe, dampings = 0.02, 10.0 ** np.arange(-3, 2.5, 0.5)
+    is_free = ~np.isin(names, HELD.findall(TABLE.read_text()))[:, None]
+    identity = np.eye(len(names))
 
     def get_all_residuals(changes: Array) -> Array:
-        values = start[:, None] * np.exp(changes)
+        values = start[:, None] * np.exp(changes * is_free)
         parts = [get_residuals(product, names, values) for product in products]
         return np.vstack([*parts, STIFFNESS * changes])
 
     change = np.zeros((len(names), 1))
-    for _ in range(30):
-        residuals = get_all_residuals(np.hstack([change, change + probe * np.eye(len(names))]))
+    for _ in range(ITERATIONS):
+        residuals = get_all_residuals(np.hstack([change, change + probe * identity]))
         slopes = (residuals[:, 1:] - residuals[:, :1]) / probe
-        step = np.linalg.lstsq(slopes, -residuals[:, :1], rcond=None)[0]
-        best = (get_all_residuals(change + step * lengths) ** 2).sum(0).argmin()
+        square, downhill = slopes.T @ slopes, -slopes.T @ residuals[:, :1]
+        steps = [np.linalg.solve(square + each * identity, downhill) for each in dampings]
+        trials = np.hstack([change, change + np.hstack(steps)])
+        best = (get_all_residuals(trials) ** 2).sum(0).argmin()
         if best == 0:
             break
-        change += step * lengths[best]
-    return np.maximum(np.round(start * np.exp(change[:, 0])), 1)
+        change = trials[:, [best]]
+    fitted: Array = np.round(start * np.exp(change * is_free)[:, 0])
+    return np.maximum(fitted, np.minimum(start, 1))
 
 
 @dataclass

@@ -108,6 +108,10 @@ class Model:
         m, n = (self.size(32, 512, self.generator.choice([1, 8])) for _ in range(2))
         self.product("f16", [self.size(2**20, 2**24) // (m * n)], m, n, self.size(16, 256, 16))
 
+    def add_doubles(self) -> None:
+        m, n, k = (self.size(768, 3072, 8) for _ in range(3))
+        self.product("f64", [], m, n, k)
+
     def add_convolution(self) -> None:
         channels, outputs = (self.size(32, 512, 32) for _ in range(2))
         images, side = self.size(2, 32), self.size(7, 112)
@@ -124,7 +128,7 @@ class Model:
 def draw_model(seed: int, number: int) -> str:
     """A process takes a while to start, so a model has several unrelated products."""
     model = Model(random.Random(f"{seed} {number}"))
-    other = model.add_convolution if number % 4 != 3 else model.add_batch
+    other = [model.add_doubles, model.add_convolution, model.add_batch][number % 3]
     kinds = [model.add_any_sizes] * 3 + [model.add_layer, model.add_large_layer, other]
     while len(model.results) < len(kinds):
         kinds[len(model.results)]()

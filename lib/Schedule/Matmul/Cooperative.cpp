@@ -145,6 +145,15 @@ void buildKernel(const Problem &problem, const Knobs &knobs, Atom atom) {
   output.end(b, threads);
 }
 
+/// In millicycles.
+const Expr &getLineCost(const Problem &problem, const Operand &operand,
+                        const CostConstants &c) {
+  int64_t alignment = problem.getRowAlignment(operand);
+  if (!CopyLoader::isFast(problem, operand))
+    return alignment == 2 ? c.tiledLineScalar : c.tiledLineSlow;
+  return alignment == kLineBytes ? c.tiledLine : c.tiledLineUnaligned;
+}
+
 class CooperativeTemplate : public MatmulTemplate<Knobs> {
 public:
   explicit CooperativeTemplate(Atom atom) : atom(atom) {}
@@ -214,7 +223,7 @@ private:
     if (problem.isCompensated())
       return area * c.tiledCompensated + reads * c.tiledRead * 3;
     if (problem.element.isF64())
-      return area * c.tiledDouble + reads * c.tiledRead / 4;
+      return area * c.tiledDouble + reads * c.tiledDoubleRead;
     return area * (problem.element.isF32() ? c.tiledTf32 : c.tiledHalf);
   }
 
@@ -227,29 +236,28 @@ private:
     Expr copies, latency = c.tiledLatency / (knobs.stages - 1);
     for (auto [operand, rows] :
          {std::pair(&problem.a, knobs.m), std::pair(&problem.b, knobs.n)}) {
-      bool isFast = CopyLoader::isFast(problem, *operand);
-      bool isAligned = problem.getRowAlignment(*operand) == kLineBytes;
-      copies = copies + rows * (!isFast     ? c.tiledLineSlow
-                                : isAligned ? c.tiledLine
-                                            : c.tiledLineUnaligned);
-      latency = isFast ? latency : c.tiledLatency;
+      copies = copies + rows * getLineCost(problem, *operand, c);
+      if (!CopyLoader::isFast(problem, *operand))
+        latency = c.tiledLatencySlow;
     }
-    Expr step = max(max(getProductCost(problem, knobs, reads, c),
-                        (reads + knobs.m + knobs.n) * c.tiledRead),
-                    copies) *
+    Expr work = max(getProductCost(problem, knobs, reads, c),
+                    (reads + knobs.m + knobs.n) * c.tiledRead);
+    Expr step = overlap(work, copies, c.tiledUnhidden) *
                 (tiling.depth * problem.elementBytes) / (kStepBytes * 1000);
     // Blocks on one multiprocessor share its throughput, and hide each other's
-    // latency.
-    int64_t resident =
-        std::clamp<int64_t>((220 << 10) / knobs.getSharedBytes(tiling), 1,
-                            area * problem.getSumBytes() >= 64 << 10 ? 2 : 4);
-    Expr blocks = tiling.getNumWaves();
-    Expr cycles =
-        tiling.getNumSteps() *
-            max(blocks * step, ceilDiv(blocks, resident) *
-                                   (max(step, latency) + c.tiledSync)) +
-        blocks * (area * problem.elementBytes * c.tiledStore / 1000) +
-        c.tiledStart;
+    // latency. Their sums may take half of its registers.
+    int64_t resident = std::clamp<int64_t>(
+        std::min((220 << 10) / knobs.getSharedBytes(tiling),
+                 (128 << 10) / (area * problem.getSumBytes())),
+        1, 4);
+    Expr blocks = tiling.getNumWaves(), rounds = ceilDiv(blocks, resident);
+    Expr alone = max(step * c.tiledAlone / 1000, latency) + c.tiledSync;
+    Expr epilogue = area * problem.elementBytes * c.tiledStore / 1000 +
+                    getEpilogueCycles(problem, tiling.getRows() * knobs.n, c) *
+                        c.tiledEpilogue / 1000;
+    Expr cycles = tiling.getNumSteps() * max(blocks * step, rounds * alone) +
+                  blocks * (epilogue + c.tiledBlock) + rounds * c.tiledRound +
+                  c.tiledStart;
     return getTotalTime(tiling, cycles, c);
   }
 

@@ -65,7 +65,7 @@ static Expr getPartsTime(const Tiling &tiling, const CostConstants &c) {
     return 0;
   if (tiling.cluster > 1)
     return tiling.getNumWaves() *
-           (c.clusterSumTile +
+           (c.clusterSumTile + tiling.cluster * c.clusterSumPart +
             tiling.getRows() * tiling.n * c.clusterSumElement / 1000);
   Expr sums = product(problem.batch) * problem.m * problem.n * tiling.parts;
   return sums * problem.getSumBytes() * c.kernelSumMegabyte / kMegabyte +
@@ -85,12 +85,14 @@ static Expr getMovingTime(const Problem &problem, const CostConstants &c) {
          kMegabyte;
 }
 
+Expr schedule::overlap(const Expr &first, const Expr &second,
+                       const Expr &unhidden) {
+  return max(first, second) + min(first, second) * unhidden / 1000;
+}
+
 Expr schedule::getTotalTime(const Tiling &tiling, const Expr &cycles,
                             const CostConstants &c) {
-  Expr computing = getCycleTime(cycles);
-  Expr moving = getMovingTime(tiling.problem, c);
-  return (max(computing, moving) * (1000 - c.unhidden) +
-          (computing + moving) * c.unhidden) /
-             1000 +
+  return overlap(getCycleTime(cycles), getMovingTime(tiling.problem, c),
+                 c.unhidden) +
          getPartsTime(tiling, c);
 }

@@ -17,6 +17,9 @@ namespace hidet::schedule {
 Expr getEpilogueCycles(const Problem &problem, int64_t elements,
                        const CostConstants &c);
 
+/// The longer of two times, and `unhidden` thousandths of the shorter.
+Expr overlap(const Expr &first, const Expr &second, const Expr &unhidden);
+
 /// The nanoseconds of a kernel that computes for `cycles`, with its traffic to
 /// memory and the sum of its parts.
 Expr getTotalTime(const Tiling &tiling, const Expr &cycles,

@@ -208,6 +208,16 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
                  (problem.b.isWeight() ? c.skinnyLatency / 2 : 0);
     Expr cycles = max(issue, waits) + steps * c.skinnyStep +
                   knobs.kThreads * c.skinnyAddUp + c.skinnyStart;
+    if (!problem.b.isKMajor || !problem.b.isWeight()) {
+      Expr perThread = knobs.m * (layout.getWidth() * c.skinnySum +
+                                  steps * knobs.unroll * c.skinnyRow);
+      cycles = (cycles * (problem.b.isKMajor ? c.skinnyAlong : c.skinnyAcross) +
+                blocks * threads * perThread) /
+                   1000 +
+               blocks * c.skinnyBlock;
+      if (layout.getLanes() * problem.elementBytes < kVectorBytes)
+        cycles = cycles + issue * c.skinnyShortVectors / 1000;
+    }
     if (knobs.staged) {
       RowStage stage = layout.getStage();
       int64_t work = threads * stage.slots * stage.lanes *

@@ -55,9 +55,9 @@ void addRings(const Problem &problem, Knobs knobs,
 Expr getProductCycles(const Problem &problem, const Knobs &knobs,
                       const CostConstants &c) {
   int64_t slices = knobs.m / 64;
+  const Expr &column = slices == 1 ? c.wgmmaProductsAlone : c.wgmmaProducts;
   if (!knobs.readsRegisters(problem))
-    return slices *
-           max(knobs.n * c.wgmmaProducts, (64 + knobs.n) * c.wgmmaRead) / 1000;
+    return slices * max(knobs.n * column, (64 + knobs.n) * c.wgmmaRead) / 1000;
   // A consumer cannot load A while it multiplies, but the other one can. To
   // split B takes the bandwidth of shared memory from both.
   int64_t each = 2 * knobs.n * (problem.isCompensated() ? 3 : 1);
@@ -71,9 +71,59 @@ Expr getLineCost(const Problem &problem, TmaLoader::Source source,
                  const CostConstants &c) {
   int64_t alignment = TmaLoader::getAlignment(problem, source);
   return (alignment == kLineBytes     ? c.wgmmaLine
-          : alignment >= kSectorBytes ? c.wgmmaLineOfSectors
+          : alignment > kSectorBytes  ? c.wgmmaLineOfHalves
+          : alignment == kSectorBytes ? c.wgmmaLineOfSectors
                                       : c.wgmmaLineUnaligned) *
          (source.isSplit ? 2 : 1);
+}
+
+/// The cycles that a step's copies add to it.
+Expr getCopyCycles(const Tiling &tiling, const Knobs &knobs,
+                   const CostConstants &c) {
+  const Problem &problem = tiling.problem;
+  Expr left =
+      knobs.gather ? c.wgmmaLineGathered : getLineCost(problem, {problem.a}, c);
+  Expr right = getLineCost(problem, knobs.getRight(problem), c);
+  // Such a B comes in boxes whose rows are half lines.
+  if (!problem.b.isKMajor && problem.elementBytes == 2 && knobs.n % 64 != 0)
+    right = right * c.wgmmaNarrowBoxes / 1000;
+  return (std::min(knobs.m, tiling.getRows()) * left +
+          knobs.n / knobs.cluster * right) /
+         1000;
+}
+
+/// A step takes as long as the slowest of the tensor cores, the latency that
+/// the idle stages hide, the copies, and the gatherers. The copies also slow
+/// the others.
+Expr getStepCycles(const Problem &problem, const Knobs &knobs,
+                   const Expr &copies, const CostConstants &c) {
+  int64_t idleStages = knobs.stages - (knobs.readsRegisters(problem) ? 1 : 2);
+  Expr step =
+      max(getProductCycles(problem, knobs, c),
+          idleStages ? c.wgmmaLatency / idleStages : c.wgmmaBareLatency);
+  step = max(step, copies * c.wgmmaCopyLimit / 1000);
+  if (knobs.gather)
+    step = max(step, knobs.m * c.wgmmaGatherRow / 1000);
+  // With one idle stage, any late copy is waited for.
+  if (idleStages == 1)
+    step = step + c.wgmmaStepShallow;
+  return step + copies +
+         (knobs.readsRegisters(problem) ? c.wgmmaStepRegisters : c.wgmmaStep);
+}
+
+Expr getStartCycles(const Tiling &tiling, const Knobs &knobs,
+                    const CostConstants &c) {
+  Expr start = knobs.cluster > 1    ? c.wgmmaStartPaired
+               : tiling.cluster > 4 ? c.wgmmaStartLargeCluster
+                                    : c.wgmmaStart;
+  // A kernel that fills over half of the GPU keeps the next from starting
+  // early.
+  Expr blocks = tiling.getLikelyTiles() * knobs.cluster;
+  Expr isCrowded = min(blocks * 2 / (Expr::processors() + 1), 1);
+  return start + knobs.getHelpers() * c.wgmmaStartHelpers +
+         isCrowded * (knobs.cluster * tiling.cluster > 1
+                          ? c.wgmmaStartCrowdedClusters
+                          : c.wgmmaStartCrowded);
 }
 
 class WgmmaTemplate : public MatmulTemplate<Knobs> {
@@ -150,52 +200,48 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
   Expr getCost(const Problem &problem, const Knobs &knobs,
                const CostConstants &c) const override {
     Tiling tiling = knobs.getTiling(problem);
-    TmaLoader::Source left{problem.a}, right = knobs.getRight(problem);
-    int64_t rows = std::min(knobs.m, tiling.getRows());
-    Expr copies = (rows * (knobs.gather ? c.wgmmaLineGathered
-                                        : getLineCost(problem, left, c)) +
-                   knobs.n / knobs.cluster * getLineCost(problem, right, c)) /
-                  1000;
-
-    // A step takes as long as the slowest of the tensor cores, their reads of
-    // shared memory, the latency that the idle stages hide, and the gatherers.
-    // The copies then slow it by the cache lines that they read.
-    int64_t idleStages = knobs.stages - (knobs.readsRegisters(problem) ? 1 : 2);
-    Expr step =
-        max(getProductCycles(problem, knobs, c),
-            idleStages ? c.wgmmaLatency / idleStages : c.wgmmaBareLatency);
-    if (knobs.gather)
-      step = max(step, knobs.m * c.wgmmaGatherRow / 1000);
-    Expr tile = tiling.getNumSteps() * (step + copies) +
-                (knobs.cluster > 1 ? c.wgmmaTilePaired : c.wgmmaTile);
+    Expr copies = getCopyCycles(tiling, knobs, c);
+    Expr tile =
+        tiling.getNumSteps() * getStepCycles(problem, knobs, copies, c) +
+        (knobs.cluster > 1 ? c.wgmmaTilePaired : c.wgmmaTile);
 
     Expr handOver = knobs.m * knobs.n * c.wgmmaHandOver / 1000, last;
-    Expr epilogue = getEpilogueCycles(problem, rows * knobs.n, c);
+    Expr epilogue = getEpilogueCycles(
+        problem, std::min(knobs.m, tiling.getRows()) * knobs.n, c);
     if (knobs.ring) {
       // Consumers wait for the chunks that the ring cannot hold.
       int64_t chunks = knobs.n / knobs.getChunk();
-      last = knobs.finishers == 3 ? epilogue * c.wgmmaFewFinishers / 1000
-                                  : epilogue;
-      Expr stall = last * std::max<int64_t>(chunks - knobs.ring, 0) *
-                   c.wgmmaStall / (chunks * 1000);
-      tile = max(tile + handOver + stall, last);
+      Expr finishing =
+          (knobs.finishers == 3 ? epilogue * c.wgmmaFewFinishers / 1000
+                                : epilogue) +
+          chunks * c.wgmmaChunk;
+      Expr stall = finishing *
+                   (std::max<int64_t>(chunks - knobs.ring, 0) * c.wgmmaStall +
+                    chunks * c.wgmmaDisturbance) /
+                   (chunks * 1000);
+      tile = max(tile + handOver + stall, finishing);
+      last = finishing * c.wgmmaLastEpilogue / 1000;
     } else {
       tile = tile + (tiling.cluster > 1 ? handOver
                                         : epilogue * c.wgmmaNoFinishers / 1000);
     }
 
+    // In thousandths. A round that leaves multiprocessors idle is faster, since
+    // they share the caches and the power.
+    Expr blocks = tiling.getLikelyTiles() * knobs.cluster;
     Expr rounds = knobs.cluster == 1
                       ? tiling.getNumWaves()
                       : ceilDiv(tiling.getLikelyTiles(),
                                 max(Expr::processors() / knobs.cluster, 1));
-    Expr inL2 = tiling.getLikelyTiles() * tiling.getNumSteps() * knobs.cluster *
-                copies * c.wgmmaCacheShare / 1000;
-    Expr start = knobs.cluster > 1    ? c.wgmmaStartPaired
-                 : tiling.cluster > 4 ? c.wgmmaStartLargeCluster
-                                      : c.wgmmaStart;
-    return getTotalTime(tiling, max(rounds * tile + last, inL2) + start, c) +
-           (knobs.gather ? 0 : TmaLoader::getPackingTime(problem, left, c)) +
-           TmaLoader::getPackingTime(problem, right, c);
+    rounds = rounds * (1000 - c.wgmmaSharing) +
+             blocks * c.wgmmaSharing / Expr::processors();
+    Expr inL2 = blocks * tiling.getNumSteps() * copies * c.wgmmaCacheShare;
+    Expr cycles = max(rounds * tile, inL2) / 1000 + last +
+                  getStartCycles(tiling, knobs, c);
+    return getTotalTime(tiling, cycles, c) +
+           (knobs.gather ? 0
+                         : TmaLoader::getPackingTime(problem, {problem.a}, c)) +
+           TmaLoader::getPackingTime(problem, knobs.getRight(problem), c);
   }
 
   void addGuards(const Problem &problem, const Knobs &knobs,
