@@ -104,6 +104,10 @@ class Model:
         n, k = (self.size(640, 5120, 128) for _ in range(2))
         self.product("f16", [], self.size(1024, 16384, 16), n, k, is_layer=True)
 
+    def add_decoding(self) -> None:
+        n, k = (self.size(1024, 12288, 256) for _ in range(2))
+        self.product("bf16", [], self.size(3, 96), n, k, is_layer=True)
+
     def add_batch(self) -> None:
         m, n = (self.size(32, 512, self.generator.choice([1, 8])) for _ in range(2))
         self.product("f16", [self.size(2**20, 2**24) // (m * n)], m, n, self.size(16, 256, 16))
@@ -129,7 +133,8 @@ def draw_model(seed: int, number: int) -> str:
     """A process takes a while to start, so a model has several unrelated products."""
     model = Model(random.Random(f"{seed} {number}"))
     other = [model.add_doubles, model.add_convolution, model.add_batch][number % 3]
-    kinds = [model.add_any_sizes] * 3 + [model.add_layer, model.add_large_layer, other]
+    layers = [model.add_layer if number % 2 else model.add_decoding, model.add_large_layer]
+    kinds = [*[model.add_any_sizes] * 3, *layers, other]
     while len(model.results) < len(kinds):
         kinds[len(model.results)]()
     return model.text()
@@ -160,7 +165,8 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
             while len(compiling) <= MODELS_AHEAD * bool(models):
                 number = next(numbers)
                 path = folder / f"{number}.mlir"
-                path.write_text(draw_model(arguments.seed, number))
+                given = arguments.first if number == 0 else None
+                path.write_text(given.read_text() if given else draw_model(arguments.seed, number))
                 command = ["nice", *common, str(path), f"--json={path}.json"]
                 compiling.append((path, subprocess.Popen(command, stdout=subprocess.DEVNULL)))
             path, compiler = compiling[0]
@@ -198,6 +204,7 @@ def main() -> None:
     parser.add_argument("json", type=Path, help="receives the times, after each model")
     parser.add_argument("--seconds", type=float, default=600, help="when to stop")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--first", type=Path, metavar="MLIR", help="a model of yours, to time too")
     parser.add_argument("--target", default="sm_90a")
     parser.add_argument("--hidet-run", default="hidet-run", metavar="PATH")
     with tempfile.TemporaryDirectory() as folder:

@@ -252,6 +252,9 @@ private:
         1, 4);
     Expr blocks = tiling.getNumWaves(), rounds = ceilDiv(blocks, resident);
     Expr alone = max(step * c.tiledAlone / 1000, latency) + c.tiledSync;
+    // All warps of a block start their copies at once, while none multiplies.
+    if (resident == 1)
+      alone = alone + copies * c.tiledLoneCopies / 1'000'000;
     Expr epilogue = area * problem.elementBytes * c.tiledStore / 1000 +
                     getEpilogueCycles(problem, tiling.getRows() * knobs.n, c) *
                         c.tiledEpilogue / 1000;
