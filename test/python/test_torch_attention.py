@@ -53,6 +53,13 @@ class Flex(TorchCase):
         torch.testing.assert_close(result, expected)
         self.assertEqual(result.transpose(1, 2).is_contiguous(), True)
 
+    def test_a_row_of_the_lowest_scores(self):
+        lowest = torch.finfo(torch.float32).min
+        earlier = torch.ones(70, 70, dtype=torch.bool, device=DEVICE).tril(-1)
+        expected = self.expect(earlier | True, lambda x: x.where(earlier, lowest))
+        result = self.attend(score_mod=lambda x, b, h, query, key: x.where(key < query, lowest))
+        torch.testing.assert_close(result, expected)
+
     def test_blocks_without_a_function(self):
         counts = torch.tensor([[[1, 2]]], dtype=torch.int32, device=DEVICE)
         indices = torch.tensor([[[[1, 0], [0, 1]]]], dtype=torch.int32, device=DEVICE)

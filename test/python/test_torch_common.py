@@ -109,6 +109,14 @@ class Places(Case):
 
         self.check(function, randn(2, 3, 7, 10))
 
+    def test_pools_find_the_last_nan(self):
+        def function(x):
+            adaptive = functional.adaptive_max_pool2d(x, 2, True)
+            return adaptive, functional.max_pool2d(x, 3, 2, 1, return_indices=True)
+
+        x = randn(4, 5, 5)
+        self.check(function, x.masked_fill(x > 0.5, math.nan))
+
     def test_searches(self):
         def function(x, edges, counts):
             repeated = x.repeat_interleave(counts, 0, output_size=7)
@@ -128,13 +136,14 @@ class Places(Case):
 
 
 class Others(Case):
-    def test_small_triangular_systems(self):
+    def test_an_infinity_in_a_triangular_system(self):
         def function(a, b):
-            solve = torch.linalg.solve_triangular
-            lower = solve(a, b, upper=False, unitriangular=True)
-            return lower, solve(a + 3 * torch.eye(11, device=DEVICE), b.mT, upper=True, left=False)
+            return torch.linalg.solve_triangular(a, b, upper=False)
 
-        self.check(function, randn(2, 11, 11) / 3, randn(2, 11, 5), forms=[False])
+        inputs = torch.ones(3, 3, device=DEVICE).tril(), tensor([[1], [2], [math.inf]])
+        with self.assertWarnsRegex(FallbackWarning, "solve_triangular"):
+            actual = torch.compile(function, backend="hidet_mlir")(*inputs)
+        self.assert_same(actual, function(*inputs))
 
     def test_vmap(self):
         self.check(torch.vmap(lambda row: row.expand(3, 7)[1:] + 1), randn(5, 7), forms=[False])
@@ -188,6 +197,24 @@ class Complex(Case):
 
         self.check(function, torch.view_as_complex(randn(3, 4, 2)), randn(3, 4))
 
+    def test_exponentials_of_special_values(self):
+        powers = tensor([1, 89, 100, 200, math.inf, -math.inf, math.nan])
+        angles = tensor([0, 1e-30, 1, math.inf, math.nan])
+        z = torch.complex(*torch.meshgrid(powers, angles, indexing="ij")).contiguous()
+        actual = compile_strictly(torch.exp)(z).cpu()
+        self.assert_same(torch.view_as_real(actual), torch.view_as_real(z.cpu().exp()))
+
+    def test_integers_and_booleans_have_no_imaginary_part(self):
+        def function(z, n):
+            y, is_odd = z * 2, n % 2 == 1
+            y[1:] = is_odd[1:]
+            return y + 1, torch.cat([z, n]) * 2, torch.where(is_odd, z, n), z.where(is_odd, is_odd)
+
+        inputs = torch.view_as_complex(randn(4, 2)), tensor([0, 1, 2, 3])
+        with self.assertWarns(FallbackWarning):
+            actual = torch.compile(function, backend="hidet_mlir")(*inputs)
+        self.assert_same(actual, function(*inputs))
+
     def test_an_op_that_we_lack(self):
         def function(x):
             return (torch.fft.rfft(x * 2) * (1 + 2j)).abs()
@@ -223,6 +250,26 @@ class Floats(TorchCase):
             return x * settings.scale
 
         self.assertEqual(self.count_graphs(function, True, map(Settings, [0.5, 0.6, 0.7, 0.8])), 2)
+
+    def test_a_graph_that_is_compiled_when_called(self):
+        def function(x, t):
+            x.fill_diagonal_(1.0)
+            return functional.hardtanh(x, -t, t), torch.addmm(x, x, x, beta=t), x.norm(p=t)
+
+        compiled, x = compile_strictly(function, None), randn(3, 3)
+        for t in 0.5, 1.5, 2.5, 1.5:
+            self.assert_same(compiled(x.clone(), t), function(x.clone(), t))
+
+    def test_inputs_that_overlap(self):
+        def function(x, y, t):
+            x.add_(1)
+            return torch.addmm(y, y, y, beta=t)
+
+        compiled, x = compile_strictly(function, True), randn(3, 2)
+        compiled(randn(2, 2), randn(2, 2), 0.5)
+        for t in 1.5, 2.5:
+            y = x.clone()
+            self.assert_same(compiled(x[:2], x[1:], t), function(y[:2], y[1:], t))
 
     def test_a_float_from_data(self):
         self.assertEqual(self.count_graphs(lambda x, _: x * x.max().item(), False, [0]), 2)

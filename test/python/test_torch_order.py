@@ -58,6 +58,15 @@ class Order(TorchCase):
         with self.assertRaisesRegex(Exception, "range is not finite"):
             compiled(x / 0).cpu()
 
+    def test_a_histogram_of_equal_values(self):
+        compiled = compile_strictly(lambda x: x.histc(12))
+        cases = dict.fromkeys((0, -3, 2**24, -(2**24), 1e9), torch.float32)
+        for value, dtype in (cases | {1e20: torch.float64, 2048: torch.float16}).items():
+            # PyTorch's kernel for a GPU refuses some of these.
+            if DEVICE == "cpu" or abs(value) < 9:
+                x = torch.full((5,), value, dtype=dtype, device=DEVICE)
+                self.assert_same(compiled(x), x.histc(12))
+
     def test_bincount(self):
         self.enterContext(torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True))
         self.check(lambda x: (x.bincount(minlength=4), x.bincount(minlength=40)), randint(9, 300))

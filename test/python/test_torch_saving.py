@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import torch
-from hidet_mlir.torch import collect_statistics, compiler, saving
+from hidet_mlir.torch import collect_statistics, compiler, programs, saving
 from support import DEVICE, TorchCase, compile_strictly, randn
 from torch._dynamo.utils import counters
 from torch.nn import functional
@@ -123,6 +123,14 @@ class Files(Case):
             self.save(function, torch.nn.Linear(8, 4, device=DEVICE), x, freeze_weights=freezes)
             layer = torch.nn.Linear(8, 4, device=DEVICE)
             self.assert_same(self.load()(layer, x), function(layer, x))
+
+    def test_programs_differ_by_their_constants(self):
+        x = randn(8)
+        with programs.keeping({}):
+            for table in TABLE, TABLE[::-1]:
+                torch.compiler.reset()
+                compiled = compile_strictly(lambda x, table: x * torch.tensor(table, device=DEVICE))
+                self.assert_same(compiled(x, table), x * torch.tensor(table, device=DEVICE))
 
     def test_a_file_of_another_release(self):
         self.save(attend, randn(3, 9, 8), randn(8, 8))

@@ -18,6 +18,7 @@ from .aten.strides import moves_elements
 from .complex import split_complex
 from .config import Options
 from .fallback import fall_back
+from .floats import find_floats, with_floats
 from .functional import make_functional
 from .in_place import InPlaceTrace, depends_on_memory
 from .layouts import find_fixed_offsets, is_strided
@@ -129,13 +130,16 @@ class Compiler:
         )
 
     def _defer(self, aten: fx.Graph, placed: Sequence[int] = ()) -> Function:
-        """Compiles in place for the sizes of each call, and the offsets of the inputs `placed`."""
-        module, options = self._module, self._options
-        return compile_when_called(
-            lambda inputs: Compiler(module, inputs, options).compile_in_place(bool(placed)),
-            list(map(get_fake, aten.find_nodes(op="placeholder"))),
-            placed,
-        )
+        """Compiles in place for the sizes and floats of each call, and the offsets of the inputs
+        `placed`."""
+        module, options, floats = self._module, self._options, find_floats(aten)
+
+        def compile_for(inputs: Sequence[Any]) -> Function:
+            fixed = with_floats(module, {x: inputs[x].item() for x in floats}) if floats else module
+            return Compiler(fixed, inputs, options).compile_in_place(bool(placed))
+
+        fakes = list(map(get_fake, aten.find_nodes(op="placeholder")))
+        return compile_when_called(compile_for, fakes, placed, floats)
 
     def compile_in_place(self, are_offsets_fixed: bool = False) -> Function:
         self.is_in_place = True

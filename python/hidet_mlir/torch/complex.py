@@ -4,6 +4,8 @@ PyTorch still makes the views between a complex tensor that enters or leaves and
 """
 
 import contextlib
+import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -23,14 +25,19 @@ aten = torch.ops.aten
 Parts = tuple[Any, Any]
 
 _RESHAPES = (aten.view.default, aten._unsafe_view.default)
-# These treat both parts alike, and their other operands are no values.
+_LOOKUPS = (
+    aten.index.Tensor,
+    aten.index_select.default,
+    aten.gather.default,
+    aten.embedding.default,
+)
+# These treat both parts alike.
 _LINEAR = (
     *(*_RESHAPES, aten.permute.default, aten.expand.default),
     *(aten.unsqueeze.default, aten.squeeze.default, aten.squeeze.dim, aten.squeeze.dims),
     *(aten.slice.Tensor, aten.select.int, aten.split_with_sizes.default, operator.getitem),
     *(aten.cat.default, aten.repeat.default, aten.flip.default, aten.clone.default),
-    *(aten.index.Tensor, aten.index_select.default, aten.gather.default, aten.embedding.default),
-    *(aten.alias.default, aten.detach.default, aten.neg.default, aten.where.self),
+    *(*_LOOKUPS, aten.alias.default, aten.detach.default, aten.neg.default, aten.where.self),
     *(aten.slice_scatter.default, aten.select_scatter.default, aten.copy.default),
     *(aten.sum.default, aten.sum.dim_IntList, aten.mean.default, aten.mean.dim),
 )
@@ -50,6 +57,13 @@ def is_complex(x: Any) -> bool:
 
 def is_complex_view(node: fx.Node) -> bool:
     return is_view(node) and (is_complex(node) or is_complex(node.args[0]))
+
+
+def _list_values(node: fx.Node) -> list[fx.Node]:
+    """The tensors among its operands, other than indices and conditions."""
+    start, stop = int(node.target is aten.where.self), 1 if node.target in _LOOKUPS else None
+    operands = pytree.tree_leaves(list(node.args[start:stop]))
+    return [x for x in operands if isinstance(x, fx.Node) and _list_tensors(x)]
 
 
 class _Unsplit(Exception):
@@ -122,12 +136,27 @@ class _Splitter:
         turned = (self._emit(op, angle) for op in (aten.cos.default, aten.sin.default))
         return tuple(self._emit(aten.mul.Tensor, radius, each) for each in turned)
 
+    def _exponentiate(self, power: fx.Node, angle: fx.Node) -> Parts:
+        emit, where = self._emit, functools.partial(self._emit, aten.where.self)
+        # A radius of zero or infinity needs no finite angle.
+        is_extreme = emit(aten.eq.Scalar, emit(aten.abs.default, power), math.inf)
+        is_finite = emit(aten.lt.Scalar, emit(aten.abs.default, angle), math.inf)
+        usable = where(is_finite, angle, emit(aten.full_like.default, angle, 0))
+        # A part may be finite where the radius is not, so a large one is applied in four factors.
+        limit = math.log(torch.finfo(get_fake(power).dtype).max) - 1
+        is_large = emit(aten.gt.Scalar, power, limit)
+        first = emit(aten.exp.default, where(is_large, emit(aten.mul.Tensor, power, 0.25), power))
+        further = where(is_large, first, emit(aten.full_like.default, power, 1))
+        real, imaginary = self._turn(first, where(is_extreme, usable, angle))
+        for _ in range(3):
+            real, imaginary = (emit(aten.mul.Tensor, each, further) for each in (real, imaginary))
+        return real, where(emit(aten.eq.Scalar, angle, 0), angle, imaginary)
+
     def _apply_to_both(self, node: fx.Node) -> Parts:
-        values = [x for x in node.all_input_nodes if _list_tensors(x)]
-        mixes = any(y.is_floating_point() for x in values for y in _list_tensors(x))
-        if mixes or node.kwargs.get("dtype"):
+        values = _list_values(node)
+        if not all(map(is_complex, values)) or node.kwargs.get("dtype"):
             raise _Unsplit
-        parts = {x: self._get_parts(x) for x in values if is_complex(x)}
+        parts = {x: self._get_parts(x) for x in values}
 
         def apply(side: int) -> fx.Node:
             args = fx.node.map_arg(node.args, lambda x: parts[x][side] if x in parts else x)
@@ -157,8 +186,7 @@ class _Splitter:
             real, imaginary = self._get_parts(args[0])
             return real, self._emit(aten.neg.default, imaginary)
         if op is aten.exp.default:
-            real, imaginary = self._get_parts(args[0])
-            return self._turn(self._emit(op, real), imaginary)
+            return self._exponentiate(*self._get_parts(args[0]))
         if op is aten.mul.Tensor:
             return self._multiply(*(self._promote(x, fake) for x in args))
         if op is aten.div.Tensor and not is_complex(args[1]):

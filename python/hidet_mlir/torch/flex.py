@@ -15,8 +15,6 @@ Modifier = Callable[..., torch.Tensor]
 
 # PyTorch's size of the one block that stands for no block mask.
 _WHOLE_BLOCK = 1 << 30
-# A sink this low gets no weight beside any score. It gives zeros to a row that sees no key.
-_LAST_RESORT = -1e38
 
 
 def _apply(
@@ -29,6 +27,13 @@ def _apply(
     positions = [torch.arange(size, device=like.device) for size in like.shape]
     with TransformGetItemToIndex():
         return function(*scores, *positions, *captured)
+
+
+def _may_change(score_mod: Modifier) -> bool:
+    if not isinstance(score_mod, fx.GraphModule):
+        return True
+    (result,) = score_mod.graph.output_node().all_input_nodes
+    return result is not score_mod.graph.find_nodes(op="placeholder")[0]
 
 
 def _spread(
@@ -81,8 +86,13 @@ def _attend(
     with torch.autocast(query.device.type, enabled=False):
         scores = query.to(dtype).to(wide) @ repeat(key).to(wide).mT * scale
         scores = _apply(score_mod, [scores], scores, score_captured).to(wide)
+        # The lowest sink gives zeros to a row that sees no key. It gets no weight beside any other
+        # score, so those that equal it move up by one step.
+        lowest, step = torch.finfo(wide).min, torch.finfo(wide).eps / 2
+        if _may_change(score_mod):
+            scores = torch.where(scores == lowest, lowest * (1 - step), scores)
         scores = torch.where(_find_visible(block_mask, scores, mask_captured), scores, -math.inf)
-        sinks = scores.new_full((*scores.shape[:3], 1), _LAST_RESORT)
+        sinks = scores.new_full((*scores.shape[:3], 1), lowest)
         weights = torch.cat([scores, sinks], -1).softmax(-1)[..., :-1]
         result = weights.to(dtype) @ repeat(value)
     result = result.permute(order).contiguous().permute(invert(order))

@@ -6,8 +6,9 @@ nothing and let whole norms be recognized. So an attribute or a global is fixed 
 """
 
 import contextlib
+import copy
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from unittest import mock
 
@@ -18,6 +19,7 @@ from torch._functorch._aot_autograd import graph_compile
 from torch._guards import CompileContext
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 
+from .lowering import is_arithmetic
 from .symbols import get_hint
 
 # By Dynamo's frame and the float's name, the only value that it has had, or None.
@@ -41,6 +43,14 @@ def _stays_fixed(given: fx.Node, value: float) -> bool:
     return _seen[key] is not None
 
 
+def _fix(node: fx.Node, value: float) -> None:
+    with node.graph.inserting_before(node):
+        fixed = node.graph.call_function(operator.pos, (value,))
+    fixed.meta["example_value"] = value
+    node.replace_all_uses_with(fixed)
+    node.graph.erase_node(node)
+
+
 def fix_settings(module: fx.GraphModule) -> None:
     for node in module.graph.find_nodes(op="call_method", target="item"):
         value = node.meta.get("example_value")
@@ -48,12 +58,25 @@ def fix_settings(module: fx.GraphModule) -> None:
             continue
         if value.node.expr.is_number or _stays_fixed(node.args[0], get_hint(value)):
             # Dynamo guards the value that is read.
-            with module.graph.inserting_before(node):
-                fixed = module.graph.call_function(operator.pos, (float(value),))
-            fixed.meta["example_value"] = float(value)
-            node.replace_all_uses_with(fixed)
-            module.graph.erase_node(node)
+            _fix(node, float(value))
     module.recompile()
+
+
+def find_floats(aten: fx.Graph) -> list[int]:
+    """The positions of the inputs that are Python floats, each in a tensor."""
+    reads = aten.find_nodes(op="call_function", target=torch.ops.aten._local_scalar_dense.default)
+    holders = {node.args[0] for node in reads if is_arithmetic(node)}
+    return [x for x, node in enumerate(aten.find_nodes(op="placeholder")) if node in holders]
+
+
+def with_floats(module: fx.GraphModule, floats: Mapping[int, float]) -> fx.GraphModule:
+    """A copy of Dynamo's graph, with the inputs at these positions built in."""
+    graph = copy.deepcopy(module.graph)
+    inputs = graph.find_nodes(op="placeholder")
+    for position, value in floats.items():
+        for node in [x for x in inputs[position].users if x.target == "item"]:
+            _fix(node, value)
+    return fx.GraphModule(module, graph)
 
 
 @contextlib.contextmanager

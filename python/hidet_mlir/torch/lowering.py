@@ -24,6 +24,7 @@ from torch.utils._sympy import functions
 from .. import _arrays
 from .._builder import ONNX_DTYPES, Builder, Dim, Value
 from .probes import rounds_twice
+from .programs import name_constant
 from .symbols import (
     SYMBOLIC,
     Unsupported,
@@ -314,7 +315,7 @@ class Lowering:
         if node in self._constants or node.op == "get_attr":
             with unset_fake_temporarily():
                 value = self._constants[node] if node in self._constants else get_attribute(node)
-                return self.builder.constant(value, node.name)
+                return self.builder.constant(value, name_constant(node.name, value))
         self.inputs[node] = find_dense_order(fake)
         order = self.inputs[node] or range(fake.dim())
         value = self.builder.input(node.name, dtype, self.spell(fake.size(x) for x in order))

@@ -44,10 +44,11 @@ def _find_overlap(starts: Iterable[int], spans: Iterable[int], writes: Iterable[
 def compile_when_called(
     compile_for: Callable[[Sequence[Any]], Function],
     fakes: Sequence[Any],
-    placed: Sequence[int] = (),
+    placed: Sequence[int],
+    floats: Sequence[int],
 ) -> Function:
     """Without Dynamo's guards, each set of sizes gets a static graph. So does each set of offsets
-    of the inputs at the positions `placed`."""
+    of the inputs at the positions `placed`, and each set of values of those at `floats`."""
     varying = [position for position, fake in enumerate(fakes) if _varies(fake)]
     variants: dict[tuple[Any, ...], Function] = {}
 
@@ -55,6 +56,8 @@ def compile_when_called(
         given = map(arguments.__getitem__, varying)
         key = tuple((x.shape, x.stride()) if is_strided(x) else x for x in given)
         key += tuple(arguments[position].storage_offset() for position in placed)
+        # As text, a NaN equals itself, and the two zeros differ.
+        key += tuple(arguments[position].item().hex() for position in floats)
         if (variant := variants.get(key)) is None:
             if len(variants) >= _MAX_VARIANTS:
                 variants.pop(next(iter(variants)), None)

@@ -2,12 +2,14 @@
 
 import contextlib
 import contextvars
+import ctypes
 import hashlib
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from .. import _native
+from .. import _arrays, _native
+from .._builder import Constant
 
 # By a hash of the model and the options, the contents of its `.hidet` file.
 Programs = dict[str, bytes]
@@ -23,6 +25,16 @@ def keeping(programs: Programs) -> Iterator[None]:
         yield
     finally:
         _kept.reset(token)
+
+
+def name_constant(name: str, value: object) -> str:
+    """A model's text has only the name of such a constant, so the name has a hash of its values."""
+    if _kept.get() is None:
+        return name
+    shown = _arrays.view_on_host(value.to_numpy() if isinstance(value, Constant) else value)
+    start, end = shown.get_span()
+    data = (ctypes.c_char * (end - start)).from_address(start) if end > start else b""
+    return f"{name}_{hashlib.sha256(data).hexdigest()}"
 
 
 def compile_model(model: _native.Handle, options: Mapping[str, object]) -> _native.Handle:

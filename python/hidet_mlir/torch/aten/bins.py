@@ -9,6 +9,7 @@ from ..._builder import Value
 from ..lowering import NARROW, Lowering, Operand, lowers
 from ..symbols import Unsupported
 from .indexing import as_positions, as_updates, as_vector
+from .terms import Term
 
 aten = torch.ops.aten
 
@@ -95,16 +96,29 @@ def _index_reduce(
     return _reduce_into(g, x, dim, g.expand(at, shape), as_vector(g, source), reduce, include_self)
 
 
-def _find_range(g: Lowering, values: Value, dtype: torch.dtype) -> tuple[Value, Value]:
+def _step_away(x: Term, sign: int) -> Term:
+    """By 1, or to the next float if that is further."""
+    if not x.dtype.is_floating_point:
+        return x + sign
+    bits = x.view(torch.int64 if x.dtype == torch.float64 else torch.int32)
+    neighbour = (bits + sign).where(x > 0, bits - sign).view(x.dtype)
+    return (x + sign).where(abs(x) < 1 / torch.finfo(x.dtype).eps, neighbour)
+
+
+def _find_range(g: Lowering, values: Value, dtype: torch.dtype, x: Operand) -> tuple[Value, Value]:
     """That of a histogram which is given none. A run is an error if it is not finite."""
-    low, high = (g.op(op, values, axes=[0], keepdims=1) for op in ("ReduceMin", "ReduceMax"))
-    margin = g.cast(g.op("Equal", low, high), dtype)
+    low, high = (
+        Term(g, g.op(op, values, axes=[0], keepdims=1), dtype) for op in ("ReduceMin", "ReduceMax")
+    )
+    is_point = low.equals(high)
+    ends = [_step_away(end, sign).where(is_point, end) for end, sign in ((low, -1), (high, 1))]
+    if x.dtype in NARROW and not x.fake.is_cuda:
+        ends = [end.to(x.dtype).to(dtype) for end in ends]
     if dtype.is_floating_point:
-        zeros = g.op("Add", g.op("Sub", low, low), g.op("Sub", high, high))
-        fault = g.cast(g.op("IsNaN", zeros), torch.int32)
+        fault = g.cast(g.op("IsNaN", ((low - low) + (high - high)).value), torch.int32)
         fault = g.op("Positions", fault, g.dims([1]), user="histc, whose range is not finite,")
-        margin = g.op("Add", margin, g.cast(fault, dtype))
-    return g.op("Sub", low, margin), g.op("Add", high, margin)
+        ends = [end + Term(g, fault, torch.int32).to(dtype) for end in ends]
+    return ends[0].value, ends[1].value
 
 
 @lowers(aten.histc.default)
@@ -118,7 +132,7 @@ def _histc(g: Lowering, x: Operand, bins: int = 100, min: Any = 0, max: Any = 0)
     if min != max:
         low, high = g.use(min, dtype), g.use(max, dtype)
     elif x.fake.numel() != 0:
-        low, high = _find_range(g, values, dtype)
+        low, high = _find_range(g, values, dtype, x)
     else:
         return _fill(g, 0, x.dtype, [bins])
     scaled = g.op("Mul", g.op("Sub", values, low), g.use(bins, dtype))

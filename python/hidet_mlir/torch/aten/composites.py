@@ -21,7 +21,6 @@ aten = torch.ops.aten
 _SWAP_HEADS = [0, 2, 1, 3]
 # The kernels for a GPU take it in f32, also for tensors of f64.
 _SIXTH = float.fromhex("0x1.555556p-3")
-_MAX_TRIANGLE = 128
 
 
 def _encoder_layer(x: torch.Tensor, width: int, heads: int, *arguments: Any) -> Any:
@@ -130,26 +129,6 @@ def _arange(start: Any, end: Any, step: Any = 1, **placement: Any) -> Any:
     return (counted * step + start).to(placement.get("dtype") or torch.int64)
 
 
-def _solve_triangular(
-    a: torch.Tensor, b: torch.Tensor, upper: bool, left: bool = True, unitriangular: bool = False
-) -> Any:
-    """For the small matrices of linear attention. It inverts blocks on the diagonal that double in
-    size: the inverse of [[P, 0], [R, Q]] is [[1/P, 0], [-1/Q R 1/P, 1/Q]]."""
-    size = a.size(-1)
-    if not a.is_floating_point() or not isinstance(size, int) or not 0 < size <= _MAX_TRIANGLE:
-        return NotImplemented
-    columns = torch.arange(size, device=a.device)
-    rows = columns[:, None]
-    is_inside = rows < columns if upper else rows > columns
-    diagonal = torch.ones_like(a) if unitriangular else a.reciprocal()
-    inverse = torch.where(rows == columns, diagonal, 0)
-    for level in range((size - 1).bit_length()):
-        corners = torch.where(is_inside & ((rows ^ columns) >> level == 1), a, 0)
-        inverse = inverse - inverse @ corners @ inverse
-    # The result lies in columns, as LAPACK's does.
-    return (b.mT @ inverse.mT if left else inverse.mT @ b.mT).contiguous().mT
-
-
 def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[..., Any]]:
     overloads = ("default", "Scalar_Tensor", "Tensor_Scalar", "Tensor_Tensor")
     corrections: dict[Any, Callable[..., Any]] = {
@@ -170,5 +149,4 @@ TABLE: dict[Any, Callable[..., Any]] = {
     aten.hardswish.default: _hardswish,
     aten.index_fill.int_Scalar: _index_fill,
     aten.index_fill.int_Tensor: _index_fill,
-    aten.linalg_solve_triangular.default: _solve_triangular,
 }

@@ -10,6 +10,7 @@ from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
 from ..probes import skips_product
 from ..symbols import Unsupported
+from .terms import Term
 
 aten = torch.ops.aten
 
@@ -90,8 +91,16 @@ def _add_pools(count: int, maximum: Any, average: Any) -> None:
     ) -> list[Value]:
         window = (kernel, stride, padding, dilation)
         values, places = _pool(g, "MaxPool", count, x, window, 2, ceil_mode=ceil_mode)
-        # PyTorch counts within each image.
-        return [values, g.op("Mod", places, g.use(math.prod(x.shape[-count:]), torch.int64))]
+        # PyTorch counts within each image, and finds the last NaN.
+        image = x.shape[-count:]
+        places = g.op("Mod", places, g.use(math.prod(image), torch.int64))
+        if x.dtype.is_floating_point and any(y.users and y.args[1] for y in g.node.users):
+            numbers = g.reshape(Term.count(g, math.prod(image)).to(torch.float64).value, image)
+            marks = g.op("Where", g.op("IsNaN", x.value), numbers, g.use(-1, torch.float64))
+            marked = Operand(marks, x.fake)
+            (last,) = _pool(g, "MaxPool", count, marked, window, 1, ceil_mode=ceil_mode)
+            places = g.op("Where", g.op("IsNaN", values), g.cast(last, torch.int64), places)
+        return [values, places]
 
     @lowers(average)
     def avg_pool(

@@ -131,6 +131,12 @@ def _adaptive_max_pool(g: Lowering, x: Operand, sizes: Sequence[Any]) -> list[Va
         values, places = (_cut_windows(g, each, shape, axis, m) for each in (values, places))
         shape[axis] = m
         best = g.op("ArgMax", values, axis=axis + 1)
+        if x.dtype.is_floating_point:
+            # PyTorch's pools find the last NaN.
+            is_nan = g.cast(g.op("IsNaN", values), torch.int32)
+            last = g.op("ArgMax", is_nan, axis=axis + 1, select_last_index=1)
+            has_nan = g.cast(g.op("ReduceMax", is_nan, axes=[axis + 1]), torch.bool)
+            best = g.op("Where", has_nan, last, best)
         places = g.reshape(g.op("GatherElements", places, best, axis=axis + 1), shape)
         values = g.op("ReduceMax", values, axes=[axis + 1], keepdims=0)
     return [values, places]
