@@ -125,12 +125,18 @@ class Files(Case):
             self.assert_same(self.load()(layer, x), function(layer, x))
 
     def test_programs_differ_by_their_constants(self):
+        def scale(x, table):
+            return x * torch.tensor(table, device=DEVICE)
+
+        def resize(x, factor):
+            return functional.interpolate(x[None, None], scale_factor=factor, mode="nearest-exact")
+
         x = randn(8)
+        cases = (scale, TABLE), (scale, TABLE[::-1]), (resize, 3.01), (resize, 3.12)
         with programs.keeping({}):
-            for table in TABLE, TABLE[::-1]:
+            for function, setting in cases:
                 torch.compiler.reset()
-                compiled = compile_strictly(lambda x, table: x * torch.tensor(table, device=DEVICE))
-                self.assert_same(compiled(x, table), x * torch.tensor(table, device=DEVICE))
+                self.assert_same(compile_strictly(function)(x, setting), function(x, setting))
 
     def test_a_file_of_another_release(self):
         self.save(attend, randn(3, 9, 8), randn(8, 8))

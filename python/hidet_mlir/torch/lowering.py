@@ -255,6 +255,9 @@ class Lowering:
         slack = self._compute(to_slack(get_expr(condition)))
         return self.op("GreaterOrEqual", slack, self.use(0, torch.int64))
 
+    def constant(self, array: object, name: str) -> Value:
+        return self.builder.constant(array, name_constant(name, array))
+
     def dims(self, sizes: Iterable[Any]) -> Value:
         return self.builder.dims(self.spell(sizes))
 
@@ -315,7 +318,7 @@ class Lowering:
         if node in self._constants or node.op == "get_attr":
             with unset_fake_temporarily():
                 value = self._constants[node] if node in self._constants else get_attribute(node)
-                return self.builder.constant(value, name_constant(node.name, value))
+                return self.constant(value, node.name)
         self.inputs[node] = find_dense_order(fake)
         order = self.inputs[node] or range(fake.dim())
         value = self.builder.input(node.name, dtype, self.spell(fake.size(x) for x in order))

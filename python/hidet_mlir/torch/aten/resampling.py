@@ -84,7 +84,7 @@ class _Resampling:
         may_tie = self._x.is_cpu and (self._mode != "nearest" or self._x.dtype == torch.float64)
         if self._is_scale_in_doubt(axis) or (may_tie and self._scales[axis] not in (1, 2, 4)):
             found = self._resample_ramp(axis, self._scales)
-            return self._g.builder.constant(np.array(found, np.float32))
+            return self._g.constant(np.array(found, np.float32), "positions")
         return self._locate(axis, torch.float32, self._mode != "nearest")
 
     def _find_coordinates(self, axis: int) -> Value:
