@@ -5,7 +5,7 @@ rows at multiples of 16 bytes go by TMA or `cp.async`; odd rows and computed ope
 TMA, or go through registers.
 """
 
-from harness import BF16, F16, F32, I8
+from harness import BF16, F16, F32, F64, I8
 from harness.cover import CoverTest, Problem
 from harness.decoding import DecodingGraph
 from harness.products import KINDS, with_epilogue, with_prologue, with_weights
@@ -77,6 +77,7 @@ class Products(CoverTest):
 
     def test_mma_sync(self):
         problems = self.tiled_products(TENSOR_CORE_KINDS, "sm_80")
+        problems.append(self.product((F64, "mma"), (71, 72, 264), "nn", "epilogue"))
         self.check_cover("mma_sync", [*problems, padded_product("sm_80")], unused=["unroll"])
 
     def test_simt(self):

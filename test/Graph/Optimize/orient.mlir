@@ -15,6 +15,23 @@ func.func @transposes_toggle_flags(%x: !Batch, %y: !Batch) -> !Batch {
   return %2 : !Batch
 }
 
+// CHECK-LABEL: @a_single_column_becomes_a_row(
+// CHECK-NEXT: hgraph.matmul %arg1, %arg0 {transpose_b}
+// CHECK-NEXT: return
+func.func @a_single_column_becomes_a_row(%x: !Half, %y: tensor<64xf16>) -> tensor<64xf16> {
+  %0 = hgraph.matmul %x, %y : (!Half, tensor<64xf16>) -> tensor<64xf16>
+  return %0 : tensor<64xf16>
+}
+
+// CHECK-LABEL: @experts_absorb_a_transpose(
+// CHECK-NEXT: hgraph.grouped_matmul %arg0, %arg1, %arg2 {transpose_b}
+// CHECK-NEXT: return
+func.func @experts_absorb_a_transpose(%x: !T, %w: !Batch, %ends: tensor<8xi32>) -> !T {
+  %0 = hgraph.transpose %w [0, 2, 1] : (!Batch) -> !Batch
+  %1 = hgraph.grouped_matmul %x, %0, %ends : (!T, !Batch, tensor<8xi32>) -> !T
+  return %1 : !T
+}
+
 // CHECK-LABEL: @batch_dims_move_too(
 // CHECK-NEXT: hgraph.transpose
 func.func @batch_dims_move_too(%x: !Batch) -> !Batch {
