@@ -6,11 +6,11 @@ Each model has a process of its own. They compile side by side, and are timed on
 
 import argparse
 import fcntl
+import importlib
 import json
 import multiprocessing
 import os
 import re
-import runpy
 import signal
 import sys
 import tempfile
@@ -50,7 +50,11 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_catalog(name: str) -> Catalog:
-    return SETS.get(name) or runpy.run_path(name)["CATALOG"]
+    if name in SETS:
+        return SETS[name]
+    # Dynamo finds a function's globals by importing its module.
+    sys.path.append(str(Path(name).parent))
+    return dict(importlib.import_module(Path(name).stem).CATALOG)
 
 
 def work(table: str, row: str, arguments: argparse.Namespace, lock: Path, pipe: Connection) -> None:

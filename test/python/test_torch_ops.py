@@ -231,11 +231,8 @@ class Ops(TorchCase):
         reached.add(aten.bincount.default)
         for name in NAMES[family].split():
             supported = [x for x in DTYPES if x in INFOS[name].supported_dtypes(DEVICE)]
-            if name in (
-                "topk",
-                "kthvalue",
-                "median",
-            ):  # Integers tie, and the order of equal elements is open.
+            # Integers tie, and the order of equal elements is open.
+            if name in ("topk", "kthvalue", "median"):
                 supported = [x for x in supported if x.is_floating_point]
             for dtype in supported if EXHAUSTIVE else supported[:1]:
                 with self.subTest(op=name, dtype=dtype):
@@ -253,7 +250,8 @@ class Ops(TorchCase):
 
 
 # test_torch_backend.py has the samples of attention, test_torch_common.py those of random numbers,
-# test_torch_products.py those of grouped products, and test_torch_control.py the others.
-_ELSEWHERE = {"attention", "control", "masks", "products", "sampling"}
+# test_torch_products.py those of grouped products, test_torch_eager.py those of resampling, and
+# test_torch_control.py the others.
+_ELSEWHERE = {"attention", "control", "masks", "products", "resampling", "sampling"}
 for _family in {get_family(op) for op in RULES} - _ELSEWHERE:
     setattr(Ops, f"test_{_family}", lambda self, family=_family: self.check_family(family))

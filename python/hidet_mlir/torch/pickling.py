@@ -152,7 +152,9 @@ class _Unpickler(pickle.Unpickler):
 def dump(value: Any) -> bytes:
     pickler = _Pickler(file := io.BytesIO())
     try:
-        pickler.dump(value)
+        # A constant on a GPU is copied to the host.
+        with outside_tracing():
+            pickler.dump(value)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise Unpicklable(str(error)) from error
     return pickle.dumps((pickler.symbols, file.getvalue()))
