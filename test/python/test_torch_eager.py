@@ -301,6 +301,14 @@ class Decompositions(EagerCase):
         inputs = randn(2, 3, 5, 7), randn(2, 4, 6, 2) * 2
         self.assert_same(compile_strictly(function)(*inputs), function(*inputs))
 
+    def test_grid_sample_of_a_volume(self):
+        def function(x, grid):
+            choices = itertools.product(("nearest", "bilinear"), ("zeros", "reflection"))
+            return [functional.grid_sample(x, grid, *each, False) for each in choices]
+
+        inputs = randn(2, 3, 4, 5, 7), randn(2, 3, 4, 6, 3)
+        self.assert_same(compile_strictly(function)(*inputs), function(*inputs))
+
     def test_blend_of_infinities(self):
         x = torch.full((1, 1, 3, 3), -math.inf, device=DEVICE)
         self.check(lambda x: functional.interpolate(x, size=2, mode="bilinear"), x)
