@@ -75,6 +75,16 @@ class Products(CoverTest):
         problems += [padded_product("sm_90a", F32, mma) for mma in ("mma", "tf32")]
         self.check_cover("wgmma", problems)
 
+    def test_a_cluster_reaches_past_a_single_image(self):
+        """Of three tiles, the last has a partner whose windows start below the image."""
+        g = WindowGraph(tensor_cores=True)
+        y = g.conv(g.input(F16, (1, 12, 16, 64)), 64, [Axis(3, before=1, after=1)] * 2)
+        found = self.enumerate(Problem("one image", g, [y], parallel_k="disabled"))
+        knobs = {"cluster=2", "m=64"}
+        self.check_candidate(
+            next(x for x in found if knobs < {*x.schedule.split()} and "gather" not in x.schedule)
+        )
+
     def test_mma_sync(self):
         problems = self.tiled_products(TENSOR_CORE_KINDS, "sm_80")
         problems.append(self.product((F64, "mma"), (71, 72, 264), "nn", "epilogue"))

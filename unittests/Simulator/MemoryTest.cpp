@@ -206,9 +206,9 @@ TEST_F(Launch, RefusesUnknownInstructionsByName) {
   std::string message = run(R"(
     %time = nvvm.read.ptx.sreg.clock : i32
     llvm.inline_asm has_side_effects "pmevent 1;", "" : () -> ()
-    %old = llvm.atomicrmw add %out, %c1 monotonic : !global, i32)");
+    %old = llvm.cmpxchg %out, %c1, %c1 monotonic monotonic : !global, i32)");
   EXPECT_PRED2(contains, message,
                "'nvvm.read.ptx.sreg.clock' op is unsupported");
   EXPECT_PRED2(contains, message, "'pmevent 1;' is unsupported");
-  EXPECT_PRED2(contains, message, "'llvm.atomicrmw' op is unsupported");
+  EXPECT_PRED2(contains, message, "'llvm.cmpxchg' op is unsupported");
 }

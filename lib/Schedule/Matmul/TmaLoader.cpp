@@ -280,8 +280,12 @@ Exprs TmaLoader::locateWindows(KernelBuilder &b, ArrayRef<Expr> batch,
   Expr beyond = b.let(min(tap / product(taps), 1));
   Expr group = (batch.empty() ? 0 : batch[0]) + beyond * windows->groups;
   Exprs index = {group * windows->channels + first % windows->channels};
-  llvm::append_range(index, llvm::reverse(windows->getCorner(b.let(delinearize(
-                                b.let(row), windows->getPixels())))));
+  // The second tile of a cluster may lie past the last pixel, and the GPU
+  // refuses a copy that starts outside its frame.
+  Exprs pixels = windows->getPixels();
+  Expr pixel = b.let(min(row, max(product(pixels) - 1, 0)));
+  llvm::append_range(index, llvm::reverse(windows->getCorner(
+                                b.let(delinearize(pixel, pixels)))));
   Exprs within = delinearize(b.let(tap % product(taps)), taps);
   for (auto [at, axis] : llvm::reverse(llvm::zip_equal(within, windows->axes)))
     index.push_back(at * axis.dilation);
