@@ -77,7 +77,7 @@ protected:
 
   Decision paysAbove(const Group &group, ComputeOpInterface op) const {
     Decision pays = paysAsProducer(group, op);
-    return pays ? paysInProduct(weights, group, op) : pays;
+    return pays ? keepsLoadsWhole(weights, group, op) : pays;
   }
 
   Grouping &grouping;

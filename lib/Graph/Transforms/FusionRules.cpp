@@ -2,11 +2,11 @@
 
 #include "Graph/Transforms/FusionRules.h"
 
+#include "Graph/Transforms/LayoutRules.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/UpdateOp.h"
-#include "HidetDialect/Graph/IR/WindowOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -183,36 +183,7 @@ static bool widensForReduction(Operation *op) {
   return false;
 }
 
-/// Whether `op` is a transpose after which other elements are adjacent.
-static bool breaksRows(Operation *op) {
-  auto transpose = dyn_cast<TransposeOp>(op);
-  if (!transpose)
-    return false;
-  Exprs shape = getShape(transpose.getInput().getType());
-  auto axes =
-      llvm::filter_to_vector(transpose.getPermutation(),
-                             [&](int64_t axis) { return shape[axis] != 1; });
-  return !axes.empty() && axes.back() != *llvm::max_element(axes);
-}
-
-/// Whether `group` reads `value`, or views of it, as vectors of channels for
-/// each tap of a window. The patches of an image of few channels are no such.
-static bool isReadByTaps(const Group &group, Value value) {
-  constexpr int64_t kVectorLanes = 8;
-  return llvm::any_of(value.getUsers(), [&](Operation *user) {
-    if (!group.contains(user))
-      return false;
-    if (isa<UnfoldOp>(user))
-      return getShape(value.getType()).back().isMultipleOf(kVectorLanes);
-    return isa<DepthwiseConvOp, PoolOp>(user) ||
-           (isa<ReshapeOp, SliceOp, TransposeOp>(user) &&
-            isReadByTaps(group, user->getResult(0)));
-  });
-}
-
 Decision graph::paysAsEpilogue(const Group &group, ComputeOpInterface op) {
-  if (isa<DepthwiseConvOp, PoolOp>(group.getFirst()) && breaksRows(op))
-    return Decision::no("it would store each channel by itself");
   if (widensForReduction(op))
     return Decision::no("the narrower tensor is the cheaper one to store");
   if (Decision room = hasRoom(group, 1); !room)
@@ -229,36 +200,7 @@ static bool isReadForEachTile(const Group &group, const Access &access) {
           access.prologue == attention.getValueMutable().getOperandNumber());
 }
 
-/// Whether `tensor` is a batch of matrices, and no view of a broadcast.
-static bool isFullMatrix(Value tensor) {
-  Exprs shape = getShape(tensor.getType());
-  if (shape.size() < 2 || llvm::is_contained(ArrayRef(shape).take_back(2), 1))
-    return false;
-  while (
-      isa_and_present<ReshapeOp, SliceOp, TransposeOp>(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return !tensor.getDefiningOp<BroadcastOp>();
-}
-
-/// Whether `op` gathers a mask or joins matrices into one, and that is small
-/// enough to be stored. TMA can then bring it, for all that share it.
-static bool assemblesMask(const Group &group, Operation *op,
-                          const Access &access) {
-  constexpr int64_t kMostElements = 1 << 26;
-  auto attention = dyn_cast<AttentionOp>(group.getFirst());
-  return attention && attention.getCache().empty() &&
-         access.prologue > attention.getValueMutable().getOperandNumber() &&
-         (isa<GatherOp, GatherElementsOp, GatherNdOp>(op) ||
-          llvm::count_if(op->getOperands(), isFullMatrix) > 1) &&
-         product(getShape(op->getResult(0).getType()))
-                 .getConstant()
-                 .value_or(INT64_MAX) <= kMostElements;
-}
-
 Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
-  if ((breaksRows(op) || (isa<BroadcastOp>(op) && group.hasAnchor())) &&
-      isReadByTaps(group, op->getResult(0)))
-    return Decision::no("windows are read faster from a channels-last copy");
   if (auto concat = dyn_cast<ConcatOp>(*op);
       concat && concat.getNumOperands() > kMaxSummedLengths &&
       getShape(concat.getType())[concat.getAxis()].getTerms().size() >
@@ -267,8 +209,6 @@ Decision graph::paysAsProducer(const Group &group, ComputeOpInterface op) {
   for (const Access &access : group.findReads(op->getResult(0))) {
     if (op.getCost() != Cost::Free && isReadForEachTile(group, access))
       return Decision::no("each tile of queries would repeat it");
-    if (assemblesMask(group, op, access))
-      return Decision::no("attention reads a stored mask faster");
     bool isRepeated =
         access.repeats.getConstant().value_or(INT64_MAX) > kMaxExpensiveRepeats;
     // As the sines of a rotary embedding are, by each head.

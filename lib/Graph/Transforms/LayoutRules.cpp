@@ -3,6 +3,8 @@
 #include "Graph/Transforms/LayoutRules.h"
 
 #include "Graph/IR/Shapes.h"
+#include "Graph/Transforms/FusionRules.h"
+#include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
 #include "HidetDialect/Graph/IR/WindowOps.h"
 #include "Support/FewRows.h"
@@ -20,6 +22,17 @@ constexpr int64_t kManyTerms = 1 << 24;
 
 static bool isShort(const Expr &length, int64_t least) {
   return length.getConstant().value_or(least) < least;
+}
+
+bool graph::breaksRows(Operation *op) {
+  auto transpose = dyn_cast<TransposeOp>(op);
+  if (!transpose)
+    return false;
+  Exprs shape = getShape(transpose.getInput().getType());
+  auto axes =
+      llvm::filter_to_vector(transpose.getPermutation(),
+                             [&](int64_t axis) { return shape[axis] != 1; });
+  return !axes.empty() && axes.back() != *llvm::max_element(axes);
 }
 
 /// Whether the first `kLanes` steps of the variable `axis` visit adjacent
@@ -54,7 +67,8 @@ static bool showsWindows(Operation *op) {
   return isa_and_present<UnfoldOp>(op);
 }
 
-Decision graph::paysInProduct(const WeightAnalysis &weights, const Group &group,
+/// Each tile of a product loads its operands anew.
+static Decision paysInProduct(const WeightAnalysis &weights, const Group &group,
                               ComputeOpInterface op) {
   auto product = dyn_cast<MatmulOp>(group.getFirst());
   // Another rule decides what is prepared at load.
@@ -86,7 +100,60 @@ Decision graph::paysInProduct(const WeightAnalysis &weights, const Group &group,
   return Decision::yes();
 }
 
+/// Whether `group` reads `value`, or views of it, as vectors of channels for
+/// each tap of a window. The patches of an image of few channels are no such.
+static bool isReadByTaps(const Group &group, Value value) {
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    if (!group.contains(user))
+      return false;
+    if (isa<UnfoldOp>(user))
+      return getShape(value.getType()).back().isMultipleOf(kLanes);
+    return isa<DepthwiseConvOp, PoolOp>(user) ||
+           (isa<ReshapeOp, SliceOp, TransposeOp>(user) &&
+            isReadByTaps(group, user->getResult(0)));
+  });
+}
+
+/// Whether `tensor` is a batch of matrices, and no view of a broadcast.
+static bool isFullMatrix(Value tensor) {
+  Exprs shape = getShape(tensor.getType());
+  if (shape.size() < 2 || llvm::is_contained(ArrayRef(shape).take_back(2), 1))
+    return false;
+  while (
+      isa_and_present<ReshapeOp, SliceOp, TransposeOp>(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return !tensor.getDefiningOp<BroadcastOp>();
+}
+
+/// Whether `op` gathers a mask or joins matrices into one, and that is small
+/// enough to be stored. TMA can then bring it, for all that share it.
+static bool assemblesMask(const Group &group, Operation *op,
+                          const Access &access) {
+  constexpr int64_t kMostElements = 1 << 26;
+  auto attention = dyn_cast<AttentionOp>(group.getFirst());
+  return attention && attention.getCache().empty() &&
+         access.prologue > attention.getValueMutable().getOperandNumber() &&
+         (isa<GatherOp, GatherElementsOp, GatherNdOp>(op) ||
+          llvm::count_if(op->getOperands(), isFullMatrix) > 1) &&
+         product(getShape(op->getResult(0).getType()))
+                 .getConstant()
+                 .value_or(INT64_MAX) <= kMostElements;
+}
+
+Decision graph::keepsLoadsWhole(const WeightAnalysis &weights,
+                                const Group &group, ComputeOpInterface op) {
+  if ((breaksRows(op) || (isa<BroadcastOp>(op) && group.hasAnchor())) &&
+      isReadByTaps(group, op->getResult(0)))
+    return Decision::no("windows are read faster from a channels-last copy");
+  for (const Access &access : group.findReads(op->getResult(0)))
+    if (assemblesMask(group, op, access))
+      return Decision::no("attention reads a stored mask faster");
+  return paysInProduct(weights, group, op);
+}
+
 Decision graph::keepsStoresWhole(const Group &group, ComputeOpInterface op) {
+  if (isa<DepthwiseConvOp, PoolOp>(group.getFirst()) && breaksRows(op))
+    return Decision::no("it would store each channel by itself");
   /// Below this, a second launch costs more than any store.
   constexpr int64_t kLargeElements = 1 << 18;
   if (!isa<TransposeOp>(op) || !group.hasAnchor())

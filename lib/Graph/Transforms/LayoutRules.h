@@ -3,14 +3,19 @@
 #ifndef HIDET_LIB_GRAPH_TRANSFORMS_LAYOUTRULES_H
 #define HIDET_LIB_GRAPH_TRANSFORMS_LAYOUTRULES_H
 
-#include "Graph/Transforms/FusionRules.h"
+#include "Graph/Transforms/Decision.h"
+#include "Graph/Transforms/FusionGroup.h"
+#include "Graph/Transforms/WeightAnalysis.h"
 
 namespace hidet::graph {
 
-/// For an `op` whose result `group` reads. Each tile of a product loads its
-/// operands anew, and at full speed only from memory that has them in rows.
-Decision paysInProduct(const WeightAnalysis &weights, const Group &group,
-                       ComputeOpInterface op);
+/// Whether `op` is a transpose after which other elements are adjacent.
+bool breaksRows(mlir::Operation *op);
+
+/// For an `op` whose result `group` reads. Products, windows and masks are
+/// loaded at full speed only from memory that has them in rows.
+Decision keepsLoadsWhole(const WeightAnalysis &weights, const Group &group,
+                         ComputeOpInterface op);
 
 /// For an `op` that is legal as an epilogue. An anchor stores vectors along its
 /// rows, and only a kernel of its own can turn those in shared memory.
