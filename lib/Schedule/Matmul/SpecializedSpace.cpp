@@ -153,6 +153,11 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
           addRings(problem, knobs, architecture, space);
       }
     }
+    // Beside 128 sums and a bias, such a consumer has no register for its rank.
+    if (problem.b.isWeight() && problem.getResultType() != problem.element)
+      llvm::erase_if(space, [](const Knobs &each) {
+        return each.n == 256 && each.finishers == 7 && each.cluster > 1;
+      });
     return space;
   }
 

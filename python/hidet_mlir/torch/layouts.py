@@ -126,7 +126,8 @@ class Result:
                 strides[axis] = stride
             elif all(x.name in symbols for x in stride.free_symbols):
                 values = {x: symbols[x.name] for x in stride.free_symbols}
-                strides[axis] = max(int(stride.xreplace(values)), 1)
+                # Of an empty result, eager mode gives such an axis the stride 0 only on the host.
+                strides[axis] = max(int(stride.xreplace(values)), int(device.type == "cuda"))
         # Inductor's skips the dispatcher, which takes most of the time, but cannot name a GPU.
         if device.type == "cuda" and torch.cuda.device_count() > 1:
             placement = {"dtype": self._dtype, "device": device}
