@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the ratios in the results of bench/run.py and bench/decode.py as bars, in SVG."""
+"""Draws the ratios in the results of sweep.py, run.py and decode.py as bars, in SVG."""
 
 import argparse
 import json
