@@ -29,7 +29,7 @@ struct Host {
 static constinit Host host = {};
 
 static void *makeBytes(llvm::ArrayRef<void *> pointers) {
-  return host.makeBytes(pointers.data(),
+  return host.makeBytes(static_cast<const void *>(pointers.data()),
                         ptrdiff_t(pointers.size() * sizeof(void *)));
 }
 

@@ -15,7 +15,8 @@ using namespace hidet::graph;
 static bool readsByRows(UnfoldOp op, ArrayRef<Expr> index,
                         ArrayRef<Expr> shape) {
   Exprs unfolded = shapeOf(op), at = getIdentityIndex(shape);
-  Expr taps = product(Exprs(op.getWindow())), all = unfolded.back();
+  Expr taps = product(Exprs(op.getWindow()));
+  const Expr &all = unfolded.back();
   Expr groups = product(shape.drop_back(2)), channels = all / groups;
   if (shape.size() > 3 || all.getConstant().value_or(0) == 0 ||
       !groups.getConstant() || channels * groups != all ||

@@ -75,7 +75,8 @@ private:
           Scalar bit = top >> b.toCount(step);
           keepOne(exchangeInBlock(bit), ((own & bit) != 0) ^ falls);
         });
-      Scalar first = min(top, kWarpThreads / 2);
+      constexpr int64_t kHalfWarp = kWarpThreads / 2;
+      Scalar first = min(top, kHalfWarp);
       repeat(min(level + 1, kWarpLevels), [&](const Expr &step) {
         Scalar bit = first >> b.toCount(step);
         keepOne(exchangeInWarp(bit), ((own & bit) != 0) ^ falls);

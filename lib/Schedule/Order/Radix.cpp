@@ -235,7 +235,7 @@ static void compact(Part &part, const Threshold &threshold,
     auto slots = part.load(first + b.getThread() * part.slots, 1);
     SmallVector<Scalar> flags;
     Scalar own = none;
-    for (auto [key, isInside] : slots) {
+    for (const auto &[key, isInside] : slots) {
       Scalar rank = part.keys.getRank(key);
       Scalar flag = select(rank == threshold.prefix, kHigh, none);
       flag = select(rank < threshold.prefix, 1, flag);

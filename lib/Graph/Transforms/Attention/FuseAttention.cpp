@@ -196,9 +196,9 @@ std::optional<Chain> Chain::throughScores(Value value,
   if (auto where = value.getDefiningOp<WhereOp>()) {
     if (std::optional<double> fill = getScalar(where.getY()))
       found = through(where.getX(), {where.getCondition(), {}, fill});
-    else if ((fill = getScalar(where.getX())))
+    else if (std::optional<double> other = getScalar(where.getX()))
       found = through(where.getY(),
-                      {where.getCondition(), {}, fill, /*fillsIfTrue=*/true});
+                      {where.getCondition(), {}, other, /*fillsIfTrue=*/true});
   }
   if (auto sum = value.getDefiningOp<AddOp>())
     for (auto [scores, bias] : getBothOrders(sum))
