@@ -1,9 +1,6 @@
-"""The kinds of contender, which time a round of runs alike: PyTorch and `hidet-run`."""
+"""The two kinds of contender, which time a round of runs alike: PyTorch and `hidet-run`."""
 
 import math
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -56,23 +53,6 @@ class Peer:
         end.record()
         end.synchronize()
         return float(start.elapsed_time(end)) * 1000 / self.number
-
-
-@dataclass
-class PlainCalls:
-    """`number` calls as a user makes them, with the host's time."""
-
-    call: Callable[[], object]
-    number: int
-
-    def time_round(self) -> float:
-        """The microseconds per run."""
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(self.number):
-            self.call()
-        torch.cuda.synchronize()
-        return (time.perf_counter() - start) / self.number * 1e6
 
 
 def write_workload(workload: Workload, folder: Path) -> list[str]:

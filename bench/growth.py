@@ -8,10 +8,10 @@ import argparse
 import functools
 import statistics
 import sys
-import time
 from collections.abc import Callable
 
 import torch
+from rounds import PlainCalls
 
 LIMIT = 15
 Inputs = Callable[[int], list[torch.Tensor]]
@@ -43,16 +43,10 @@ CASES: dict[str, tuple[Callable[..., torch.Tensor], Inputs]] = {
 
 def measure(run: Callable[[], object], device: str) -> float:
     """The median microseconds of a call."""
-    calls = 1 if device == "cpu" else 10
-    times = []
-    for _ in range(15):
-        start = time.perf_counter()
-        for _ in range(calls):
-            run()
-        if device != "cpu":
-            torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) / calls * 1e6)
-    return statistics.median(times)
+    calls = PlainCalls(
+        run, 1 if device == "cpu" else 10, torch.get_device_module(device).synchronize
+    )
+    return statistics.median(calls.time_round() for _ in range(15))
 
 
 def main() -> int:

@@ -3,7 +3,9 @@
 import json
 import subprocess
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -22,6 +24,24 @@ def time_in_turns(contenders: Mapping[str, Contender], rounds: int) -> dict[str,
         for name in list(contenders)[:: -1 if turn % 2 else 1]:
             times[name].append(contenders[name].time_round())
     return {name: values[WARM_UP_ROUNDS:] for name, values in times.items()}
+
+
+@dataclass
+class PlainCalls:
+    """`number` calls as a user makes them, with the host's time. `wait` waits for the device."""
+
+    call: Callable[[], object]
+    number: int
+    wait: Callable[[], object]
+
+    def time_round(self) -> float:
+        """The microseconds per run."""
+        self.wait()
+        start = time.perf_counter()
+        for _ in range(self.number):
+            self.call()
+        self.wait()
+        return (time.perf_counter() - start) / self.number * 1e6
 
 
 class PacedRun:

@@ -84,12 +84,11 @@ def run_apart(table: str, row: str, arguments: argparse.Namespace, lock: Path) -
     with sender:
         process.start()
     try:
-        return dict(receiver.recv())
+        result = dict(receiver.recv())
     except EOFError:
-        process.join()
-        return {"failure": f"its process ended with the status {process.exitcode}"}
-    finally:
-        process.join()
+        result = {}
+    process.join()
+    return result or {"failure": f"its process ended with the status {process.exitcode}"}
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 """Compiles, checks and times one case of a sweep, through `torch.compile` with default options."""
 
 import copy
+import functools
 import statistics
 import time
 import warnings
@@ -11,13 +12,14 @@ from typing import Any
 import hidet_mlir.torch
 import torch
 from cases import Case
-from contenders import Peer, PlainCalls
-from rounds import Contender, time_in_turns
+from contenders import Peer
+from rounds import Contender, PlainCalls, time_in_turns
 
 OURS = "ours"
 ROUND_SECONDS = 0.01
 MAX_CALLS_PER_ROUND = 50
 Call = Callable[[], torch.Tensor]
+repeat = functools.partial(PlainCalls, wait=torch.cuda.synchronize)
 
 
 def measure_error(actual: torch.Tensor, exact: torch.Tensor) -> float:
@@ -36,9 +38,8 @@ def compute_exactly(case: Case) -> torch.Tensor:
 def compare(contenders: dict[str, Contender], rounds: int) -> dict[str, Any]:
     times = time_in_turns(contenders, rounds)
     medians = {name: statistics.median(each) for name, each in times.items()}
-    peer = min(medians.keys() - {OURS}, key=medians.__getitem__, default=None)
-    ratio = {"baseline": peer, "ratio": medians[peer] / medians[OURS]} if peer else {}
-    return {"median_us": medians, **ratio}
+    peer = min(medians.keys() - {OURS}, key=medians.__getitem__)
+    return {"median_us": medians, "baseline": peer, "ratio": medians[peer] / medians[OURS]}
 
 
 @dataclass
@@ -77,16 +78,16 @@ class Trial:
 
     def measure(self, rounds: int) -> dict[str, Any]:
         errors = {name: measure_error(call(), self.exact) for name, call in self.calls.items()}
-        seconds = PlainCalls(self.calls[OURS], 2).time_round() / 1e6
+        seconds = repeat(self.calls[OURS], 2).time_round() / 1e6
         number = max(1, min(round(ROUND_SECONDS / seconds), MAX_CALLS_PER_ROUND))
-        plain = compare({name: PlainCalls(x, number) for name, x in self.calls.items()}, rounds)
+        plain = compare({name: repeat(x, number) for name, x in self.calls.items()}, rounds)
         try:
             kernels = hidet_mlir.torch.profile(self.calls[OURS]).data["profile"]
         except hidet_mlir.Error:  # All of it may have fallen back.
             kernels = []
         # A call that waits for the GPU cannot be captured, and counts with its plain time.
         captured = {
-            name: PlainCalls(call, number) if waits(call) else Peer(call, [[]], number)
+            name: repeat(call, number) if waits(call) else Peer(call, [[]], number)
             for name, call in self.calls.items()
         }
         uncaptured = [name for name, x in captured.items() if isinstance(x, PlainCalls)]

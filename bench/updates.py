@@ -5,12 +5,13 @@ The time should not depend on the length. On a GPU it includes waiting for the d
 """
 
 import argparse
+import functools
 import statistics
-import time
 from collections.abc import Callable
 
 import torch
 from report import table_line
+from rounds import PlainCalls
 
 CALLS, ROUNDS = 20, 50
 Write = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], None]
@@ -40,21 +41,14 @@ WRITES: dict[str, Write] = {
 }
 
 
-def time_calls(write: Write, *tensors: torch.Tensor) -> float:
-    start = time.perf_counter()
-    for _ in range(CALLS):
-        write(*tensors)
-    if tensors[0].is_cuda:
-        torch.cuda.synchronize()
-    return (time.perf_counter() - start) / CALLS * 1e6
-
-
 def measure(write: Write, backend: str, rows: int, width: int, device: str) -> float:
     torch.compiler.reset()
     compiled = write if backend == "none" else torch.compile(write, backend=backend)
     buffer, row = torch.zeros(rows, width, device=device), torch.ones(1, width, device=device)
     at = torch.tensor([5], device=device)
-    times = [time_calls(compiled, buffer, at, row) for _ in range(ROUNDS + 1)]
+    wait = torch.get_device_module(device).synchronize
+    calls = PlainCalls(functools.partial(compiled, buffer, at, row), CALLS, wait)
+    times = [calls.time_round() for _ in range(ROUNDS + 1)]
     if not buffer[5].all() or buffer.count_nonzero() != width:
         raise RuntimeError(f"{backend} has not written just the row")
     return statistics.median(times[1:])
