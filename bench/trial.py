@@ -52,6 +52,7 @@ class Trial:
     def prepare(build: Callable[[], Case], with_inductor: bool) -> "Trial":
         """All that takes the host's time and little of the GPU's."""
         torch.manual_seed(0)
+        torch.backends.cudnn.benchmark = True
         with torch.device("cuda"):
             case = build()
         if case.dtype:
