@@ -93,11 +93,17 @@ HidetError *hidetBuilderAddConstant(HidetBuilder *builder, const char *name,
 /// The same in two steps, for a tensor that is gone when a builder needs it.
 HidetError *hidetConstantCreate(const HidetTensor *value,
                                 HidetConstant **result);
+/// Makes no copy. The elements must stay as they are until `release(context)`
+/// is called: once, on any thread, when no constant, builder, model, program or
+/// executable needs them any more. After an error it is not called.
+HidetError *hidetConstantLend(const HidetTensor *value,
+                              void (*release)(void *context), void *context,
+                              HidetConstant **result);
 HidetError *hidetBuilderAddSharedConstant(HidetBuilder *builder,
                                           const char *name,
                                           const HidetConstant *constant,
                                           HidetValue *result);
-/// Shows the copy, which must not be written.
+/// Shows the elements, which must not be written.
 void hidetConstantGet(const HidetConstant *constant, HidetTensor *result);
 void hidetConstantDestroy(HidetConstant *constant);
 /// The `i64` vector that holds the values of `dims`.

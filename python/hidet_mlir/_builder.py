@@ -1,7 +1,8 @@
 """The C API's graph builder."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
-from ctypes import byref, c_char_p, c_int32, c_size_t
+from ctypes import CFUNCTYPE, byref, c_char_p, c_int32, c_size_t, c_void_p
 from typing import Any, NewType
 
 from . import _arrays, _native
@@ -26,13 +27,26 @@ def pack_names(names: Iterable[str]) -> Any:
     return _native.array(c_char_p, (each.encode() for each in names))
 
 
-class Constant:
-    """The values that an array has now. A process holds one copy of equal large ones."""
+# The arrays that the library has borrowed, each under the number by which it gives it back.
+_loans: dict[int, _arrays.View] = {}
+_loan_numbers = itertools.count(1)
+_release = CFUNCTYPE(None, c_void_p)(_loans.__delitem__)
 
-    def __init__(self, value: Any) -> None:
+
+class Constant:
+    """The values that an array has now. A process holds one copy of equal large ones. An array that
+    `is_lent` is neither copied nor read here, and must not change while a model has it."""
+
+    def __init__(self, value: Any, is_lent: bool = False) -> None:
         shown = _arrays.view_on_host(value)
         self.dtype, self.shape = shown.dtype, shown.shape
-        self.handle = _native.create("Constant", "ConstantCreate", byref(shown.to_native()))
+        tensor = byref(shown.to_native())
+        if is_lent:
+            _loans[number := next(_loan_numbers)] = shown
+            loan = _release, c_void_p(number)
+            self.handle = _native.create("Constant", "ConstantLend", tensor, *loan)
+        else:
+            self.handle = _native.create("Constant", "ConstantCreate", tensor)
 
     def to_numpy(self) -> Any:
         shown = _native.Tensor()

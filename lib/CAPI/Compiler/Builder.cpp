@@ -58,6 +58,21 @@ HidetError *hidetConstantCreate(const HidetTensor *value,
   });
 }
 
+HidetError *hidetConstantLend(const HidetTensor *value,
+                              void (*release)(void *context), void *context,
+                              HidetConstant **result) {
+  return guard([&]() -> Error {
+    HIDET_TRY_ASSIGN(runtime::StaticType type, readType(value->type));
+    if (!release || (!value->data && type.getNumBytes()))
+      return makeError("a lent tensor needs elements, and a function that "
+                       "releases them");
+    std::shared_ptr<const void> loan = std::shared_ptr<void>(context, release);
+    *result = new HidetConstant{runtime::HostTensor(
+        std::move(type), static_cast<const char *>(value->data), loan)};
+    return Error::success();
+  });
+}
+
 HidetError *hidetBuilderAddSharedConstant(HidetBuilder *builder,
                                           const char *name,
                                           const HidetConstant *constant,
