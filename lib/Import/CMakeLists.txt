@@ -20,6 +20,7 @@ hidet_add_library(HidetImport USES_MLIR
   Onnx/Norms.cpp
   Onnx/OldForms.cpp
   Onnx/Operators.cpp
+  Onnx/PagedAttention.cpp
   Onnx/Products.cpp
   Onnx/Quantization.cpp
   Onnx/Reductions.cpp

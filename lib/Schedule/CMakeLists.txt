@@ -1,5 +1,6 @@
 hidet_add_library(HidetSchedule USES_MLIR
   ApplySchedule.cpp
+  Attention/Append.cpp
   Attention/Channel.cpp
   Attention/Cooperative.cpp
   Attention/KeyTiles.cpp

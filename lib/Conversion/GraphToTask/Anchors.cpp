@@ -52,10 +52,20 @@ struct AnchorBuilder {
       cast<task::TaskOp>(b.getBlock()->getParentOp())
           .setState(ArrayRef{getPosition(graph::kCachedKeys),
                              getPosition(graph::kCachedValues)});
-      ArrayRef<Expr> shape =
-          cast<task::BufferType>(cache.front().getType()).getShape();
-      Expr queries = cast<task::BufferType>(sources[0].getType()).getShape()[2];
-      for (const Expr &slack : {shape[0] - 1, shape[2] - queries})
+      auto getDim = [](Value buffer, size_t dim) {
+        return cast<task::BufferType>(buffer.getType()).getShape()[dim];
+      };
+      Expr queries = getDim(sources[0], 2);
+      Exprs slacks = {getDim(cache.front(), 0) - 1};
+      if (graph::isPaged(op)) {
+        for (Value list : cache.drop_front(graph::kCacheTable))
+          slacks.push_back(getDim(list, 0) - min(queries, 1));
+        for (Value mask : sources.slice(3, op.getMasks().size()))
+          slacks.push_back(getDim(mask, 3) - 1);
+      } else {
+        slacks.push_back(getDim(cache.front(), 2) - queries);
+      }
+      for (const Expr &slack : slacks)
         if (!slack.isNonNegative())
           task::RequireOp::create(b, slack, task::Relation::AtLeast, 0);
     }
@@ -67,6 +77,8 @@ struct AnchorBuilder {
     for (StringRef name : graph::kAttentionFlags)
       if (op->hasAttr(name))
         anchor->setAttr(name, b.getUnitAttr());
+    if (Attribute window = op->getAttr(graph::kWindowAttrName))
+      anchor->setAttr(graph::kWindowAttrName, window);
     for (auto [from, to] : llvm::zip_equal(op.getScores(), anchor.getScores()))
       buildScalarFunction(from.front(), to);
   }
@@ -132,6 +144,8 @@ static Expr countTerms(graph::AttentionOp op) {
                                        : op.getCache()[graph::kCachedValues];
   graph::AttentionDims dims(graph::getShape(op.getQuery().getType()),
                             graph::getShape(values.getType()));
+  if (graph::isPaged(op))
+    dims.keys = dims.keys * graph::getShape(values.getType())[0];
   return dims.depth + dims.keys;
 }
 

@@ -44,30 +44,57 @@ static LogicalResult verifyMask(const AttentionOperand &mask,
 
 static LogicalResult verifyCache(ArrayRef<AttentionOperand> cache,
                                  const AttentionDims &dims, Type element,
+                                 bool isCausal, bool isPaged,
                                  EmitErrorFn emitError) {
   if (cache.size() != kNumCacheParts || cache[kCachedKeys].shape.size() != 4)
-    return emitError() << "needs a cache of keys and values of rank 4, lengths "
-                          "and a selection";
-  if (dims.keys != dims.queries)
+    return emitError() << "needs a cache of keys and values of rank 4, "
+                       << (isPaged ? "a table and pages"
+                                   : "lengths and a selection");
+  if (dims.keys != dims.queries && (isCausal || !isPaged))
     return emitError() << "adds " << dims.keys.str() << " keys to its cache; "
                        << "it must add one for each of its "
                        << dims.queries.str() << " queries";
   Expr slots = cache[kCachedKeys].shape[0];
   Expr capacity = cache[kCachedKeys].shape[2];
   Type i32 = IntegerType::get(element.getContext(), 32);
-  const std::pair<StringRef, AttentionOperand> expected[] = {
+  std::pair<StringRef, AttentionOperand> expected[] = {
       {"cached keys", {{slots, dims.groups, capacity, dims.depth}, element}},
       {"cached values", {{slots, dims.groups, capacity, dims.width}, element}},
       {"lengths", {{slots}, i32}},
       {"selection", {{dims.batch}, i32}}};
+  if (isPaged) {
+    if (dims.batch != 1)
+      return emitError() << "is paged, so its batch must be 1, not "
+                         << dims.batch.str();
+    if (int64_t page = capacity.getConstant().value_or(0);
+        page < 1 || page > kMaxPosition)
+      return emitError() << "has pages of " << capacity.str()
+                         << " rows; that must be a constant from 1 to "
+                         << kMaxPosition;
+    auto getLength = [&](CachePart part) {
+      return cache[part].shape.empty() ? 1 : cache[part].shape.front();
+    };
+    expected[kCacheTable] = {
+        "table", {{getLength(kCacheTable), int64_t(kNumTableColumns)}, i32}};
+    expected[kCachePages] = {"pages", {{getLength(kCachePages)}, i32}};
+  }
   for (auto [found, part] : llvm::zip_equal(cache, expected))
     if (failed(verifyOperand(part.first, found, part.second, emitError)))
       return failure();
   return success();
 }
 
+/// The last dim of the masks of a paged cache.
+static Expr countDistances(ArrayRef<AttentionOperand> masks) {
+  for (const AttentionOperand &mask : masks)
+    if (!mask.shape.empty() && mask.shape.back() != 1)
+      return mask.shape.back();
+  return 1;
+}
+
 LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
                                      size_t numMasks, double scale,
+                                     bool isCausal, bool isPaged,
                                      EmitErrorFn emitError) {
   const AttentionOperand &query = operands[0], &key = operands[1],
                          &value = operands[2];
@@ -94,10 +121,13 @@ LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
   if (failed(verifyOperand("value", value, withLast(dims.width), emitError)) ||
       failed(verifyOperand("key", key, withLast(dims.depth), emitError)))
     return failure();
-  if (ArrayRef cache = operands.drop_front(3 + numMasks); !cache.empty()) {
-    if (failed(verifyCache(cache, dims, element, emitError)))
+  if (ArrayRef cache = operands.drop_front(3 + numMasks);
+      isPaged || !cache.empty()) {
+    if (failed(verifyCache(cache, dims, element, isCausal, isPaged, emitError)))
       return failure();
-    dims.keys = cache[kCachedKeys].shape[2];
+    dims.keys = !isPaged   ? cache[kCachedKeys].shape[2]
+                : isCausal ? countDistances(masks)
+                           : 1;
   }
   for (const AttentionOperand &mask : masks)
     if (failed(verifyMask(mask, dims.getScoreShape(), emitError)))
@@ -105,9 +135,24 @@ LogicalResult graph::verifyAttention(ArrayRef<AttentionOperand> operands,
   return success();
 }
 
+static LogicalResult verifyWindow(Operation *op) {
+  Attribute window = op->getAttr(kWindowAttrName);
+  if (!window)
+    return success();
+  auto number = dyn_cast<IntegerAttr>(window);
+  if (!number || !number.getType().isSignlessInteger(64) ||
+      number.getInt() < 1 || number.getInt() > kMaxPosition)
+    return op->emitOpError("has `window` = ")
+           << window << "; it must be an i64 from 1 to " << kMaxPosition;
+  if (!isPaged(op) || !op->hasAttr("causal"))
+    return op->emitOpError("has a `window`, so it must be paged and causal");
+  return success();
+}
+
 LogicalResult graph::verifyMaskRoles(Operation *op, ArrayRef<Type> elements,
                                      bool hasFill) {
-  if (failed(verifyFlags(op, kAttentionFlags)))
+  if (failed(verifyFlags(op, kAttentionFlags, {kWindowAttrName})) ||
+      failed(verifyWindow(op)))
     return failure();
   if (op->hasAttr(kSinksAttrName)) {
     if (elements.empty() || !elements.back().isFloat())
@@ -156,8 +201,11 @@ Type AttentionOp::inferType(Adaptor op, EmitErrorFn emitError) {
   auto operands = llvm::map_to_vector(op.getOperands(), [](Value tensor) {
     return AttentionOperand{shapeOf(tensor), getElementTypeOrSelf(tensor)};
   });
+  bool isPaged =
+      op.getAttributes() && op.getAttributes().contains(kPagedAttrName);
   if (failed(verifyAttention(operands, op.getMasks().size(),
-                             op.getScale().convertToDouble(), emitError)))
+                             op.getScale().convertToDouble(), op.getCausal(),
+                             isPaged, emitError)))
     return {};
   return getTensorType(
       AttentionDims(operands[0].shape, operands[2].shape).getResultShape(),
@@ -222,9 +270,9 @@ CanonicalForm AttentionOp::getCanonicalForm() {
   CanonicalForm form{llvm::map_to_vector<2>(getOperands(), getWhole),
                      getWhole(getResult())};
   for (auto [position, mask] : llvm::enumerate(getMasks())) {
-    Value values = getCache().empty() ? getValue() : getCache()[kCachedValues];
-    Exprs scores =
-        AttentionDims(shapeOf(getQuery()), shapeOf(values)).getScoreShape();
+    Exprs scores = getAttentionDims(*this, [](Value tensor) {
+                     return shapeOf(tensor);
+                   }).getScoreShape();
     form.operands[3 + position] = {
         scores, broadcastIndex(shapeOf(mask), getIdentityIndex(scores))};
   }

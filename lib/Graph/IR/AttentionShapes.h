@@ -11,7 +11,7 @@ namespace hidet::graph {
 /// The dims of attention, in either dialect.
 struct AttentionDims {
   /// The shapes have rank 4. With a cache, `value` is that of its values, and
-  /// `keys` becomes its capacity.
+  /// `keys` becomes its capacity. See also `getAttentionDims`.
   AttentionDims(llvm::ArrayRef<Expr> query, llvm::ArrayRef<Expr> value)
       : batch(query[0]), heads(query[1]), groups(value[1]), queries(query[2]),
         keys(value[2]), depth(query[3]), width(value[3]) {}
@@ -29,14 +29,59 @@ enum CachePart : uint8_t {
   kCachedValues,
   kCacheLengths,
   kCacheSelection,
-  kNumCacheParts
+  kNumCacheParts,
+  /// A paged cache has these instead of lengths and a selection.
+  kCacheTable = kCacheLengths,
+  kCachePages = kCacheSelection
+};
+
+/// What the table of a paged cache has for each sequence.
+enum TableColumn : uint8_t {
+  kFirstQuery,
+  kNumQueries,
+  kFirstRow,
+  kNumRows,
+  kNumPast,
+  kPageOffset,
+  kNumTableColumns
 };
 
 /// Flags of attention, beside those in KnownAttrs.h.
+inline constexpr llvm::StringLiteral kPagedAttrName = "paged";
 inline constexpr llvm::StringLiteral kSinksAttrName = "sinks";
 inline constexpr llvm::StringLiteral kUnroundedAttrName = "unrounded";
 inline constexpr llvm::StringRef kAttentionFlags[] = {
-    kAdditiveAttrName, kGuardedAttrName, kSinksAttrName, kUnroundedAttrName};
+    kAdditiveAttrName, kGuardedAttrName, kPagedAttrName, kSinksAttrName,
+    kUnroundedAttrName};
+/// An integer, and like the flags no property.
+inline constexpr llvm::StringLiteral kWindowAttrName = "window";
+/// A sequence in pages is no longer than this, so positions fit 32 bits.
+inline constexpr int64_t kMaxPosition = 1 << 28;
+
+inline bool isPaged(mlir::Operation *op) { return op->hasAttr(kPagedAttrName); }
+
+/// How many keys a query sees at most, or 0 if there is no limit.
+inline int64_t getWindow(mlir::Operation *op) {
+  auto window = op->getAttrOfType<mlir::IntegerAttr>(kWindowAttrName);
+  return window ? window.getInt() : 0;
+}
+
+/// The dims of `op`, in either dialect. With a paged cache, `keys` is the
+/// number of distances that the masks tell apart.
+template <typename Op, typename ShapeOf>
+AttentionDims getAttentionDims(Op op, ShapeOf shapeOf) {
+  AttentionDims dims(shapeOf(op.getQuery()),
+                     shapeOf(op.getCache().empty()
+                                 ? mlir::Value(op.getValue())
+                                 : op.getCache()[kCachedValues]));
+  if (!isPaged(op))
+    return dims;
+  dims.keys = 1;
+  for (mlir::Value mask : op.getMasks())
+    if (auto shape = shapeOf(mask); !shape.empty() && shape.back() != 1)
+      dims.keys = shape.back();
+  return dims;
+}
 
 /// What the operands after `mask` are for, in either dialect.
 struct MaskRoles {
@@ -74,6 +119,7 @@ struct AttentionOperand {
 /// Takes the query, key and value, `numMasks` masks, and the parts of a cache.
 mlir::LogicalResult verifyAttention(llvm::ArrayRef<AttentionOperand> operands,
                                     size_t numMasks, double scale,
+                                    bool isCausal, bool isPaged,
                                     EmitErrorFn emitError);
 
 /// Checks that `MaskRoles` can be found for `op`, whose operands after `mask`

@@ -51,13 +51,15 @@ LogicalResult graph::verifyKnownAttr(ArrayRef<KnownAttr> table,
   return success();
 }
 
-LogicalResult graph::verifyFlags(Operation *op, ArrayRef<StringRef> flags) {
+LogicalResult graph::verifyFlags(Operation *op, ArrayRef<StringRef> flags,
+                                 ArrayRef<StringRef> others) {
   for (NamedAttribute attribute : op->getDiscardableAttrs()) {
     StringRef name = attribute.getName();
-    if (name.contains('.'))
+    if (name.contains('.') || llvm::is_contained(others, name))
       continue;
     if (!llvm::is_contained(flags, name)) {
       SmallVector<StringRef> known(flags);
+      llvm::append_range(known, others);
       llvm::append_range(known, op->getName().getAttributeNames());
       llvm::erase(known, "operandSegmentSizes");
       llvm::sort(known);

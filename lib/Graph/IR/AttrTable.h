@@ -58,9 +58,10 @@ mlir::LogicalResult verifyKnownAttr(llvm::ArrayRef<KnownAttr> table,
                                     mlir::NamedAttribute attribute);
 
 /// Checks the attributes of `op` that are no properties and name no dialect.
-/// Each must be one of `flags`, and have no value.
+/// Each must be one of `flags`, and have no value, or one of `others`.
 mlir::LogicalResult verifyFlags(mlir::Operation *op,
-                                llvm::ArrayRef<llvm::StringRef> flags);
+                                llvm::ArrayRef<llvm::StringRef> flags,
+                                llvm::ArrayRef<llvm::StringRef> others = {});
 
 } // namespace hidet::graph
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/Onnx/Node.h"
+#include "Import/Onnx/PagedAttention.h"
 #include "Import/Onnx/Sampling.h"
 
 using namespace hidet;
@@ -193,6 +194,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"Narrow", buildNarrow, 2, "axis step"},
       {"NotEqual", buildNamesake, 2},
       {"Opaque", buildOpaque},
+      {"PagedAttention", buildPagedAttention, 7, "cap causal scale window"},
       {"Positions", buildPositions, 2, "user"},
       {"ReduceBags", buildReduceBags, 4, "kind"},
       {"ReduceVariance", buildVariance, 1, "axes correction keepdims"},

@@ -10,10 +10,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Schedule/Attention/Append.h"
 #include "Schedule/Attention/KeyTiles.h"
 #include "Schedule/Attention/PackedMask.h"
 #include "Schedule/Attention/Parts.h"
-#include "Schedule/Plain.h"
 
 using namespace hidet;
 using namespace hidet::schedule;
@@ -115,33 +115,6 @@ private:
 };
 
 } // namespace
-
-/// Builds the kernels that write the new keys and values into the cache.
-static void appendToCache(const Problem &problem) {
-  AttentionOp op = problem.op;
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  for (auto [added, part] : {std::pair(op.getKey(), graph::kCachedKeys),
-                             {op.getValue(), graph::kCachedValues}}) {
-    b.setInsertionPoint(op);
-    auto rows = EpilogueOp::create(b, added.getType());
-    b.setInsertionPointToStart(rows.getBody());
-    IndexScope scope;
-    Exprs at = scope.getExprs(rows.getBody()->getArguments().drop_back());
-    Sequence sequence(b, scope, op, at[0]);
-    scope.store(b, b.getLoc(), rows.getBody()->getArguments().back(),
-                op.getCache()[part],
-                {sequence.slot, at[1], sequence.past + at[2], at[3]});
-    YieldOp::create(b);
-
-    auto buildElement = [&](ImplicitLocOpBuilder &builder, ValueRange index) {
-      IndexScope own;
-      return own.load(builder, builder.getLoc(), added, own.getExprs(index));
-    };
-    int64_t lanes =
-        problem.getLanes(added.getType().getShape().back().getConstantTerm());
-    buildPlainKernel(op, rows, {.lanes = lanes}, buildElement);
-  }
-}
 
 /// Starts copying the rows from `corner` on, with zeros from row `end` on. The
 /// rows may run on through several `heads`.
@@ -363,7 +336,7 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
     for (int64_t extent : {knobs.m, knobs.n, knobs.warpM})
       if (extent < 16 || extent > 128 || !llvm::isPowerOf2_64(extent))
         return false;
-    if (knobs.parts < 0 || knobs.parts > 64 ||
+    if (problem.isPaged || knobs.parts < 0 || knobs.parts > 64 ||
         (knobs.skips && !Survey::isPossible(problem, knobs.n)))
       return false;
     if (knobs.packs &&
@@ -428,7 +401,7 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
                           groups * tiles * (bytes / 20) / Expr::processors()));
     }
     Expr time =
-        getCycleTime(cycles) + kLaunchNanoseconds * (problem.hasCache ? 3 : 1);
+        getCycleTime(cycles) + kLaunchNanoseconds * (problem.hasCache ? 2 : 1);
     if (knobs.skips)
       time = time + Survey::getTime(problem);
     for (const ScoreOperand &operand : problem.operands)

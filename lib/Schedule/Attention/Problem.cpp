@@ -42,11 +42,20 @@ Problem::Problem(AttentionOp op)
                                         slices == 1 ? 16 : 64)),
       element(op.getOutput().getType().getElementType()),
       elementBytes(getElementBytes(element)), isCausal(op.getCausal()),
-      hasCache(!op.getCache().empty()),
+      hasCache(!op.getCache().empty()), isPaged(graph::isPaged(op)),
       usesTensorCores(op.getMma() != graph::MmaMode::Simt),
       isCompensated(element.isF32() && op.getMma() != graph::MmaMode::Tf32) {
   for (auto [position, buffer] : llvm::enumerate(roles.all))
     operands.emplace_back(buffer, position >= roles.inputs.size());
+  if (!isPaged)
+    return;
+  auto getShape = [](Value buffer) {
+    return cast<BufferType>(buffer.getType()).getShape();
+  };
+  page = getShape(op.getCache()[graph::kCachedKeys])[2].getConstantTerm();
+  window = graph::getWindow(op);
+  sequences = getShape(op.getCache()[graph::kCacheTable])[0];
+  newRows = getShape(op.getKey())[2];
 }
 
 std::optional<std::string> Problem::findRefusal(AttentionOp op) {
@@ -68,6 +77,8 @@ std::optional<std::string> Problem::findRefusal(AttentionOp op) {
 }
 
 Expr Problem::getMeanKeys(int64_t rows) const {
+  if (isPaged)
+    return std::min<int64_t>(window ? window + rows : INT64_MAX, 1024);
   Expr keys = hasCache ? max(dims.keys / 4, dims.queries) : dims.keys;
   return isCausal ? max(keys - max(dims.queries - rows, 0) / 2, 1) : keys;
 }

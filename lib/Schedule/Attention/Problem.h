@@ -37,7 +37,7 @@ struct Problem {
     return std::gcd(extent, kVectorBytes / elementBytes);
   }
   /// For costs: the keys that `rows` adjacent queries see on average. A cache
-  /// is taken to be a quarter full.
+  /// is taken to be a quarter full, and a sequence in pages to hold 1,024 keys.
   Expr getMeanKeys(int64_t rows) const;
   /// The shape to which all masks broadcast.
   Exprs getMaskShape() const;
@@ -55,7 +55,11 @@ struct Problem {
   int64_t paddedDepth, paddedWidth;
   mlir::Type element;
   int64_t elementBytes;
-  bool isCausal, hasCache, usesTensorCores, isCompensated;
+  bool isCausal, hasCache, isPaged, usesTensorCores, isCompensated;
+  /// Of a paged cache: the rows of a page, the window or 0, and how many
+  /// sequences there are and how many rows they add.
+  int64_t page = 0, window = 0;
+  Expr sequences, newRows;
 };
 
 /// What the templates of attention have in common.
@@ -71,7 +75,7 @@ protected:
   virtual Expr getCost(const Problem &problem, const Knobs &knobs) const = 0;
   virtual void addGuards(const Problem &problem, const Knobs &,
                          llvm::SmallVectorImpl<Guard> &guards) const {
-    if (!problem.dims.keys.getConstant())
+    if (!problem.isPaged && !problem.dims.keys.getConstant())
       guards.push_back({problem.dims.keys, task::Relation::AtLeast, 1});
   }
   virtual void build(const Problem &problem, const Knobs &knobs,

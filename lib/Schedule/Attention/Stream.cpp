@@ -11,10 +11,14 @@
 // there are several parts, the last one does only that. The first step of the
 // old rows may be loaded while the kernel before still runs.
 //
+// With a paged cache, the rows of a block belong to one query, and an earlier
+// kernel has written the new rows.
+//
 // On the CPU, a block and its one team are one thread.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Schedule/Attention/Append.h"
 #include "Schedule/Attention/Parts.h"
 #include "Schedule/Plain.h"
 #include "Task/Transforms/EarlyLoads.h"
@@ -45,12 +49,16 @@ struct Knobs {
   }
   Exprs getTiles(const Problem &problem) const {
     const graph::AttentionDims &dims = problem.dims;
+    if (problem.isPaged)
+      return {dims.queries, dims.groups,
+              ceilDiv(dims.getHeadsPerGroup(), rows)};
     return {dims.batch, dims.groups,
             ceilDiv(dims.queries * dims.getHeadsPerGroup(), rows)};
   }
   /// The parts that divide the keys, or those of a cache.
   int64_t getStreams(const Problem &problem) const {
-    return problem.hasCache && parts > 1 ? parts - 1 : parts;
+    return problem.hasCache && !problem.isPaged && parts > 1 ? parts - 1
+                                                             : parts;
   }
 };
 
@@ -88,8 +96,9 @@ public:
 private:
   /// Keys that lie together, of which the first has the position `first`.
   struct Source {
-    Value keys, values;
-    Expr slot, first, count;
+    /// Whether they are the new rows, and come from the operands.
+    bool isAdded;
+    Expr first, count;
   };
   /// The keys that a team has loaded at once, with their values.
   struct Step {
@@ -136,7 +145,8 @@ private:
   Value scratch;
   KernelBuilder b;
   Softmax softmax;
-  Expr batch, group, firstRow, part, team, member;
+  /// Rows count the heads of the group for each query.
+  Expr batch, group, firstRow, endRow, part, team, member;
   std::optional<Sequence> sequence;
   SmallVector<Row, 4> rows;
 };
@@ -195,9 +205,16 @@ Kernel::Step Kernel::loadStep(const Source &source, const Expr &firstKey,
     step.wanted.push_back(firstKey + turn * teams.count + team);
     step.loaded.push_back(
         b.let(min(step.wanted.back(), max(source.count - 1, 0))));
-    Exprs corner = {source.slot, group, step.loaded.back()};
-    step.keys.push_back(load(source.keys, corner, problem.depth));
-    step.values.push_back(load(source.values, corner, problem.width));
+    Exprs corner =
+        source.isAdded
+            ? Exprs{batch, group, step.loaded.back()}
+            : sequence->locate(group, source.first + step.loaded.back());
+    step.keys.push_back(
+        load(source.isAdded ? problem.op.getKey() : sequence->keys, corner,
+             problem.depth));
+    step.values.push_back(
+        load(source.isAdded ? problem.op.getValue() : sequence->values, corner,
+             problem.width));
   }
   return step;
 }
@@ -227,15 +244,15 @@ void Kernel::addStep(const Source &source, Step step) {
 
   for (Row &row : rows) {
     Expr seen = source.count;
-    if (problem.isCausal)
-      seen = min(seen, sequence->past + row.query + 1 - source.first);
+    if (problem.isCausal && !problem.isPaged)
+      seen = min(seen, sequence->getEnd(row.query) - source.first);
     Scalars weights;
     for (auto [position, clamped, key] :
          llvm::zip_equal(wanted, loaded, keys)) {
       Values masks;
+      Expr column = sequence->getMaskColumn(row.query, source.first + clamped);
       for (Value mask : problem.roles.all)
-        masks.push_back(
-            b.load(mask, {batch, row.head, row.query, source.first + clamped}));
+        masks.push_back(b.load(mask, {batch, row.head, row.query, column}));
       Scalar score = softmax.getScore(multiply(row.elements, key), masks);
       weights.push_back(
           select(wrap(b, b.less(position, seen)), score, -kInfinity));
@@ -292,22 +309,23 @@ void Kernel::loadQueries() {
       b, b.getZeroAttr(VectorType::get(teams.lanes, b.getF32Type())));
   for (int64_t offset : llvm::seq(knobs.rows)) {
     // Rows beyond the end repeat the last one.
-    Expr own = b.let(min(firstRow + offset, dims.queries * heads - 1));
+    Expr own = b.let(min(firstRow + offset, endRow - 1));
     Expr head = b.let(group * heads + own % heads), query = b.let(own / heads);
     Values elements =
         load(problem.op.getQuery(), {batch, head, query}, problem.depth);
     for (Value &vector : elements)
       vector = b.convert(vector, b.getF32Type());
-    rows.push_back({head, query, elements, beginRow(b, softmax, dims.keys),
-                    Values(teams.getVectors(problem.width), zeros)});
+    rows.push_back(
+        {head, query, elements,
+         beginRow(b, softmax, problem.isPaged ? sequence->count : dims.keys),
+         Values(teams.getVectors(problem.width), zeros)});
   }
 }
 
 /// The keys that the last row sees.
 Expr Kernel::countSeen() {
-  return problem.isCausal
-             ? b.let(max(sequence->past + rows.back().query + 1, 0))
-             : sequence->count;
+  return problem.isCausal ? b.let(max(sequence->getEnd(rows.back().query), 0))
+                          : sequence->count;
 }
 
 /// A decoding step has about one step of old rows for each part, and one new
@@ -321,7 +339,7 @@ void Kernel::attendWithCache(Value isLastTile) {
   int64_t stride = perStep * knobs.getStreams(problem);
   // 1 in the part that takes the new rows, and else 0.
   Expr isLast = (part + 1) / knobs.parts;
-  Source old{sequence->keys, sequence->values, sequence->slot, 0,
+  Source old{/*isAdded=*/false, 0,
              knobs.parts == 1 ? sequence->past
                               : b.let(sequence->past * (1 - isLast))};
   Step firstOld = loadStep(old, part * perStep, knobs.unroll);
@@ -329,8 +347,8 @@ void Kernel::attendWithCache(Value isLastTile) {
     AwaitEarlierKernelsOp::create(b, /*run_ahead=*/true);
 
   loadQueries();
-  Source added{problem.op.getKey(), problem.op.getValue(), batch,
-               sequence->past, b.let((countSeen() - sequence->past) * isLast)};
+  Source added{/*isAdded=*/true, sequence->past,
+               b.let((countSeen() - sequence->past) * isLast)};
   Step firstAdded = loadStep(added, 0, /*turns=*/1);
 
   auto addOld = [&](const Step &step) { addStep(old, step); };
@@ -351,20 +369,22 @@ void Kernel::build() {
   Exprs shape = knobs.getTiles(problem);
   shape.push_back(knobs.parts);
   Exprs at = b.let(delinearize(b.getBlock(), shape));
-  batch = at[0];
+  Expr heads = dims.getHeadsPerGroup();
+  batch = problem.isPaged ? 0 : at[0];
   group = at[1];
-  firstRow = at[2] * knobs.rows;
+  firstRow = at[2] * knobs.rows + (problem.isPaged ? at[0] * heads : 0);
+  endRow = (problem.isPaged ? at[0] + 1 : dims.queries) * heads;
   part = at[3];
   team = teams.count == 1 ? 0 : b.let(b.getThread() / teams.members);
   member = b.let(b.getThread() % teams.members);
 
-  if (problem.hasCache) {
+  if (problem.hasCache && !problem.isPaged) {
     attendWithCache(b.equal(at[2], shape[2] - 1));
   } else {
-    sequence.emplace(b, b.getScope(), problem.op, batch);
+    sequence = Sequence::ofQuery(b, b.getScope(), problem.op, batch, at[0]);
     loadQueries();
-    Source all{sequence->keys, sequence->values, sequence->slot, 0,
-               countSeen()};
+    Expr first = b.let(sequence->getBegin(at[0]));
+    Source all{/*isAdded=*/false, first, b.let(countSeen() - first)};
     int64_t perStep = teams.count * knobs.unroll;
     stream(all, part * perStep, perStep * knobs.parts,
            [&](const Step &step) { addStep(all, step); });
@@ -375,7 +395,7 @@ void Kernel::build() {
 /// The body takes the index of the block's `row`, unless it is beyond the end.
 void Kernel::withRow(const Expr &row, function_ref<void(Exprs)> body) {
   Expr heads = dims.getHeadsPerGroup(), own = b.let(firstRow + row);
-  b.when(b.less(own, dims.queries * heads),
+  b.when(b.less(own, endRow),
          [&] { body({batch, group * heads + own % heads, own / heads}); });
 }
 
@@ -477,10 +497,19 @@ private:
   }
   bool isForHost() const override { return isHost; }
 
+  /// The heads of a group share the keys that are loaded and widened.
+  static Knobs getHostKnobs(const Problem &problem) {
+    int64_t heads = problem.dims.getHeadsPerGroup().getConstant().value_or(1);
+    int64_t rows = problem.isPaged ? 4 : 1;
+    while (heads % rows != 0)
+      --rows;
+    return {rows, /*threads=*/1, /*unroll=*/4, /*parts=*/1};
+  }
+
   SmallVector<Knobs> getSpace(const Problem &problem,
                               const Architecture &) const override {
     if (isHost)
-      return {{/*rows=*/1, /*threads=*/1, /*unroll=*/4, /*parts=*/1}};
+      return {getHostKnobs(problem)};
     SmallVector<Knobs> space;
     for (int64_t rows : {1, 2, 4, 8})
       for (int64_t parts : {1, 3, 8, 32})
@@ -562,6 +591,8 @@ private:
 
   void build(const Problem &problem, const Knobs &knobs,
              const Architecture &architecture) const override {
+    if (problem.isPaged)
+      appendToCache(problem, isHost);
     if (knobs.parts <= architecture.clusterBlocks)
       return Kernel(problem, knobs, /*scratch=*/Value()).build();
     Value scratch = allocateParts(problem, knobs.parts);

@@ -20,34 +20,6 @@ static Type getElementType(Value buffer) {
   return cast<BufferType>(buffer.getType()).getElementType();
 }
 
-graph::AttentionDims task::getDims(AttentionOp op) {
-  return {getShape(op.getQuery()),
-          getShape(op.getCache().empty()
-                       ? op.getValue()
-                       : op.getCache()[graph::kCachedValues])};
-}
-
-Sequence::Sequence(ImplicitLocOpBuilder &b, IndexScope &scope, AttentionOp op,
-                   const Expr &batch)
-    : keys(op.getKey()), values(op.getValue()), slot(batch) {
-  graph::AttentionDims dims = getDims(op);
-  past = dims.keys - dims.queries;
-  if (OperandRange cache = op.getCache(); !cache.empty()) {
-    auto read = [&](graph::CachePart part, const Expr &at, const Expr &most) {
-      Scalar found(b, scope.load(b, b.getLoc(), cache[part], {at}),
-                   b.getI32Type());
-      Expr index = scope.getExpr(arith::IndexCastOp::create(
-          b, b.getIndexType(), max(found, 0).getValue()));
-      return scope.getExpr(scope.materialize(b, b.getLoc(), min(index, most)));
-    };
-    keys = cache[graph::kCachedKeys];
-    values = cache[graph::kCachedValues];
-    slot = read(graph::kCacheSelection, batch, getShape(keys)[0] - 1);
-    past = read(graph::kCacheLengths, slot, past);
-  }
-  count = past + dims.queries;
-}
-
 Scalar task::buildScore(ImplicitLocOpBuilder &builder, AttentionOp op,
                         Scalar product, ValueRange elements,
                         std::optional<double> otherScale) {
@@ -104,9 +76,9 @@ LogicalResult AttentionOp::verify() {
         return graph::AttentionOperand{Exprs(getShape(buffer)),
                                        getElementType(buffer)};
       });
-  if (failed(graph::verifyAttention(operands, getMasks().size(),
-                                    getScale().convertToDouble(),
-                                    [&] { return emitOpError(); })))
+  if (failed(graph::verifyAttention(
+          operands, getMasks().size(), getScale().convertToDouble(),
+          getCausal(), graph::isPaged(*this), [&] { return emitOpError(); })))
     return failure();
   for (Value cached : getCache().take_front(graph::kCacheLengths))
     if (!isa<BlockArgument>(cached) || getParentOp().isReadOnly(cached))
@@ -142,6 +114,9 @@ TypedValue<BufferType> AttentionOp::getDestination() { return getOutput(); }
 
 Expr AttentionOp::getReadsPerElement() {
   graph::AttentionDims dims = getDims(*this);
+  if (graph::isPaged(*this))
+    dims.keys =
+        getShape(getCache().front())[2] * getShape(getCache().front())[0];
   return dims.keys * (dims.depth * 4 + 1);
 }
 
@@ -170,14 +145,28 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
                   getElementType(buffer))
         .castTo(wide);
   };
-  Sequence sequence(b, scope, *this, at[0]);
+  Sequence sequence = Sequence::ofQuery(b, scope, *this, at[0], at[2]);
+  auto let = [&](const Expr &expr) {
+    return scope.getExpr(scope.materialize(b, loc, expr));
+  };
   // Other threads may be writing the new rows, so those come from the operands.
   auto loadRow = [&](Value all, Value added, const Expr &key, const Expr &k) {
-    Scalar earlier = load(all, {sequence.slot, group, key, k});
+    auto loadEarlier = [&] {
+      Exprs row = sequence.locate(group, key);
+      return load(all, {row[0], row[1], row[2], k});
+    };
     if (all == added)
-      return earlier;
-    Scalar later = load(added, {at[0], group, max(key - sequence.past, 0), k});
-    return select(isLess(key, sequence.past), earlier, later);
+      return loadEarlier();
+    auto branch =
+        scf::IfOp::create(b, wide, isLess(key, sequence.past).getValue(),
+                          /*withElseRegion=*/true);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(branch.thenBlock());
+    scf::YieldOp::create(b, loadEarlier().getValue());
+    b.setInsertionPointToStart(branch.elseBlock());
+    Expr row = let(sequence.firstRow + key - sequence.past);
+    scf::YieldOp::create(b, load(added, {at[0], group, row, k}).getValue());
+    return Scalar(b, branch.getResult(0), wide);
   };
   auto wrap = [&](ValueRange values) {
     return llvm::map_to_vector<2>(
@@ -209,38 +198,51 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
           fma(query, loadRow(sequence.keys, getKey(), key, k), sum[0])};
     };
     Scalar product = loop(dims.depth, {zero}, addProduct).front();
+    Expr column = sequence.getMaskColumn(at[2], key);
     auto masks = llvm::map_to_vector(roles.all, [&](Value mask) {
-      return scope.load(b, loc, mask, {at[0], at[1], at[2], key});
+      return scope.load(b, loc, mask, {at[0], at[1], at[2], column});
     });
     return buildScore(b, *this, product, masks);
   };
 
-  auto append = [&](Value added, Value all) {
-    loop(getShape(all).back(), {}, [&](const Expr &k, const Scalars &) {
-      scope.store(b, loc, scope.load(b, loc, added, {at[0], group, at[2], k}),
-                  all, {sequence.slot, group, sequence.past + at[2], k});
-      return Scalars();
-    });
+  // The queries of a sequence write its new rows in turn.
+  auto append = [&](const Expr &turn, const Scalars &) {
+    Expr own =
+        let(max(at[2] - sequence.firstQuery, 0) + turn * sequence.queries);
+    Exprs row = sequence.locate(group, sequence.past + own);
+    for (auto [added, all] : {std::pair<Value, Value>(getKey(), sequence.keys),
+                              {getValue(), sequence.values}})
+      loop(getShape(all).back(), {}, [&](const Expr &k, const Scalars &) {
+        scope.store(b, loc,
+                    scope.load(b, loc, added,
+                               {at[0], group, sequence.firstRow + own, k}),
+                    all, {row[0], row[1], row[2], k});
+        return Scalars();
+      });
+    return Scalars();
   };
   if (!getCache().empty()) {
-    append(getKey(), sequence.keys);
-    append(getValue(), sequence.values);
+    Expr left =
+        sequence.count - sequence.past - max(at[2] - sequence.firstQuery, 0);
+    loop(ceilDiv(let(max(left, 0)), sequence.queries), {}, append);
   }
 
-  Expr seen = getCausal() ? sequence.past + at[2] + 1 : sequence.count;
+  Expr begin = let(sequence.getBegin(at[2]));
+  Expr seen = sequence.getEnd(at[2]) - begin;
   Scalar sink = roles.sinks ? load(roles.sinks, {at[0], at[1], at[2], 0})
                             : zero.constant(-kInfinity);
   Scalar top = loop(seen, {sink}, [&](const Expr &key, const Scalars &state) {
-                 return Scalars{max(state[0], getScore(key))};
+                 return Scalars{max(state[0], getScore(begin + key))};
                }).front();
   Scalars sums =
       loop(seen, {roles.sinks ? exp(sink - top) : zero, zero},
            [&](const Expr &key, const Scalars &state) {
-             Scalar weight = exp(getScore(key) - top);
-             Scalar value = loadRow(sequence.values, getValue(), key, at[3]);
+             Scalar weight = exp(getScore(begin + key) - top);
+             Scalar value =
+                 loadRow(sequence.values, getValue(), begin + key, at[3]);
              return Scalars{state[0] + weight, fma(weight, value, state[1])};
            });
-  Scalar result = select(isLess(0, dims.keys), sums[1] / sums[0], zero);
+  Scalar result = select(isLess(0, sequence.count), sums[1] / sums[0], zero);
   return buildGuard(b, *this, sums[0], result.castTo(element).getValue());
 }
 

@@ -1,5 +1,6 @@
 hidet_add_library(HidetTaskIR USES_MLIR
   AttentionOps.cpp
+  AttentionSequence.cpp
   BinOps.cpp
   CheckOps.cpp
   ComputeOps.cpp

@@ -112,7 +112,7 @@ func.func @f(%x: !T) {
 
 !T = tensor<1x1x4x8xf16>
 func.func @f(%x: !T) {
-  // expected-error @below {{has the unknown attribute "casual"; those known are additive, causal, fill, guarded, mma, scale, sinks, unrounded}}
+  // expected-error @below {{has the unknown attribute "casual"; those known are additive, causal, fill, guarded, mma, paged, scale, sinks, unrounded, window}}
   %0 = hgraph.attention %x, %x, %x {scale = 1.0, casual} : (!T, !T, !T) -> !T
   return
 }

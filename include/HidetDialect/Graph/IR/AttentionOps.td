@@ -64,6 +64,32 @@ def Graph_AttentionOp : Op<Graph_Dialect, "attention", [
     Tensors may stand for the two states if they are arguments that nothing else
     uses; `hidet-forward-state` makes states of them.
 
+    With the unit attribute `paged`, the batch is 1, and sequences of unequal
+    lengths lie one after the other along the queries and along the rows of
+    `key` and `value`. The cache is then:
+
+    | Tensor | Shape                       | Meaning                            |
+    |--------|-----------------------------|------------------------------------|
+    | keys   | [pool, groups, page, depth] | `page` is a constant               |
+    | values | [pool, groups, page, width] |                                    |
+    | table  | [sequences, 6] of `i32`     | a row for each sequence, in order  |
+    | pages  | [listed] of `i32`           | the sequences' lists of pages      |
+
+    A row of the table has the sequence's first query, its queries (at least
+    one), its first new row, its new rows, the keys that it held before, and an
+    offset. Its position `p` is row `p % page` of the page
+    `pages[offset + p / page]`. The new rows are written after those that it
+    held, and the rest of the last page that is written may change. No other
+    sequence may read such a page. What else lies in the pool has no effect, and
+    numbers that would lead outside a tensor are clamped.
+
+    With `causal`, each query of a paged cache has a new row, and sees the keys
+    up to that. The integer attribute `window` limits these to the last so many,
+    and pages that no query sees need not be listed. The last dim of a mask is
+    then the distance from the key to the query, and its last element serves all
+    greater ones. Without `causal`, that dim is 1, and a sequence may have any
+    number of new rows.
+
     ```mlir
     %y = hgraph.attention %q, %k, %v mask %m {scale = 0.125, causal}
         : (tensor<2x8x5x64xf16>, tensor<2x4x9x64xf16>, tensor<2x4x9x64xf16>,
