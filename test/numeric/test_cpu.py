@@ -143,6 +143,32 @@ class Elements(CpuTest):
         self.check_schedule(g, outputs, "cpu_elements", lanes=lanes, transpose=distance)
 
 
+class Bins(CpuTest):
+    devices = ("cpu",)
+
+    @for_each(symbolic=[False, True])
+    def test_threads_share_many_places(self, symbolic):
+        g = self.graph(symbolic=symbolic)
+        count, outputs = g.dim("count", 2500), []
+        for kind, dtype, places, columns, positions in (
+            ("max", I32, 200_003, 1, 1),
+            ("sum", F16, 10_001, 21, 1),
+            ("sum", F32, 70_001, 3, 3),
+        ):
+            x = g.input(dtype, (1, g.dim(f"places{columns}", places), columns), 1)
+            # Many meet, and some are outside.
+            at = g.generator.integers(-9, places + 9, (1, 50, positions)).repeat(50, 1)
+            at[0, :1200] = g.generator.integers(0, places, (1200, positions))
+            at[0, :4] = [[-1], [0], [places - 1], [places]]
+            values = g.generator.integers(-9, 9, (1, 2500, columns))
+            operands = (
+                g.input(I32, (1, count, positions), at),
+                g.input(dtype, (1, count, columns), values),
+            )
+            outputs.append(g.accumulate(kind, x, *operands))
+        self.check(g, outputs, "--threads=3")
+
+
 class Numbers(CpuTest):
     devices = ("cpu",)
 

@@ -229,6 +229,15 @@ class Roundings(EagerCase):
 
         self.check(function, torch.full((1, 2, 4, 4), 60000.0, device=DEVICE).half())
 
+    def test_long_sums_whose_roundings_go_one_way(self):
+        def function(x):
+            return x.sum(), x.view(2, -1).mean(1), x.view(512, -1).sum(0)
+
+        x = torch.full((1 << 17,), 0.1, device=DEVICE)
+        pairs = zip(compile_strictly(function)(x), function(x.double()), strict=True)
+        for found, exact in pairs:
+            torch.testing.assert_close(found.double(), exact, atol=0, rtol=8 * torch.finfo().eps)
+
     def test_weight_norm(self):
         v, g = torch.full((2, 16), 30000.0, device=DEVICE).half(), tensor([[2], [4]], torch.float16)
         self.check(lambda v, g: torch._weight_norm(v, g, 0), v, g)

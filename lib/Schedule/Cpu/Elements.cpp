@@ -9,6 +9,7 @@
 
 #include "HidetDialect/Task/IR/BinOps.h"
 #include "HidetDialect/Task/IR/OrderOps.h"
+#include "HidetDialect/Task/IR/ReductionOps.h"
 #include "Schedule/Cpu/BlockBuilder.h"
 #include "Schedule/Cpu/Templates.h"
 #include "Schedule/Plain.h"
@@ -40,8 +41,17 @@ struct Knobs {
   }
 };
 
+/// Whether it sums so many terms in sequence that f32 would lose digits.
+bool needsWideSums(Operation *anchor) {
+  constexpr int64_t kMaxTerms = 32;
+  using enum graph::ReduceKind;
+  auto op = dyn_cast<ReduceOp>(anchor);
+  return op && llvm::is_contained({Sum, Mean, Variance}, op.getKind()) &&
+         op.getReadsPerElement().getConstant().value_or(INT64_MAX) > kMaxTerms;
+}
+
 void buildOverRows(AnchorOpInterface anchor, const Knobs &knobs) {
-  Definition definition(anchor, /*wideSums=*/false);
+  Definition definition(anchor, needsWideSums(anchor));
   ArrayRef<Expr> outer = ArrayRef(definition.shape).drop_back(knobs.rowDims);
   ArrayRef<Expr> inner = ArrayRef(definition.shape).take_back(knobs.rowDims);
   Expr rows = product(outer), length = product(inner);

@@ -18,6 +18,10 @@ using namespace hidet::schedule::cpu;
 using namespace hidet::task;
 using namespace mlir;
 
+/// The terms that are summed in sequence. Their roundings may all go one way,
+/// so the error grows with this number.
+constexpr int64_t kChain = 16;
+
 namespace {
 
 struct Knobs {
@@ -54,24 +58,19 @@ public:
   }
 
 private:
-  /// Runs are short enough for f32 sums, and to be cached for a second fold.
+  /// Runs are short enough to be cached for a second fold.
   State summarizeLine() {
-    int64_t limit = 256 * lanes;
+    int64_t limit = kChain * kChain * lanes;
     if (length.getConstant().value_or(INT64_MAX) <= limit) {
       size = length;
       return reducer->summarize(*this);
     }
     Monoid monoid = reducer->getMonoid();
     Expr runs = b.let(ceilDiv(length, limit));
-    // In two levels, as the error of a sum in sequence grows with its length.
-    constexpr int64_t kGroup = 256;
-    return combine(monoid, ceilDiv(runs, kGroup), [&](const Expr &group) {
-      return combine(monoid, b.getPieceSize(runs, group, kGroup),
-                     [&](const Expr &i) {
-                       first = (group * kGroup + i) * limit;
-                       size = b.getPieceSize(length, group * kGroup + i, limit);
-                       return reducer->summarize(*this);
-                     });
+    return combineInLevels(monoid, runs, /*levels=*/4, [&](const Expr &run) {
+      first = run * limit;
+      size = b.getPieceSize(length, run, limit);
+      return reducer->summarize(*this);
     });
   }
 
@@ -112,7 +111,8 @@ private:
 
     Expr vectors = b.let(size / lanes), done = vectors * lanes;
     widen(Expr::lane(), lanes, [&](const Expr &lane) {
-      set(lane, combine(monoid, vectors, [&](const Expr &i) {
+      set(lane,
+          combineInLevels(monoid, vectors, /*levels=*/2, [&](const Expr &i) {
             return getTerm(i * lanes + lane);
           }));
     });
@@ -141,6 +141,20 @@ private:
           monoid.combine(reducer->restore(carried, identity), getState(i)));
     };
     return reducer->restore(b.loop(count, getValues(identity), step), identity);
+  }
+
+  /// The same in nested loops, of which the inner ones take `kChain` steps.
+  State combineInLevels(const Monoid &monoid, const Expr &count, int levels,
+                        function_ref<State(const Expr &)> getState) {
+    if (levels == 1 || count.getConstant().value_or(INT64_MAX) <= kChain)
+      return combine(monoid, count, getState);
+    auto getChain = [&](const Expr &chain) {
+      return combine(
+          monoid, b.getPieceSize(count, chain, kChain),
+          [&](const Expr &i) { return getState(chain * kChain + i); });
+    };
+    return combineInLevels(monoid, ceilDiv(count, kChain), levels - 1,
+                           getChain);
   }
 
   /// Does what `buildScalar` builds on each lane of `position`.
