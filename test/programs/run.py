@@ -18,7 +18,8 @@ from multiprocessing.connection import wait
 
 # As for CTest.
 SKIPPED = 77
-# Dynamo raises the same error with no back end at all, as it does for some negative sizes.
+# Dynamo has the very same fault with no back end at all, so its graph is already wrong. It refuses
+# some negative sizes, for example, and may drop the `floor` of one that it compares with data.
 UNTRACEABLE = "untraceable"
 
 
@@ -33,7 +34,7 @@ def examine(seed, device, options, pipe):
     if not (fault := find_fault(program, **ours)):
         return None
     pipe.send(("running", f"# {fault}\n{program.write_script(options)}"))
-    if "it raises" in fault and find_fault(program, backend="eager") == fault:
+    if find_fault(program, backend="eager") == fault:
         return UNTRACEABLE
     program, fault = shrink(program, fault, **ours)
     if find_fault(program, backend="aot_eager"):
@@ -144,7 +145,7 @@ def main():
     agreed, seconds = len(seeds) - len(failed + untraceable), time.monotonic() - start
     print(f"{agreed} of {len(seeds)} programs agree on {settings.device}, in {seconds:.0f} s")
     if untraceable:
-        print("seeds that Dynamo itself cannot trace:", *sorted(untraceable))
+        print("seeds that Dynamo itself fails alike, with no back end:", *sorted(untraceable))
     if failed:
         print("failed seeds:", *sorted(failed))
     return 1 if failed else 0

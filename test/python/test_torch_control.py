@@ -1,5 +1,6 @@
 """Branches, loops and sizes that come from data, all within one compiled graph."""
 
+import logging
 import warnings
 
 import torch
@@ -266,6 +267,24 @@ class SizesFromData(ControlCase):
         self.assert_same(compiled(integer([1, 0, 3]), integer([5, 6])), integer([6, 9]))
         with self.assertRaises(RuntimeError):
             compiled(integer([1, 2, 3]), integer([5, 6]))
+
+    def test_resizing(self):
+        def function(x):
+            rows, columns = x[x[:, 0] > 0, None], x[None, :, x[0] < 99]
+            return [nn.functional.interpolate(each, scale_factor=2) for each in (rows, columns)]
+
+        x = whole(5, 3)
+        self.check(function, [x], [-x.abs()], forms=[False])
+
+    def test_a_rule_of_pytorch_that_needs_the_size(self):
+        def function(x):
+            return nn.functional.interpolate(x[:, x[0, :, 0, 0, 0] < 99], scale_factor=2)
+
+        # PyTorch logs the errors that it finds while it traces.
+        logging.disable(logging.ERROR)
+        self.addCleanup(logging.disable, logging.NOTSET)
+        (message,) = self.check_with_fallback(function, whole(2, 3, 2, 2, 2))
+        self.assertIn("a graph with sizes from data", message)
 
     def test_across_ops_that_pytorch_runs(self):
         def function(x):

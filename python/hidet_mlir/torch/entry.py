@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torch import fx
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils import _pytree as pytree
 
 from .attention import keep_attention_whole
@@ -49,5 +50,12 @@ def backend(
     spell_flex_attention_out(module)
     if is_being_saved():
         return SavedFunction.compile(module, inputs, chosen)
-    compiled = Compiler(module, inputs, chosen).compile()
+    try:
+        compiled = Compiler(module, inputs, chosen).compile()
+    except GuardOnDataDependentSymNode as error:
+        # The rule for some op's shape has asked more than Dynamo's did.
+        why = f"its trace depends on whether {error.cond}"
+        fall_back({"a graph with sizes from data": (why, module.graph.output_node())}, chosen)
+        give_all_back(inputs)
+        return module.forward  # type: ignore[no-any-return]
     return with_report(compiled, module.forward) if chosen.correctness_report else compiled

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch._prims_common import suggest_memory_format
-from torch.fx.experimental.symbolic_shapes import statically_known_true
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, statically_known_true
 
 from ..._builder import Value
 from ..lowering import Lowering, Operand, lowers
@@ -140,6 +140,13 @@ def _call_with_sizes(packet: Any, x: torch.Tensor, sizes: Any, *rest: Any) -> to
     if statically_known_true(x.size(0) == 0):
         # PyTorch's rule for the shape fails on an empty batch of symbolic sizes.
         return x.new_empty([*x.shape[:2], *sizes]).to(memory_format=suggest_memory_format(x))
+    # It also asks whether sizes are 0, which nobody knows of one that comes from data. The kernels
+    # refuse that for all but the batch, which gets an entry more.
+    for size in filter(free_unbacked_symbols, (*x.shape[1:], *sizes)):
+        torch._check(size > 0)
+    if free_unbacked_symbols(x.size(0)):
+        padded = aten.constant_pad_nd(x, [*[0] * (2 * x.dim() - 1), 1])
+        return packet.default(padded, sizes, *flags, *(scales or ()))[:-1]
     return packet.default(x, sizes, *flags, *(scales or ()))
 
 
