@@ -62,6 +62,23 @@ static void passOnF16Sums(TaskOp task) {
   });
 }
 
+/// The kernels that prepare the operands of a product are short. If the product
+/// chooses when the next kernel starts, they do not hold its own start back.
+static void letPreparationsRunAhead(TaskOp task) {
+  SmallVector<KernelOp> kernels(task.getOps<KernelOp>());
+  if (kernels.empty() ||
+      !kernels.pop_back_val()
+           .walk([](StartNextKernelOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return;
+  for (KernelOp kernel : kernels) {
+    auto builder = OpBuilder::atBlockBegin(kernel.getBody());
+    if (kernel.getOps<AwaitEarlierKernelsOp>().empty())
+      AwaitEarlierKernelsOp::create(builder, kernel.getLoc(),
+                                    /*run_ahead=*/true);
+  }
+}
+
 static void passOnSpans(TaskOp task) {
   Exprs all;
   for (Operation &op : *task.getBody())
@@ -99,6 +116,8 @@ struct ApplySchedulePass : hidet::impl::ApplyScheduleBase<ApplySchedulePass> {
     if (NormalizeOp norm = findLeadingNorm(anchor);
         norm && failed(expandLeadingNorm(norm, *getArchitecture(anchor))))
       return signalPassFailure();
+    if (isa<MatmulOp>(*anchor))
+      letPreparationsRunAhead(getOperation());
     if (graph::hasF16Sums(anchor) &&
         anchor.getDestination().getType().getElementType().isF16())
       passOnF16Sums(getOperation());

@@ -33,6 +33,8 @@ hidet_add_library(HidetSchedule USES_MLIR
   Matmul/SkinnySpace.cpp
   Matmul/Specialized.cpp
   Matmul/SpecializedSpace.cpp
+  Matmul/Swapped.cpp
+  Matmul/SwappedSpace.cpp
   Matmul/Tiling.cpp
   Matmul/TmaLoader.cpp
   Order/Bins.cpp

@@ -23,7 +23,8 @@ Expr schedule::getOwnKernelTime(NormalizeOp norm) {
                        getElementBytes(type.getElementType()));
 }
 
-/// The rows have a known length, so one layout suits nearly any number of them.
+/// The rows have a known length, so one layout suits nearly any number of them
+/// that the guards allow.
 static ScheduleAttr chooseLayout(NormalizeOp norm,
                                  const Architecture &architecture) {
   std::vector<Proposal> proposals;
@@ -37,6 +38,12 @@ static ScheduleAttr chooseLayout(NormalizeOp norm,
       getSymbols(cast<TaskOp>(norm->getParentOp()));
   for (const std::string &symbol : symbols)
     sample.symbols[symbol] = symbols.size() == 1 ? 2048 : 48;
+  Expr rows = norm.getInput().getType().getShape().front();
+  for (GuardOp guard : norm->getBlock()->getOps<GuardOp>())
+    if (guard.getValue() == rows && guard.getRelation() == Relation::AtMost)
+      for (int64_t &size : llvm::make_second_range(sample.symbols))
+        size =
+            symbols.size() == 1 ? std::min<int64_t>(size, guard.getBound()) : 4;
   return llvm::min_element(proposals,
                            [&](const auto &x, const auto &y) {
                              return x.cost.evaluate(sample) <

@@ -71,6 +71,8 @@ static SmallVector<Bindings> getSamples(ArrayRef<std::string> symbols,
   return samples;
 }
 
+constexpr int64_t kSomeRows = 256;
+
 /// Some schedules serve only the few rows of a decoding step, which no other
 /// sample has. Those are taken to be the batch.
 static void addFewRows(ArrayRef<Proposal> proposals, const std::string &batch,
@@ -79,7 +81,8 @@ static void addFewRows(ArrayRef<Proposal> proposals, const std::string &batch,
   for (const Proposal &proposal : proposals)
     for (const Guard &guard : proposal.guards)
       if (guard.relation == task::Relation::AtMost && guard.bound > 1 &&
-          guard.bound <= kFewRows)
+          guard.bound <=
+              (proposal.schedule.getName() == "swapped" ? kSomeRows : kFewRows))
         bounds.insert(guard.bound);
   Bindings ones = samples.back();
   for (int64_t bound : bounds)

@@ -33,6 +33,7 @@ static ArrayRef<const Template *> getBuiltInTemplates() {
   static const std::array templates = {
       &getPlainTemplate(),
       &getWgmmaTemplate(),
+      &getSwappedTemplate(),
       &getMmaSyncTemplate(),
       &getSimtTemplate(),
       &getSkinnyTemplate(),

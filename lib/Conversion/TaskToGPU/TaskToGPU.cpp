@@ -115,7 +115,8 @@ static Features getNeededFeatures(Operation *op) {
       })
       .Case([](LoadRemoteOp) { return Feature::Clusters; })
       .Case<MmaFenceOp, MmaWaitOp>([](auto) { return Feature::Wgmma; })
-      .Case<PipelineOp, PrefetchMapOp>([](auto) { return Feature::Tma; })
+      .Case<PipelineOp, PrefetchMapOp, PrefetchTileOp>(
+          [](auto) { return Feature::Tma; })
       .Case([](SpecializeOp) { return Feature::SetMaxRegisters; })
       .Case([](StoreFragmentOp) { return Feature::StoreMatrix; })
       .Case<CopyAsyncOp, CopyCommitOp, CopyWaitOp>(
@@ -205,7 +206,7 @@ private:
     bool isPlaced = false;
     kernel.walk([&](Operation *op) {
       isPlaced |= isa<AwaitEarlierKernelsOp>(op);
-      if (isa<AwaitEarlierKernelsOp, PrefetchOp>(op) &&
+      if (isa<AwaitEarlierKernelsOp, StartNextKernelOp, PrefetchOp>(op) &&
           !architecture.has(Feature::EarlyStart))
         op->erase();
     });

@@ -26,6 +26,8 @@ struct KernelContext {
   bool isHost;
   bool hasTallF64Mma;
   bool usesWgmma = false;
+  /// Whether it has an `htask.start_next_kernel`.
+  bool startsNextKernel = false;
 };
 
 /// A builder for the lowering of one op. It takes the op's original operands,

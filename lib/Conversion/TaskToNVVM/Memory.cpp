@@ -70,6 +70,10 @@ static Value lowerShared(Emitter &b, SharedOp op) {
   return b.emitAllocation(op);
 }
 
+static Value lowerReuse(Emitter &b, ReuseOp op) {
+  return b.getLowered(op.getSource());
+}
+
 static void lowerCopyAsync(Emitter &b, CopyAsyncOp op) {
   auto firstLane = [&](Value memory, ValueRange variables,
                        ArrayRef<Expr> index) {
@@ -116,6 +120,14 @@ static void lowerCopyWait(Emitter &b, CopyWaitOp op) {
 
 static void lowerMmaFence(Emitter &b, MmaFenceOp) { emitProxyFence(b); }
 
+/// Null, or what `createpolicy.fractional.L2::evict_first` gives.
+static Value emitCachePolicy(Emitter &b, bool isStreaming) {
+  constexpr int64_t kEvictFirst = 0x12f0'0000'0000'0000;
+  if (!isStreaming)
+    return {};
+  return arith::ConstantIntOp::create(b, b.getI64Type(), kEvictFirst);
+}
+
 static void lowerCopyTile(Emitter &b, CopyTileOp op) {
   Expr offset = b.getOffset(
       op.getTarget(), b.getExprs(op.getTargetVariables(), op.getTargetIndex()));
@@ -138,13 +150,23 @@ static void lowerCopyTile(Emitter &b, CopyTileOp op) {
   if (op.getMulticast() > 1)
     receivers = arith::ConstantIntOp::create(b, b.getI16Type(),
                                              (1 << op.getMulticast()) - 1);
+  Value policy = emitCachePolicy(b, op.getStreaming());
   NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
       b, target, b.getLowered(op.getMap()), coordinates,
       emitFullBarrier(b, op.getPipeline(), op.getStep()), offsets, receivers,
-      /*l2CacheHint=*/Value(),
+      policy,
       offsets.empty() ? NVVM::TMALoadMode::TILE : NVVM::TMALoadMode::IM2COL,
       /*isCTAOnly=*/false, /*group=*/nullptr,
       /*predicate=*/Value());
+}
+
+static void lowerPrefetchTile(Emitter &b, PrefetchTileOp op) {
+  SmallVector<Value> coordinates;
+  for (const Expr &coordinate : b.getExprs(op.getVariables(), op.getIndex()))
+    coordinates.push_back(b.emitI32(coordinate));
+  NVVM::CpAsyncBulkTensorPrefetchOp::create(
+      b, b.getLowered(op.getMap()), coordinates, /*im2colOffsets=*/ValueRange(),
+      NVVM::TMALoadMode::TILE, emitCachePolicy(b, op.getStreaming()));
 }
 
 static void lowerPrefetchMap(Emitter &b, PrefetchMapOp op) {
@@ -181,11 +203,13 @@ void task::addMemoryLowerings(Lowerings &lowerings) {
   lowerings.add(lowerStore);
   lowerings.add(lowerAtomic);
   lowerings.add(lowerShared);
+  lowerings.add(lowerReuse);
   lowerings.add(lowerCopyAsync);
   lowerings.add(lowerCopyCommit);
   lowerings.add(lowerCopyWait);
   lowerings.add(lowerMmaFence);
   lowerings.add(lowerCopyTile);
+  lowerings.add(lowerPrefetchTile);
   lowerings.add(lowerPrefetchMap);
   lowerings.add(lowerPrefetch);
 }

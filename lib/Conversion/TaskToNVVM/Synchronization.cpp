@@ -126,13 +126,18 @@ static void lowerSync(Emitter &b, SyncOp op) {
   }
 }
 
+static void lowerStartNextKernel(Emitter &b, StartNextKernelOp) {
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
+}
+
 static void lowerAwaitEarlierKernels(Emitter &b, AwaitEarlierKernelsOp op) {
   // No kernel ends before its wait, so a wait covers all that came before.
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
   OpBuilder::InsertionGuard guard(b);
   if (op.getRunAhead())
     b.setInsertionPointToStart(b.getInsertionBlock());
-  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
+  if (op.getRunAhead() || !b.getKernel().startsNextKernel)
+    lowerStartNextKernel(b, {});
 }
 
 static void lowerSpecialize(Emitter &b, SpecializeOp op) {
@@ -182,6 +187,7 @@ void task::addSynchronizationLowerings(Lowerings &lowerings) {
   lowerings.add(lowerCommit);
   lowerings.add(lowerRelease);
   lowerings.add(lowerSync);
+  lowerings.add(lowerStartNextKernel);
   lowerings.add(lowerAwaitEarlierKernels);
   lowerings.add(lowerSpecialize);
 }

@@ -87,6 +87,7 @@ static LogicalResult convertKernel(gpu::GPUFuncOp function,
   function.walk([&](MmaRegistersOp op) {
     kernel.usesWgmma |= op.getAtom() == Atom::Wgmma;
   });
+  function.walk([&](StartNextKernelOp) { kernel.startsNextKernel = true; });
   if (kernel.layout.bytes > 0 && !isHost)
     declareSharedMemory(function->getParentOfType<gpu::GPUModuleOp>());
 

@@ -14,7 +14,7 @@ using namespace hidet::task;
 using namespace mlir;
 
 /// Keeps the rows of a fragment in different banks of shared memory.
-constexpr int64_t kRowPadding = 8;
+constexpr int64_t kRowPadding = 8, kTransposedPadding = 4;
 
 Output::Output(const Tiling &tiling) : tiling(tiling) {
   if (tiling.parts == tiling.cluster)
@@ -32,6 +32,11 @@ int64_t Output::getSharedBytes(const Tiling &tiling) {
   return tiling.cluster > 1 ? tiling.m * (tiling.n + kRowPadding) *
                                   tiling.problem.getSumBytes()
                             : 0;
+}
+
+int64_t Output::getTransposedBytes(const Tiling &tiling) {
+  return tiling.m * (tiling.n + kTransposedPadding) *
+         tiling.problem.getSumBytes();
 }
 
 bool Output::runsDownColumns() const {
@@ -64,9 +69,17 @@ void Output::begin(KernelBuilder &b) {
                              tiling.problem.getSumType());
 }
 
+void Output::beginTransposed(KernelBuilder &b, Value operands) {
+  partialSums = ReuseOp::create(
+      b,
+      b.getType<SharedType>(ArrayRef{tiling.m, tiling.n + kTransposedPadding},
+                            tiling.problem.getSumType(), SwizzleAttr()),
+      operands);
+}
+
 void Output::end(KernelBuilder &b, int64_t threads) const {
-  if (tiling.cluster > 1)
-    addUpInCluster(b, threads);
+  if (partialSums && isa<SharedType>(partialSums.getType()))
+    addUpShared(b, threads);
   else if (tiling.parts > 1)
     addUpInKernel();
 }
@@ -130,18 +143,50 @@ void Output::storeFragment(KernelBuilder &b, Value fragment, const Tile &tile,
       [&] { storeRows(/*isWhole=*/false); });
 }
 
+void Output::storeTransposed(KernelBuilder &b, Value fragment,
+                             const Expr &column) const {
+  const Mapping &mapping = cast<FragmentType>(fragment.getType()).getMapping();
+  Exprs origin = b.let(mapping.getOrigin(b.getThread()));
+  for (int64_t slot : llvm::seq(mapping.getNumSlots())) {
+    Mapping::Shape offset = mapping.getOffset(slot);
+    b.store(ExtractOp::create(b, VectorType::get(1, b.getF32Type()), fragment,
+                              slot),
+            partialSums,
+            {origin[1] + offset[1], column + origin[0] + offset[0]});
+  }
+}
+
+/// The sum of all parts of a vector of the tile.
+Value Output::loadShared(KernelBuilder &b, ArrayRef<Expr> at,
+                         int64_t lanes) const {
+  if (tiling.cluster == 1)
+    return b.load(partialSums, at, lanes);
+  auto [variables, index] = b.getScope().getOperands(at);
+  Value sum;
+  for (int64_t part : llvm::seq(tiling.parts)) {
+    Value term = LoadRemoteOp::create(
+        b, VectorType::get(lanes, tiling.problem.getSumType()), partialSums,
+        variables, index, b.getValue(part));
+    sum = sum ? arith::AddFOp::create(b, sum, term) : term;
+  }
+  return sum;
+}
+
 /// The blocks take turns by warp, so that all have work even in a few rows.
-void Output::addUpInCluster(KernelBuilder &b, int64_t threads) const {
+void Output::addUpShared(KernelBuilder &b, int64_t threads) const {
   const Problem &problem = tiling.problem;
+  int64_t stride = threads * tiling.cluster;
+  // Each turn waits for what the epilogue loads.
+  int64_t widest = tiling.getRows() * tiling.n > stride * 4 ? 8 : 4;
   int64_t lanes =
-      problem.multiples.getAlignment(problem.n, std::gcd(tiling.n, 4));
+      problem.multiples.getAlignment(problem.n, std::gcd(tiling.n, widest));
   Tile tile = tiling.locate(b, b.getBlock());
   Expr warp = b.getThread() / kWarpThreads * tiling.cluster + tile.part;
   Expr first = b.let(warp * kWarpThreads + b.getThread() % kWarpThreads);
-  Expr rows = b.let(min(problem.m - tile.row, tiling.m));
-  int64_t vectors = tiling.n / lanes, stride = threads * tiling.cluster;
+  Expr rows = b.let(min(tile.endRow - tile.row, tiling.m));
+  int64_t vectors = tiling.n / lanes;
 
-  b.sync(Scope::Cluster);
+  b.sync(tiling.cluster > 1 ? Scope::Cluster : Scope::Block);
   b.loop(b.let(rows * vectors - first + stride - 1) / stride,
          [&](const Expr &turn) {
            Exprs at =
@@ -149,20 +194,13 @@ void Output::addUpInCluster(KernelBuilder &b, int64_t threads) const {
            Expr column = at[1] * lanes + Expr::lane();
            b.when(b.isInside(tile.column + at[1] * lanes, problem.n, tiling.n),
                   [&] {
-                    auto [variables, index] =
-                        b.getScope().getOperands({at[0], column});
-                    Value sum;
-                    for (int64_t part : llvm::seq(tiling.parts)) {
-                      Value term = LoadRemoteOp::create(
-                          b, VectorType::get(lanes, problem.getSumType()),
-                          partialSums, variables, index, b.getValue(part));
-                      sum = sum ? arith::AddFOp::create(b, sum, term) : term;
-                    }
-                    storeResult(b, sum, tile, at[0], column);
+                    storeResult(b, loadShared(b, {at[0], column}, lanes), tile,
+                                at[0], column);
                   });
          });
   // A block must outlive the loads of the others.
-  b.sync(Scope::Cluster, /*isRelaxed=*/true);
+  if (tiling.cluster > 1)
+    b.sync(Scope::Cluster, /*isRelaxed=*/true);
 }
 
 void Output::addUpInKernel() const {

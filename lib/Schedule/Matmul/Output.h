@@ -21,6 +21,9 @@ public:
   /// other.
   void begin(KernelBuilder &b);
   void end(KernelBuilder &b, int64_t threads) const;
+  /// In place of `begin`, for sums that are transposed. They always pass
+  /// through shared memory, for which they take over `operands`.
+  void beginTransposed(KernelBuilder &b, mlir::Value operands);
 
   /// Stores sums, a scalar or a vector, at an index within the tile.
   void store(KernelBuilder &b, mlir::Value sums, const Tile &tile,
@@ -28,17 +31,23 @@ public:
   /// Stores a fragment whose corner is at (`row`, `column`) of the tile.
   void storeFragment(KernelBuilder &b, mlir::Value fragment, const Tile &tile,
                      const Expr &row, const Expr &column) const;
+  /// The same for one whose rows are the tile's columns, from `column` on.
+  void storeTransposed(KernelBuilder &b, mlir::Value fragment,
+                       const Expr &column) const;
 
   /// Whether the epilogue makes rows adjacent in memory, as the pixels of a
   /// channels-first image are.
   bool runsDownColumns() const;
 
   static int64_t getSharedBytes(const Tiling &tiling);
+  static int64_t getTransposedBytes(const Tiling &tiling);
 
 private:
   void storeResult(KernelBuilder &b, mlir::Value sums, const Tile &tile,
                    const Expr &row, const Expr &column) const;
-  void addUpInCluster(KernelBuilder &b, int64_t threads) const;
+  mlir::Value loadShared(KernelBuilder &b, llvm::ArrayRef<Expr> at,
+                         int64_t lanes) const;
+  void addUpShared(KernelBuilder &b, int64_t threads) const;
   void addUpInKernel() const;
 
   const Tiling &tiling;

@@ -189,6 +189,7 @@ private:
 };
 
 const Template &getWgmmaTemplate();
+const Template &getSwappedTemplate();
 const Template &getMmaSyncTemplate();
 const Template &getSimtTemplate();
 const Template &getSkinnyTemplate();

@@ -294,6 +294,26 @@ Exprs TmaLoader::locateWindows(KernelBuilder &b, ArrayRef<Expr> batch,
   return index;
 }
 
+Exprs TmaLoader::locateBox(KernelBuilder &b, ArrayRef<Expr> batch,
+                           const Expr &row, const Expr &k, const Expr &outer,
+                           const Expr &inner) const {
+  if (windows)
+    return locateWindows(b, batch, row, k + inner);
+  Exprs index = {(kMajor ? k : row) + inner, (kMajor ? row : k) + outer};
+  for (unsigned axis : batchAxes)
+    index.push_back(batch[axis]);
+  return index;
+}
+
+void TmaLoader::prefetch(KernelBuilder &b, ArrayRef<Expr> batch,
+                         const Expr &row, const Expr &k) const {
+  for (int64_t inner = 0; inner < shape[1]; inner += box[1]) {
+    auto [variables, index] =
+        b.getScope().getOperands(locateBox(b, batch, row, k, 0, inner));
+    PrefetchTileOp::create(b, maps.front(), variables, index);
+  }
+}
+
 void TmaLoader::issue(KernelBuilder &b, ArrayRef<Expr> batch, const Expr &row,
                       const Expr &k, Value pipeline, const Expr &step,
                       const Expr &sharer) const {
@@ -303,13 +323,8 @@ void TmaLoader::issue(KernelBuilder &b, ArrayRef<Expr> batch, const Expr &row,
   for (int64_t panel : llvm::seq(panels)) {
     Expr outer = sharesRows ? share * box[0] : 0;
     Expr inner = ((sharesRows ? 0 : share * panels) + panel) * box[1];
-    Exprs coordinates = {(kMajor ? k : row) + inner,
-                         (kMajor ? row : k) + outer};
-    for (unsigned axis : batchAxes)
-      coordinates.push_back(batch[axis]);
-    if (windows)
-      coordinates = locateWindows(b, batch, row, k + inner);
-    IndexScope::Operands from = b.getScope().getOperands(coordinates);
+    IndexScope::Operands from =
+        b.getScope().getOperands(locateBox(b, batch, row, k, outer, inner));
     for (auto [plane, map] : llvm::enumerate(maps)) {
       IndexScope::Operands to = b.getScope().getOperands(
           {b.let(step % stages) * planes + int64_t(plane), outer, inner});

@@ -48,6 +48,11 @@ public:
              const Expr &k, mlir::Value pipeline, const Expr &step,
              const Expr &sharer) const;
 
+  /// Sends for a step of a matrix that is no windows and has no sharers.
+  void prefetch(KernelBuilder &b, llvm::ArrayRef<Expr> batch, const Expr &row,
+                const Expr &k) const;
+
+  mlir::Value getMemory() const { return tiles; }
   KernelBuilder::SharedTile at(const Expr &step, const Expr &row) const;
   /// A warp splits 16 rows of a step that has landed whole in the first plane.
   void split(KernelBuilder &b, const Expr &step, const Expr &row,
@@ -55,6 +60,9 @@ public:
   static constexpr int64_t kSplitRows = 16;
 
 private:
+  /// The source index of the box at `outer` and `inner` within a step.
+  Exprs locateBox(KernelBuilder &b, llvm::ArrayRef<Expr> batch, const Expr &row,
+                  const Expr &k, const Expr &outer, const Expr &inner) const;
   /// The source index of the copy that starts at `row` and `k`.
   Exprs locateWindows(KernelBuilder &b, llvm::ArrayRef<Expr> batch,
                       const Expr &row, const Expr &k) const;

@@ -403,7 +403,8 @@ static Lowered dispatch(CallBuilder &builder, Operation *op) {
     return builder.call(name, {},
                         op->getNumResults() ? builder.getI32Type() : Type());
   return TypeSwitch<Operation *, Lowered>(op)
-      .Case<FenceMbarrierInitOp, PrefetchOp>([](auto) { return Value(); })
+      .Case<FenceMbarrierInitOp, PrefetchOp, CpAsyncBulkTensorPrefetchOp>(
+          [](auto) { return Value(); })
       .Case<LLVM::CallIntrinsicOp, RcpApproxFtzF32Op, PermuteOp,
             ConvertFloatToTF32Op, Barrier0Op, BarrierOp, SyncWarpOp,
             GriddepcontrolOp, FenceProxyOp, SetMaxRegisterOp, MBarrierInitOp,

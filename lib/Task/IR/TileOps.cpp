@@ -81,6 +81,16 @@ LogicalResult SpecializeOp::verifyRegions() {
                  failed(verifyYieldsNothing(*this)));
 }
 
+LogicalResult ReuseOp::verify() {
+  if (getType().getSwizzle())
+    return emitOpError("needs a result with no swizzle");
+  if (int64_t room = getSource().getType().getSizeInBytes();
+      getType().getSizeInBytes() > room)
+    return emitOpError("needs ") << getType().getSizeInBytes()
+                                 << " bytes, but its source has " << room;
+  return success();
+}
+
 LogicalResult LoadRemoteOp::verify() {
   if (Type element = getSource().getType().getElementType();
       getType().getElementType() != element)
@@ -130,6 +140,15 @@ LogicalResult CopyTileOp::verify() {
       failed(verifyExprs(*this, getSourceIndex(), getSourceVariables())) ||
       failed(verifyIndex(*this, getTarget(), getTargetIndex(),
                          getTargetVariables())));
+}
+
+LogicalResult PrefetchTileOp::verify() {
+  if (auto map = getMap().getDefiningOp<TensorMapOp>();
+      map &&
+      (map.getExtents().size() != getIndex().size() || !map.getSteps().empty()))
+    return emitOpError("needs a tensor map of rank ")
+           << getIndex().size() << " that has no steps";
+  return verifyExprs(*this, getIndex(), getVariables());
 }
 
 /// Whether the instructions of `atom` keep their accumulators by `mapping`.

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "HidetDialect/Task/IR/TileOps.h"
 #include "HidetDialect/Task/Transforms/Passes.h"
 #include "Task/Transforms/EarlyLoads.h"
 
@@ -16,18 +17,34 @@ namespace hidet::task {
 
 using namespace hidet::task;
 
+static bool isLargeWeight(mlir::Value buffer) {
+  return isWeight(buffer) && getStaticBytes(buffer) > kLargeWeightBytes;
+}
+
+template <typename TileOp>
+static void streamTiles(KernelOp kernel) {
+  kernel.walk([](TileOp op) {
+    if (auto map = op.getMap().template getDefiningOp<TensorMapOp>();
+        map && isLargeWeight(map.getSource()))
+      op.setStreaming(true);
+  });
+}
+
 namespace {
 struct StreamWeightsPass : impl::StreamWeightsBase<StreamWeightsPass> {
   void runOnOperation() override {
     if (!getOperation()->hasAttr(kColdWeightsAttr))
       return;
-    for (KernelOp kernel : getOperation().getOps<KernelOp>())
-      if (kernel->hasAttr(kReadsOnceAttr))
-        kernel.walk([](LoadOp load) {
-          if (isWeight(load.getSource()) &&
-              getStaticBytes(load.getSource()) > kLargeWeightBytes)
-            load.setStreaming(true);
-        });
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      if (!kernel->hasAttr(kReadsOnceAttr))
+        continue;
+      kernel.walk([](LoadOp load) {
+        if (isLargeWeight(load.getSource()))
+          load.setStreaming(true);
+      });
+      streamTiles<CopyTileOp>(kernel);
+      streamTiles<PrefetchTileOp>(kernel);
+    }
   }
 };
 } // namespace

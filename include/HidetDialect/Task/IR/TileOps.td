@@ -65,11 +65,22 @@ def Task_AwaitEarlierKernelsOp : Task_Op<"await_earlier_kernels"> {
     It may read only the global memory that they do not write, and write none.
     A kernel without this op behaves as if it began with it.
 
-    The next kernel may start once all blocks have passed this op. With
-    `run_ahead` it may once they have started, so that several short kernels in
-    a row load their weights at the same time.
+    The next kernel may start once all blocks have passed this op, unless an
+    `htask.start_next_kernel` names a later place. With `run_ahead` it may once
+    they have started, so that several short kernels in a row load their weights
+    at the same time.
   }];
   let arguments = (ins UnitAttr:$run_ahead);
+  let assemblyFormat = "attr-dict";
+}
+
+def Task_StartNextKernelOp : Task_Op<"start_next_kernel"> {
+  let summary = "Mark the place from which the next kernel may overlap this one";
+  let description = [{
+    It may start once a thread of each block has come here, or the block has
+    ended. A kernel that does this after its last load keeps the memory busy
+    while it ends, with the first loads of the next.
+  }];
   let assemblyFormat = "attr-dict";
 }
 
@@ -99,6 +110,22 @@ def Task_SharedOp : Task_Op<"shared"> {
   let summary = "Allocate shared memory for the life of the block";
   let results = (outs Res<Task_Shared, "", [MemAlloc]>:$tile);
   let assemblyFormat = "attr-dict `:` type($tile)";
+}
+
+def Task_ReuseOp : Task_Op<"reuse"> {
+  let summary = "Give the first bytes of a shared tensor another type";
+  let description = [{
+    All accesses to the one tensor must have ended before those to the other
+    begin.
+
+    ```mlir
+    %sums = htask.reuse %tiles : <4x64x64xf16, #htask.swizzle<128>> -> <16x68xf32>
+    ```
+  }];
+  let arguments = (ins Task_Shared:$source);
+  let results = (outs Task_Shared:$tile);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($tile)";
+  let hasVerifier = 1;
 }
 
 def Task_LoadRemoteOp : Task_Op<"load_remote"> {
@@ -152,7 +179,8 @@ def Task_CopyTileOp : Task_Op<"copy_tile", [AttrSizedOperandSegments]> {
     One thread issues the copy. Its bytes count toward the step's
     `htask.pipeline.commit`. With `multicast = n`, the box lands in each of the
     `n` blocks of the cluster. The last `offsets` entries of the source index
-    are those that a map with `steps` takes.
+    are those that a map with `steps` takes. `streaming` is a hint that caches
+    should give the box up first.
   }];
   let arguments = (ins
     Task_TensorMap:$map, Variadic<Index>:$source_variables,
@@ -161,12 +189,24 @@ def Task_CopyTileOp : Task_Op<"copy_tile", [AttrSizedOperandSegments]> {
     Task_Pipeline:$pipeline, Index:$step,
     DefaultValuedAttr<I32Attr, "1">:$multicast,
     DefaultValuedOptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>,
-                              "0">:$offsets);
+                              "0">:$offsets,
+    UnitAttr:$streaming);
   let assemblyFormat = [{
     $map `` custom<Index>($source_variables, $source_index) `to`
     $target `` custom<Index>($target_variables, $target_index)
     `for` $pipeline `[` $step `]` attr-dict `:` type($target) `,` type($pipeline)
   }];
+  let hasVerifier = 1;
+}
+
+def Task_PrefetchTileOp : Task_Op<"prefetch_tile"> {
+  let summary = "Start bringing one box of a tensor map into the L2 cache";
+  let description = [{
+    One thread issues this hint, for a later `htask.copy_tile`.
+  }];
+  let arguments = (ins Task_TensorMap:$map, Variadic<Index>:$variables,
+                       Task_ExprsAttr:$index, UnitAttr:$streaming);
+  let assemblyFormat = "$map `` custom<Index>($variables, $index) attr-dict";
   let hasVerifier = 1;
 }
 

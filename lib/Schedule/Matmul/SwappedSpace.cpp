@@ -1,0 +1,126 @@
+//===- SwappedSpace.cpp - The schedules and costs of `swapped` ------------===//
+
+#include "Schedule/Matmul/Cost.h"
+#include "Schedule/Matmul/Output.h"
+#include "Schedule/Matmul/Swapped.h"
+#include "Support/FewRows.h"
+#include "Task/IR/ModuleLayout.h"
+
+using namespace hidet;
+using namespace hidet::schedule;
+using namespace mlir;
+
+namespace {
+
+using Knobs = SwappedKnobs;
+
+constexpr int64_t kMaxRows = 256;
+
+/// The bytes of stages that each of `blocks` on a multiprocessor may have. The
+/// rest is for barriers, and for a norm that runs between two products.
+int64_t getUsableBytes(const Architecture &architecture, int64_t blocks) {
+  return (architecture.sharedBytes - 2048) / blocks - 1024;
+}
+
+int64_t getBlocksPerProcessor(const Knobs &knobs,
+                              const Architecture &architecture) {
+  int64_t registers = (knobs.getAccumulators() + 16) * knobs.getThreads();
+  return registers <= 32768 && knobs.stages * knobs.getStageBytes() <=
+                                   getUsableBytes(architecture, 2)
+             ? 2
+             : 1;
+}
+
+/// The heights of tiles.
+SmallVector<int64_t> getHeights(const Problem &problem) {
+  if (problem.ends)
+    return {16, 32};
+  if (std::optional<int64_t> m = problem.m.getConstant())
+    return {int64_t(llvm::alignTo(*m, 8))};
+  return llvm::filter_to_vector(
+      ArrayRef<int64_t>{16, 32, 64, 128},
+      [&](int64_t m) { return mayBeFew(problem.m, m); });
+}
+
+class SwappedTemplate : public MatmulTemplate<Knobs> {
+  StringRef getName() const override { return "swapped"; }
+
+  SmallVector<Knobs> getSpace(const Problem &problem, const CommonKnobs &common,
+                              const Architecture &architecture) const override {
+    SmallVector<Knobs> space;
+    for (int64_t m : getHeights(problem)) {
+      for (int64_t n : {64, 128, 192, 256}) {
+        Knobs knobs{.m = m, .n = n, .common = common};
+        for (int64_t blocks : {2, 1}) {
+          knobs.stages =
+              getUsableBytes(architecture, blocks) / knobs.getStageBytes();
+          if (knobs.stages >= 3 && (blocks == 2 || m > 32))
+            space.push_back(knobs);
+        }
+      }
+    }
+    return space;
+  }
+
+  bool isValid(const Problem &problem, const Knobs &knobs,
+               const Architecture &architecture) const override {
+    if (!architecture.has({Feature::Wgmma, Feature::Tma,
+                           Feature::SetMaxRegisters, Feature::Clusters}) ||
+        !problem.allowsTensorCores() || problem.elementBytes != 2 ||
+        !problem.a.isKMajor || task::Windows::find(problem.a.buffer) ||
+        !TmaLoader::canServe(problem.a) || !TmaLoader::canServe(problem.b) ||
+        TmaLoader::mustPack(problem, {problem.b}))
+      return false;
+    if (knobs.m < 8 || knobs.m > kMaxRows || knobs.m % 8 != 0 ||
+        !llvm::is_contained({64, 128, 192, 256}, knobs.n) || knobs.stages < 2 ||
+        knobs.stages > 32 || knobs.ahead < 0 || knobs.ahead > 64 ||
+        knobs.lead < 0 || knobs.lead > 1024 ||
+        (!problem.ends && problem.m.getConstant().value_or(1) > knobs.m))
+      return false;
+    Tiling tiling = knobs.getTiling(problem);
+    return tiling.parts == tiling.cluster && knobs.getAccumulators() <= 128 &&
+           Output::getTransposedBytes(tiling) <=
+               knobs.stages * knobs.n * kStepBytes &&
+           knobs.stages * knobs.getStageBytes() <=
+               getUsableBytes(architecture, 1);
+  }
+
+  void addGuards(const Problem &problem, const Knobs &knobs,
+                 SmallVectorImpl<Guard> &guards) const override {
+    if (!problem.ends && !problem.m.getConstant())
+      guards.push_back({problem.m, task::Relation::AtMost, knobs.m});
+  }
+
+  Expr getCost(const Problem &problem, const Knobs &knobs,
+               const CostConstants &c) const override {
+    Tiling tiling = knobs.getTiling(problem);
+    Expr waves = tiling.getNumWaves();
+    Expr products =
+        knobs.n / 64 *
+        max(knobs.m * c.wgmmaProducts, (64 + knobs.m) * c.wgmmaRead);
+    Expr copies = (knobs.m + knobs.n) * c.swappedLine;
+    Expr step =
+        max(max(products, copies) / 1000, c.swappedLatency / knobs.stages) +
+        c.swappedStep;
+    Expr epilogue =
+        getEpilogueCycles(problem, knobs.m * knobs.n / tiling.cluster, c) *
+        c.swappedEpilogue / 1000;
+    Expr cycles =
+        waves * (tiling.getNumSteps() * step + epilogue) + c.swappedStart;
+    return getTotalTime(tiling, cycles, c) +
+           TmaLoader::getPackingTime(problem, {problem.a}, c);
+  }
+
+  void build(const Problem &problem, const Knobs &knobs) const override {
+    buildSwappedKernel(
+        problem, knobs,
+        getBlocksPerProcessor(knobs, *task::getArchitecture(problem.op)));
+  }
+};
+
+} // namespace
+
+const Template &schedule::getSwappedTemplate() {
+  static const SwappedTemplate instance;
+  return instance;
+}
