@@ -105,8 +105,8 @@ class Model:
         self.product("f16", [], self.size(1024, 16384, 16), n, k, is_layer=True)
 
     def add_decoding(self) -> None:
-        n, k = (self.size(1024, 12288, 256) for _ in range(2))
-        self.product("bf16", [], self.size(3, 96), n, k, is_layer=True)
+        n, k = (self.size(512, 12288, 256) for _ in range(2))
+        self.product("bf16", [], self.size(2, 256), n, k, is_layer=True)
 
     def add_batch(self) -> None:
         m, n = (self.size(32, 512, self.generator.choice([1, 8])) for _ in range(2))
@@ -133,8 +133,8 @@ def draw_model(seed: int, number: int) -> str:
     """A process takes a while to start, so a model has several unrelated products."""
     model = Model(random.Random(f"{seed} {number}"))
     other = [model.add_doubles, model.add_convolution, model.add_batch][number % 3]
-    layers = [model.add_layer if number % 2 else model.add_decoding, model.add_large_layer]
-    kinds = [*[model.add_any_sizes] * 3, *layers, other]
+    layers = [model.add_layer if number % 2 else model.add_large_layer, *[model.add_decoding] * 2]
+    kinds = [*[model.add_any_sizes] * 6, *layers, other]
     while len(model.results) < len(kinds):
         kinds[len(model.results)]()
     return model.text()
@@ -152,7 +152,7 @@ def read_times(report: dict[str, Any]) -> dict[str, dict[str, float]]:
 
 def measure(arguments: argparse.Namespace, folder: Path) -> None:
     deadline = time.monotonic() + arguments.seconds
-    common = [arguments.hidet_run, "--space=2", f"--cache-dir={folder / 'cache'}"]
+    common = [arguments.hidet_run, "--space=2", f"--cache-dir={arguments.cache_dir or folder}"]
     common.append(f"--target={arguments.target}")
     # Only the matmul templates have this knob. The plain schedule would take most of the time.
     timing = ["--device=cuda", "--print-candidates", "--schedule=parts="]
@@ -172,6 +172,8 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
             path, compiler = compiling[0]
             compiler.wait(max(deadline - time.monotonic(), 0))
             compiling.popleft()
+            if arguments.compile_only:
+                continue
             run = subprocess.run(
                 [*common, str(path), *timing],
                 stdout=subprocess.DEVNULL,
@@ -205,6 +207,10 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=600, help="when to stop")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=Path, metavar="MLIR", help="a model of yours, to time too")
+    parser.add_argument("--cache-dir", type=Path, help="keeps the compiled candidates")
+    parser.add_argument(
+        "--compile-only", action="store_true", help="only fill that cache, which needs no GPU"
+    )
     parser.add_argument("--target", default="sm_90a")
     parser.add_argument("--hidet-run", default="hidet-run", metavar="PATH")
     with tempfile.TemporaryDirectory() as folder:
