@@ -135,6 +135,15 @@ static Tensor buildGroupedMatMul(Node &node) {
        requireShape(ends, b.getDim(0))});
 }
 
+/// The second input is the shape of the result, which has the first one's type.
+static Tensor buildCallOutside(Node &node) {
+  Tensor x = node.input(0);
+  return node.builder.build(
+      "call_outside", x,
+      {{"name", node.builder.getStringAttr(node.getString("name"))}},
+      node.readExprs(1), x.getElementType());
+}
+
 /// As in PyTorch, a causal query `i` sees the keys up to `i`, and a query that
 /// sees no key gives zeros.
 static Tensor buildScaledDotProductAttention(Node &node) {
@@ -184,6 +193,7 @@ ArrayRef<Operator> import::getExtensionOperators() {
       {"ArgSort", buildArgSort, 1, "axis descending"},
       {"BatchedGemm", buildBatchedGemm, 2, "alpha beta transA transB"},
       {"BitCast", buildBitCast, 1, "to"},
+      {"CallOutside", buildCallOutside, 2, "name"},
       {"Cumulate", buildCumulate, 1, "axis kind"},
       {"Erfc", buildNamesake},
       {"Exp2", buildNamesake},

@@ -60,6 +60,7 @@ class Recording(TorchDispatchMode):  # type: ignore[misc]
         self.graph, self.sizes = fx.Graph(), ShapeEnv()
         self.constants: dict[fx.Node, torch.Tensor] = {}
         self.inputs: dict[str, fx.Node] = {}
+        self.symbols: list[torch.SymInt] = []
         self.places = [""]
         self.is_ours = False
         self._names, self._hints = names, iter(_HINTS)
@@ -69,14 +70,21 @@ class Recording(TorchDispatchMode):  # type: ignore[misc]
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        with torch.inference_mode(False), torch.no_grad(), without_stand_ins():
-            with enable_python_dispatcher(), self._fakes, self:
-                yield
+        with (
+            torch.inference_mode(False),
+            torch.no_grad(),
+            without_stand_ins(),
+            enable_python_dispatcher(),
+            self._fakes,
+            self,
+        ):
+            yield
 
     def add_symbol(self, name: str) -> Any:
         source, hint = ConstantSource(name), next(self._hints)
         symbol = self.sizes.create_symbol(hint, source, DimDynamic.DYNAMIC)
-        return self.sizes.create_symintnode(symbol, hint=hint, source=source)
+        self.symbols.append(self.sizes.create_symintnode(symbol, hint=hint, source=source))
+        return self.symbols[-1]
 
     def add_input(self, name: str, dtype: torch.dtype, shape: Sequence[Any]) -> torch.Tensor:
         with outside_tracing(), self._fakes:

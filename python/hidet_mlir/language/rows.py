@@ -60,9 +60,8 @@ def _find_worked_axes(node: fx.Node) -> Sequence[int] | None:
     if not node.all_input_nodes or not isinstance(get_fake(node.all_input_nodes[0]), torch.Tensor):
         return None
     first = get_fake(node.all_input_nodes[0])
-    if op is torch.ops.aten.slice and not given.get("start") and given.get("step", 1) == 1:
-        if [*map(get_expr, first.shape)] == [*map(get_expr, get_fake(node).shape)]:
-            return ()
+    if op is torch.ops.aten.slice and get_expr(first.numel()) == get_expr(get_fake(node).numel()):
+        return ()
     if op in _ALONG:
         dims = given.get("dim", given.get("dims", _ALONG[op]))
         return [dims] if isinstance(dims, int) else dims or range(first.dim())

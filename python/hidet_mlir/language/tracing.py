@@ -1,10 +1,10 @@
 """Traces transformers' own code of a model, once, into the graph of a step."""
 
 import copy
+import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -18,23 +18,24 @@ from .._runtime import OutsideFunction
 from ..graph import Graph
 from ..torch.lowering import get_fake
 from ..torch.symbols import Unsupported, get_expr
-from . import graphs, interfaces
+from . import graphs, interfaces, parallel
 from .loading import DTYPES, check_config
 from .positions import Positions
 from .recording import Recording, find_needed
 from .rows import prove_rows_apart
 
-_INTERFACES = ("_supports_attention_backend", "_supports_sdpa", "_supports_flash_attn")
+# By one of these, a model says that its attention may be replaced.
+_INTERFACES = [f"_supports_{x}" for x in ("attention_backend", "sdpa", "flash_attn", "flex_attn")]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Traced:
     step: Graph
     encoder: Graph | None
     # The most tokens of a sequence, if the model has a limit.
     max_length: int | None
     # What the graphs call outside themselves.
-    functions: dict[str, OutsideFunction] = field(default_factory=dict)
+    functions: dict[str, OutsideFunction]
 
 
 def _make_shadow(model: Any) -> Any:
@@ -87,6 +88,8 @@ def _record(recording: Recording, model: Any, run: Callable[[], torch.Tensor]) -
         recording.places.append(place)
 
     def leave(*_: object) -> None:
+        if not all(get_expr(each).is_Symbol for each in recording.symbols):
+            raise Unsupported("loops over the tokens, as a recurrent layer does, or counts them")
         recording.places.pop()
 
     hooks = []
@@ -136,13 +139,10 @@ def _record_step(model: Any, recording: Recording, source_width: int | None) -> 
             logits = interfaces.PICK(logits, picks)
         return logits.squeeze(0).to(model.dtype)
 
-    logits = _record(recording, model, run)
-    if not get_expr(length).is_Symbol:
-        raise Unsupported("its code treats each length of a sequence in its own way")
-    return logits
+    return _record(recording, model, run)
 
 
-def _trace_step(model: Any, page_size: int, source_width: int | None) -> tuple[Graph, int | None]:
+def _trace_step(model: Any, page_size: int, source_width: int | None) -> Traced:
     stated = getattr(model.config.get_text_config(decoder=True), "max_position_embeddings", None)
     limits = [x for x in (stated, *_fix_rotary_forms(model)) if x and x > 0]
     recording = _start_recording(model)
@@ -162,11 +162,45 @@ def _trace_step(model: Any, page_size: int, source_width: int | None) -> tuple[G
     if not windows:
         raise Unsupported("it has no attention")
     positions.fit_tables(logits)
-    return graphs.build_step(recording, logits, windows, page_size), positions.limit
+    called = {node.target for node in find_needed(logits)}
+    functions = {op._opname: serve for op, serve in parallel.COLLECTIVES.items() if op in called}
+    step = graphs.build_step(recording, logits, windows, page_size)
+    return Traced(step, None, positions.limit, functions)
 
 
-def trace(model: Any, page_size: int) -> Traced:
-    """The graphs borrow the model's weights, which must not change while they live."""
+def _trace_encoder(model: Any, features: Sequence[int] | None) -> tuple[Graph, int]:
+    """The graph for one source, and the width of its states."""
+    recording, encoder = _start_recording(model), model.get_encoder()
+    length = recording.add_symbol("length")
+    recording.add_input("positions", torch.int64, [length])
+    if model.main_input_name == "input_ids":
+        name, given = "tokens", recording.add_input("tokens", torch.int64, [length])
+    elif features:
+        name, given = "features", recording.add_input("features", torch.float32, features)
+    else:
+        raise Unsupported(f"it reads {model.main_input_name}, and no feature extractor is given")
+
+    def run() -> torch.Tensor:
+        source = given.to(model.dtype) if given.is_floating_point() else given
+        return encoder(source[None], return_dict=True).last_hidden_state[0].to(model.dtype)
+
+    states = _record(recording, model, run)
+    positions = Positions(recording, None)
+    for node in find_needed(states):
+        if node.target is interfaces.ATTEND:
+            positions.find_window(node.args[3], is_causal=False)
+            node.update_arg(3, None)
+    return graphs.build_encoder(recording, name, states), get_fake(states).size(-1)
+
+
+def trace(
+    model: Any, page_size: int, features: Sequence[int] | None = None, split: bool = False
+) -> Traced:
+    """The graphs borrow the model's weights, which must not change while they live.
+
+    `features` is the shape of what an encoder reads, if that is no text. With `split`, the step of
+    a decoder is this rank's part among the processes of `torch.distributed`.
+    """
     if not isinstance(model, PreTrainedModel):
         raise TypeError(f"expected a model of transformers, not {type(model).__name__}")
     name = type(model).__name__
@@ -176,10 +210,14 @@ def trace(model: Any, page_size: int) -> Traced:
             raise Unsupported("it has no head that predicts tokens")
         if model.dtype not in DTYPES.values():
             raise Unsupported(f"its weights are {model.dtype}; the dtypes are {', '.join(DTYPES)}")
-        shadow = _make_shadow(model)
-        step, limit = _trace_step(shadow, page_size, None)
-        if not any(getattr(model, flag, False) for flag in (*_INTERFACES, "_supports_flex_attn")):
+        shadow, encoder, width = _make_shadow(model), None, None
+        if model.config.is_encoder_decoder:
+            encoder, width = _trace_encoder(shadow, features)
+        elif split:
+            parallel.split(shadow)
+        traced = _trace_step(shadow, page_size, width)
+        if not any(getattr(model, flag, False) for flag in _INTERFACES):
             raise Unsupported("it declares that only its own attention is right for it")
     except Unsupported as reason:
         raise Error(f"{name} is not supported: {reason}") from reason.__cause__
-    return Traced(step, None, limit)
+    return dataclasses.replace(traced, encoder=encoder)
