@@ -38,6 +38,11 @@ PICK = define(
     "pick(Tensor rows, Tensor picks) -> Tensor",
     lambda rows, picks: rows.new_empty((*rows.shape[:-2], picks.size(0), rows.size(-1))),
 )
+# What a model is given for a mask.
+MASK = define(
+    "mask(Tensor like, SymInt queries, SymInt keys) -> Tensor",
+    lambda like, queries, keys: like.new_empty((1, 1, queries, keys)),
+)
 _GROUPED_PRODUCT = define(
     "grouped_product(Tensor rows, Tensor weights, Tensor ends) -> Tensor",
     lambda rows, weights, _: rows.new_empty((rows.size(0), weights.size(-1))),
@@ -78,9 +83,9 @@ def serving(recording: Recording) -> Iterator[None]:
 def _make_mask(
     q_length: Any, kv_length: Any, mask_function: Callable[..., Any], dtype: torch.dtype, **_: Any
 ) -> torch.Tensor:
-    """The model gets a token of the usual shape. Attention exchanges it for the mask's formula."""
+    """Attention exchanges the result for the mask's formula."""
     trace, first = _current.get(), torch.zeros((1, 1), dtype=torch.int64)
-    mask = torch.zeros((1, 1, q_length, kv_length), dtype=dtype)
+    mask = MASK(torch.zeros((), dtype=dtype), q_length, kv_length)
     trace.masks[id(mask)] = mask_function(first, first, trace.queries, trace.keys)
     return mask
 

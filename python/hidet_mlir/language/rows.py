@@ -18,7 +18,7 @@ from torch import fx
 
 from ..torch.lowering import get_arguments, get_fake
 from ..torch.symbols import SYMBOLIC, get_expr
-from .interfaces import ATTEND, PICK
+from .interfaces import ATTEND, MASK, PICK
 from .recording import refuse
 
 
@@ -133,6 +133,9 @@ def prove_rows_apart(nodes: Sequence[fx.Node]) -> None:
     """Raises the reason if they are not. `nodes` are in order, and have no masks or biases left."""
     runs: dict[fx.Node, int] = {}
     for node in nodes:
+        if node.target is MASK:
+            user = next(x for x in nodes if node in x.all_input_nodes)
+            raise refuse(user, "computes attention by itself, and not through transformers' interface")
         if node.target is ATTEND:
             if any(find_row_axes(get_fake(x)) != [2] or runs.get(x) != 1 for x in node.args[:3]):
                 raise refuse(node, "attends to other rows than those of its tokens")
