@@ -1,8 +1,8 @@
 //===- Sequences.h - Sequence state and generation, from C --------*- C -*-===//
 //
 // A *store* holds, on a device, what a model remembers of each of several
-// sequences: a decoder's keys and values, or recurrent states. A call that is
-// refused changes nothing. Runtime.h has the conventions.
+// sequences: the keys and values of a decoder or of a step graph, or recurrent
+// states. A call that is refused changes nothing. Runtime.h has the conventions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -46,6 +46,55 @@ HidetError *hidetStoreForward(HidetStore *store, const int64_t *ids,
 /// `tokens`, a list for each sequence.
 HidetError *hidetStoreGenerate(HidetStore *store, const char *request,
                                char **result);
+
+//===----------------------------------------------------------------------===//
+// Requests to a language model
+//===----------------------------------------------------------------------===//
+
+enum {
+  /// A token of the prompt that is scored, and a new one.
+  HidetPromptToken,
+  HidetNewToken,
+  /// The request has ended: with a stop token, at its length, with a NaN in its
+  /// logits, or since the device has no memory left for its pages.
+  HidetStopped,
+  HidetFinished,
+  HidetNotANumber,
+  HidetNoRoom
+};
+
+typedef struct HidetEvent {
+  int64_t request;
+  int64_t token;
+  float logProbability;
+  int32_t kind;
+} HidetEvent;
+
+/// A paged cache for a step graph that has a sampler. The options are
+/// `max-length`, `max-sequences`, `step-tokens` and `cache-tokens`.
+HidetError *hidetStoreCreateForRequests(HidetExecutable *model,
+                                        const char *options,
+                                        HidetStore **result);
+
+/// Gives the id of a new request. `source` is null, or the states of an encoder
+/// on the host. The options are `count`, `sequence`, `stop-tokens`,
+/// `repetition-penalty`, `temperature`, `top-k`, `top-p`, `min-p`, `seed`,
+/// `logprobs`, `prompt-logprobs` and `logits`.
+HidetError *hidetStoreSubmit(HidetStore *store, const int64_t *prompt,
+                             size_t length, const HidetTensor *source,
+                             const char *options, int64_t *result);
+/// The request has no more events. It may have ended before.
+HidetError *hidetStoreCancel(HidetStore *store, int64_t request);
+
+/// Starts the next step of all requests, and gives the events of the one
+/// before. They live until the next step. A failure ends all requests.
+HidetError *hidetStoreStep(HidetStore *store, const HidetEvent **events,
+                           size_t *count);
+/// Those of a finished request with `logits`, as `hidetStoreForward` gives them.
+HidetError *hidetStoreTakeLogits(HidetStore *store, int64_t request,
+                                 HidetTensor *logits);
+/// JSON with the counts of requests, steps and pages.
+HidetError *hidetStoreDescribe(HidetStore *store, char **result);
 
 //===----------------------------------------------------------------------===//
 // Recurrent states

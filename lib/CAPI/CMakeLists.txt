@@ -6,6 +6,7 @@ hidet_add_library(HidetCRuntime
   Runtime/Names.cpp
   Runtime/Objects.cpp
   Runtime/Options.cpp
+  Runtime/Requests.cpp
   Runtime/Result.cpp
   Runtime/Sequences.cpp
   Runtime/Turns.cpp

@@ -10,6 +10,7 @@ hidet_add_library(HidetCompiler USES_MLIR
   Helpers/Helpers.cpp
   Helpers/MoveRows.cpp
   Helpers/Sampler.cpp
+  Helpers/StepGraphs.cpp
   Helpers/TopK.cpp
   Lowering.cpp
   Model.cpp

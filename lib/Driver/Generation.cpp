@@ -83,7 +83,7 @@ Error driver::generate(Executable &model, const RunOptions &options,
                    Sequences::createForDecoder(
                        model, std::ssize(prompts),
                        longest - 1 + std::max(options.generate, perRound)));
-  SequenceStore &store = sequences->getStore();
+  SequenceSet &store = sequences->getStore();
   Decoder &decoder = *sequences->getDecoder();
   auto ids = llvm::to_vector(llvm::seq(std::ssize(prompts)));
   for (SequenceId id : ids)

@@ -77,7 +77,7 @@ private:
 
   std::vector<Call> listCalls();
   Error check(const Call &call, const json::Object &arguments) const;
-  SequenceStore &getSequences() const { return sequences->getStore(); }
+  SequenceSet &getSequences() const { return sequences->getStore(); }
   StateStore &getStates() const { return *sequences->getStates(); }
 
   Expected<DeviceTensor> find(const std::string &name) const;

@@ -30,6 +30,15 @@ Sequences::createForStates(Executable &kernels,
   return sequences;
 }
 
-SequenceStore &Sequences::getStore() const {
+Expected<std::unique_ptr<Sequences>>
+Sequences::createForRequests(Executable &model, const BatcherLimits &limits) {
+  auto sequences = std::make_unique<Sequences>();
+  HIDET_TRY_ASSIGN(sequences->batcher, Batcher::create(model.executor, limits));
+  return sequences;
+}
+
+SequenceSet &Sequences::getStore() const {
+  if (batcher)
+    return *batcher;
   return states ? static_cast<SequenceStore &>(*states) : *cache;
 }

@@ -81,6 +81,64 @@ inline constexpr uint64_t kDrawsPerStep = uint64_t(1) << 32;
 inline constexpr int64_t kNoToken = -1;
 } // namespace sampler
 
+/// The *step graph* of a language model maps these inputs to the logits of the
+/// picked tokens, `[picks, vocabulary]`.
+namespace step {
+enum Input : uint8_t {
+  /// `[tokens]` of i64: those of all sequences, one after the other.
+  kTokens,
+  kPositions,
+  /// `[picks]` of i64: places in the two above.
+  kPicks,
+  /// The last operand of the paged cache of `hgraph.attention`.
+  kPages,
+  /// From here on, each pool of pages has its table and then its states.
+  kFirstPool,
+};
+/// The name of a table says which keys its pool holds: all, those in a window
+/// of the size that follows, or those of an encoder's states. Such states are
+/// the input after that table.
+inline constexpr llvm::StringLiteral kAllTable = "table.all",
+                                     kWindowTable = "table.window.",
+                                     kSourceTable = "table.source";
+
+/// Brings a step's numbers to the device. It takes the tokens, all other words,
+/// and the tokens that the step before has drawn, all of i64. It gives the
+/// first two in a row, with the drawn token `-1 - t` for each negative token.
+inline constexpr llvm::StringLiteral kFeed = "step.feed";
+
+/// The samplers. Each can do all that those before it can.
+enum Method : uint8_t { kGreedy, kRandom, kRanked };
+inline constexpr std::array<llvm::StringLiteral, 3> kSamplers = {
+    "step.greedy", "step.random", "step.ranked"};
+
+/// The greedy sampler takes the logits, and gives a token for each row, or
+/// `sampler::kNoToken`. The others also give its log-probability, and take
+///
+///   `[picks, kNumIntegers]` of i64, and `[picks, kNumNumbers]` of f32;
+///   a state `[slots * vocabulary]` of i8: the tokens that a request has had;
+///   `[ranks]` of i8, whose size is at least each `kTopK`.
+enum Integer : uint8_t {
+  /// As `sampler::kCounters`.
+  kCounter,
+  /// 0 leaves all tokens, whatever `kTopP` is.
+  kTopK,
+  /// Unless it is negative, the token to give in place of a draw.
+  kForced,
+  /// The request's part of the state. If it is negative, none is written.
+  kSlot,
+  kNumIntegers,
+};
+enum Number : uint8_t {
+  kTemperature,
+  kTopP,
+  /// How far below the greatest a logit may lie.
+  kReach,
+  kPenalty,
+  kNumNumbers,
+};
+} // namespace step
+
 /// Null if `plan` has no helper of that name.
 inline const Plan *find(const Plan &plan, llvm::StringRef name) {
   auto found = std::ranges::find(plan.helpers, name.str(), &Plan::name);

@@ -287,8 +287,7 @@ Error Script::addWrite(Value input, Value value) {
   return add(line).takeError();
 }
 
-/// Takes the last result of `function` for the new value of an input.
-static void makeState(mlir::func::FuncOp function, unsigned position) {
+void import::makeState(mlir::func::FuncOp function, unsigned position) {
   mlir::BlockArgument input = function.getArgument(position);
   auto tensor = llvm::cast<mlir::RankedTensorType>(input.getType());
   input.setType(graph::StateType::get(tensor));

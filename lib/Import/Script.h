@@ -16,6 +16,9 @@
 
 namespace hidet::import {
 
+/// Takes the last result of `function` for the new value of an input.
+void makeState(mlir::func::FuncOp function, unsigned position);
+
 class Script {
 public:
   /// The position of a tensor among all that the lines have given.

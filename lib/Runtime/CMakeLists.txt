@@ -29,6 +29,12 @@ hidet_add_library(HidetRuntime
   Sequences/KeyValueCache.cpp
   Sequences/SequenceStore.cpp
   Sequences/StateStore.cpp
+  Serving/Batcher.cpp
+  Serving/Job.cpp
+  Serving/PagePool.cpp
+  Serving/PagedCache.cpp
+  Serving/StepLayout.cpp
+  Serving/StepRunner.cpp
   Symbols.cpp
   WeightPool.cpp
   LINK HidetFormat ${CMAKE_DL_LIBS})

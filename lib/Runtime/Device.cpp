@@ -7,6 +7,7 @@
 #include "Support/Stopwatch.h"
 
 #include <bit>
+#include <unistd.h>
 
 using namespace hidet;
 using namespace hidet::runtime;
@@ -43,6 +44,10 @@ Expected<MappedMemory> Device::allocateMapped(uint64_t bytes) {
   return MappedMemory{{std::bit_cast<void *>(address),
                        [this, address](void *) { release(address); }},
                       address};
+}
+
+Expected<uint64_t> Device::getSpareBytes() {
+  return uint64_t(sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE));
 }
 
 Error Device::launchAll(llvm::ArrayRef<KernelCall> calls) {

@@ -261,6 +261,8 @@ ENTRY(cuMemFree_v2, (void *pointer), {
   std::free(pointer);
   --state.resources;
 })
+ENTRY(cuMemGetInfo_v2, (size_t *spare, size_t *total),
+      { *spare = *total = size_t(1) << 30; })
 ENTRY(cuMemHostAlloc, (void **pointer, size_t bytes, unsigned flags), {
   if (flags != 2)
     return kInvalidValue;

@@ -13,8 +13,8 @@ llvm::Expected<runtime::Plan>
 compileStateKernels(llvm::StringRef target,
                     const CompileEnvironment &environment);
 
-/// Gives a decoder's plan the kernels that `Decoder::generate` samples with,
-/// unless it has them.
+/// Gives the plan of a decoder or of a step graph the kernels that a `Decoder`
+/// or a `Batcher` samples with, unless it has them.
 llvm::Error addSampler(runtime::Plan &decoder,
                        const CompileEnvironment &environment);
 

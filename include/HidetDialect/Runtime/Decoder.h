@@ -16,8 +16,6 @@ namespace hidet::runtime {
 
 class DecodeLoop;
 
-using Tokens = std::vector<int64_t>;
-
 struct Sampling {
   /// 0 takes the likeliest token.
   double temperature = 0;

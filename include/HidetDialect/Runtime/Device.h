@@ -167,6 +167,9 @@ public:
   /// The same in memory of the host, which sees what a kernel wrote there once
   /// it has waited for the kernel.
   virtual llvm::Expected<MappedMemory> allocateMapped(uint64_t bytes);
+  /// About how much more can be allocated. By default it is a quarter of the
+  /// host's memory, which all processes share.
+  virtual llvm::Expected<uint64_t> getSpareBytes();
   /// These two are done with the host's memory when they return.
   virtual llvm::Error upload(Address to, const void *from, uint64_t bytes) = 0;
   virtual llvm::Error download(void *to, Address from, uint64_t bytes) = 0;

@@ -14,30 +14,44 @@
 #include "llvm/Support/Error.h"
 
 #include <map>
+#include <vector>
 
 namespace hidet::runtime {
 
 using SequenceId = int64_t;
+using Tokens = std::vector<int64_t>;
 
-class SequenceStore {
+/// The calls of all that holds sequences by their ids.
+class SequenceSet {
 public:
-  virtual ~SequenceStore() = default;
+  virtual ~SequenceSet() = default;
 
-  /// Removes all sequences, and gives up a step that has begun.
-  void clear();
-  llvm::Error addSequence(SequenceId id);
-  llvm::Error removeSequence(SequenceId id);
+  /// Removes all sequences.
+  virtual void clear() = 0;
+  virtual llvm::Error addSequence(SequenceId id) = 0;
+  virtual llvm::Error removeSequence(SequenceId id) = 0;
   /// Adds `child` as a copy of `parent`, with all that `popn` can go back to.
-  llvm::Error forkSequence(SequenceId parent, SequenceId child);
+  virtual llvm::Error forkSequence(SequenceId parent, SequenceId child) = 0;
   /// Takes back the last `count` tokens.
-  llvm::Error popn(SequenceId id, int64_t count);
+  virtual llvm::Error popn(SequenceId id, int64_t count) = 0;
+  /// The tokens of the steps that have ended.
+  virtual llvm::Expected<int64_t> getLength(SequenceId id) const = 0;
+};
+
+class SequenceStore : public SequenceSet {
+public:
+  /// Also gives up a step that has begun.
+  void clear() final;
+  llvm::Error addSequence(SequenceId id) final;
+  llvm::Error removeSequence(SequenceId id) final;
+  llvm::Error forkSequence(SequenceId parent, SequenceId child) final;
+  llvm::Error popn(SequenceId id, int64_t count) final;
+  llvm::Expected<int64_t> getLength(SequenceId id) const final;
+
   /// Begins a step that adds `lengths[i]` tokens, at least one, to `ids[i]`.
   llvm::Error beginForward(llvm::ArrayRef<SequenceId> ids,
                            llvm::ArrayRef<int64_t> lengths);
   llvm::Error endForward();
-
-  /// The tokens of the steps that have ended.
-  llvm::Expected<int64_t> getLength(SequenceId id) const;
 
 protected:
   struct Sequence {

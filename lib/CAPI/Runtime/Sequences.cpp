@@ -1,56 +1,27 @@
 //===- Sequences.cpp - Sequence state and generation ----------------------===//
 
-#include "hidet-c/Sequences.h"
-
-#include "CAPI/Runtime/Call.h"
 #include "CAPI/Runtime/Options.h"
-#include "Engine/Sequences.h"
+#include "CAPI/Runtime/Store.h"
 #include "Runtime/Transfer.h"
-
-#include <thread>
 
 using namespace hidet;
 using namespace hidet::capi;
 using namespace hidet::runtime;
 
-struct HidetStore {
-  std::shared_ptr<Executable> executable;
-  std::unique_ptr<engine::Sequences> sequences;
-  /// What each thread was last given. Another must not free it meanwhile.
-  std::map<std::thread::id, HostTensor> results;
-  /// By `HidetOnHost` and `HidetOnDevice`.
-  Loan loans[2] = {{executable->device, true}, {executable->device, false}};
-  /// The handle's reference. A graph that has captured an access has another.
-  std::shared_ptr<HidetStore> self;
-
-  SequenceStore &getSequences() const { return sequences->getStore(); }
-  Decoder &getDecoder() const { return *sequences->getDecoder(); }
-  StateStore &getStates() const { return *sequences->getStates(); }
-
-  Error lend(Expected<HostTensor> value, HidetTensor *result) {
-    if (!value)
-      return value.takeError();
-    *result = toC(results.insert_or_assign(std::this_thread::get_id(), *value)
-                      .first->second);
-    return Error::success();
-  }
-};
-
-namespace {
-enum class Kind { Any, Decoder, States };
-} // namespace
-
-static HidetError *use(HidetStore *store, Kind kind,
-                       llvm::function_ref<Error()> work,
-                       std::optional<void *> stream = {}) {
-  bool hasStates = store->sequences->getStates();
-  if (kind == (hasStates ? Kind::Decoder : Kind::States))
-    return toC(makeError("this is unsupported for a store of {0}",
-                         hasStates ? "states" : "keys and values"));
+HidetError *capi::useStore(HidetStore *store, StoreKind kind,
+                           llvm::function_ref<Error()> work,
+                           std::optional<void *> stream) {
+  auto [own, name] = store->sequences->getStates()
+                         ? std::pair(StoreKind::States, "states")
+                     : store->sequences->getDecoder()
+                         ? std::pair(StoreKind::Decoder, "keys and values")
+                         : std::pair(StoreKind::Requests, "requests");
+  if (kind != StoreKind::Any && kind != own)
+    return toC(makeError("this is unsupported for a store of {0}", name));
   return guard([&] { return store->executable->use(stream, work); });
 }
 
-static HidetError *create(HidetExecutable *handle, HidetStore **result,
+HidetError *capi::createStore(HidetExecutable *handle, HidetStore **result,
                           llvm::function_ref<Error(HidetStore &)> fill) {
   return guard([&] {
     return handle->executable->use({}, [&]() -> Error {
@@ -69,35 +40,35 @@ void hidetStoreDestroy(HidetStore *store) {
 }
 
 HidetError *hidetStoreClear(HidetStore *store) {
-  return use(store, Kind::Any, [&] {
+  return useStore(store, StoreKind::Any, [&] {
     store->getSequences().clear();
     return Error::success();
   });
 }
 
 HidetError *hidetStoreAdd(HidetStore *store, int64_t id) {
-  return use(store, Kind::Any,
+  return useStore(store, StoreKind::Any,
              [&] { return store->getSequences().addSequence(id); });
 }
 
 HidetError *hidetStoreRemove(HidetStore *store, int64_t id) {
-  return use(store, Kind::Any,
+  return useStore(store, StoreKind::Any,
              [&] { return store->getSequences().removeSequence(id); });
 }
 
 HidetError *hidetStoreFork(HidetStore *store, int64_t parent, int64_t child) {
-  return use(store, Kind::Any,
+  return useStore(store, StoreKind::Any,
              [&] { return store->getSequences().forkSequence(parent, child); });
 }
 
 HidetError *hidetStorePopn(HidetStore *store, int64_t id, int64_t count) {
-  return use(store, Kind::Any,
+  return useStore(store, StoreKind::Any,
              [&] { return store->getSequences().popn(id, count); });
 }
 
 HidetError *hidetStoreGetLength(HidetStore *store, int64_t id,
                                 int64_t *result) {
-  return use(store, Kind::Any, [&] {
+  return useStore(store, StoreKind::Any, [&] {
     return store->getSequences().getLength(id).moveInto(*result);
   });
 }
@@ -109,7 +80,7 @@ HidetError *hidetStoreGetLength(HidetStore *store, int64_t id,
 HidetError *hidetStoreCreateForDecoder(HidetExecutable *decoder,
                                        int64_t capacity, int64_t maxLength,
                                        HidetStore **result) {
-  return create(decoder, result, [&](HidetStore &store) -> Error {
+  return createStore(decoder, result, [&](HidetStore &store) -> Error {
     return engine::Sequences::createForDecoder(*store.executable, capacity,
                                                maxLength)
         .moveInto(store.sequences);
@@ -119,7 +90,7 @@ HidetError *hidetStoreCreateForDecoder(HidetExecutable *decoder,
 HidetError *hidetStoreForward(HidetStore *store, const int64_t *ids,
                               size_t batch, const int64_t *tokens,
                               size_t length, HidetTensor *logits) {
-  return use(store, Kind::Decoder, [&]() -> Error {
+  return useStore(store, StoreKind::Decoder, [&]() -> Error {
     std::vector<Tokens> rows(batch);
     for (size_t row = 0; row < batch; ++row)
       rows[row] = ArrayRef(tokens + row * length, length);
@@ -131,7 +102,7 @@ HidetError *hidetStoreForward(HidetStore *store, const int64_t *ids,
 
 HidetError *hidetStoreGenerate(HidetStore *store, const char *request,
                                char **result) {
-  return use(store, Kind::Decoder, [&]() -> Error {
+  return useStore(store, StoreKind::Decoder, [&]() -> Error {
     std::vector<SequenceId> ids;
     std::vector<Tokens> prompts;
     GenerateOptions options;
@@ -159,7 +130,7 @@ HidetError *hidetStoreCreateForStates(HidetExecutable *kernels, int64_t layers,
                                       int64_t capacity, int64_t history,
                                       const HidetTensor *initial,
                                       size_t numStates, HidetStore **result) {
-  return create(kernels, result, [&](HidetStore &store) -> Error {
+  return createStore(kernels, result, [&](HidetStore &store) -> Error {
     StateStore::Layout layout{layers, capacity, history};
     for (const HidetTensor &state : ArrayRef(initial, numStates)) {
       HIDET_TRY_ASSIGN(HostTensor value, copyTensor(state));
@@ -172,14 +143,14 @@ HidetError *hidetStoreCreateForStates(HidetExecutable *kernels, int64_t layers,
 
 HidetError *hidetStoreBeginForward(HidetStore *store, const int64_t *ids,
                                    const int64_t *lengths, size_t batch) {
-  return use(store, Kind::States, [&] {
+  return useStore(store, StoreKind::States, [&] {
     return store->getStates().beginForward(ArrayRef(ids, batch),
                                            ArrayRef(lengths, batch));
   });
 }
 
 HidetError *hidetStoreEndForward(HidetStore *store) {
-  return use(store, Kind::States,
+  return useStore(store, StoreKind::States,
              [&] { return store->getStates().endForward(); });
 }
 
@@ -196,7 +167,7 @@ access(HidetStore *store, const HidetTensor &values, int32_t memory,
     HIDET_TRY(store->loans[memory].place(tensor, values.data));
     return move(store->loans[memory], tensor);
   };
-  return use(store, Kind::States, work, stream);
+  return useStore(store, StoreKind::States, work, stream);
 }
 
 HidetError *hidetStoreGet(HidetStore *store, int64_t layer, int64_t state,
@@ -221,7 +192,7 @@ HidetError *hidetStoreSet(HidetStore *store, int64_t layer, int64_t state,
 
 HidetError *hidetStoreDebugGet(HidetStore *store, int64_t layer, int64_t state,
                                int64_t id, HidetTensor *value) {
-  return use(store, Kind::States, [&] {
+  return useStore(store, StoreKind::States, [&] {
     return store->lend(store->getStates().debugGet(layer, state, id), value);
   });
 }

@@ -107,6 +107,12 @@ public:
     return MappedMemory{{memory, free}, reinterpret_cast<Address>(memory)};
   }
 
+  Expected<uint64_t> getSpareBytes() override {
+    size_t spare = 0, total = 0;
+    HIDET_TRY(context.run([&] { return driver.cuMemGetInfo(&spare, &total); }));
+    return spare;
+  }
+
   Error upload(Address to, const void *from, uint64_t bytes) override {
     return transfer(bytes, [&] {
       return driver.cuMemcpyHtoDAsync(to, from, bytes, getStream());

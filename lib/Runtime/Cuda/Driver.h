@@ -152,6 +152,7 @@ static_assert(sizeof(LaunchAttribute) == 72 && sizeof(LaunchConfig) == 56 &&
   X(cuEventElapsedTime, "", float *, Event, Event)                             \
   X(cuMemAlloc, "_v2", Pointer *, size_t)                                      \
   X(cuMemFree, "_v2", Pointer)                                                 \
+  X(cuMemGetInfo, "_v2", size_t *, size_t *)                                   \
   X(cuMemHostAlloc, "", void **, size_t, unsigned)                             \
   X(cuMemFreeHost, "", void *)                                                 \
   X(cuMemcpyHtoDAsync, "_v2", Pointer, const void *, size_t, Stream)           \
