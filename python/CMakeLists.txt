@@ -16,7 +16,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/hidet-c
 
 # With these links, this folder of the build can stand in PYTHONPATH.
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     hidet_mlir/*.py hidet_mlir/torch)
+     hidet_mlir/*.py hidet_mlir/language hidet_mlir/torch)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/hidet_mlir)
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry}

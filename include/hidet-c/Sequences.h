@@ -2,7 +2,8 @@
 //
 // A *store* holds, on a device, what a model remembers of each of several
 // sequences: the keys and values of a decoder or of a step graph, or recurrent
-// states. A call that is refused changes nothing. Runtime.h has the conventions.
+// states. A call that is refused changes nothing. Runtime.h has the
+// conventions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -90,7 +91,8 @@ HidetError *hidetStoreCancel(HidetStore *store, int64_t request);
 /// before. They live until the next step. A failure ends all requests.
 HidetError *hidetStoreStep(HidetStore *store, const HidetEvent **events,
                            size_t *count);
-/// Those of a finished request with `logits`, as `hidetStoreForward` gives them.
+/// Those of a finished request with `logits`, as `hidetStoreForward` gives
+/// them.
 HidetError *hidetStoreTakeLogits(HidetStore *store, int64_t request,
                                  HidetTensor *logits);
 /// JSON with the counts of requests, steps and pages.

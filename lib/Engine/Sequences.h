@@ -10,8 +10,8 @@
 
 namespace hidet::engine {
 
-/// Holds the keys and values of a decoder or of a step graph, or the states of a
-/// recurrent model. Its executable must outlive it.
+/// Holds the keys and values of a decoder or of a step graph, or the states of
+/// a recurrent model. Its executable must outlive it.
 class Sequences {
 public:
   /// For `capacity` sequences of up to `maxLength` tokens.

@@ -22,7 +22,7 @@ HidetError *capi::useStore(HidetStore *store, StoreKind kind,
 }
 
 HidetError *capi::createStore(HidetExecutable *handle, HidetStore **result,
-                          llvm::function_ref<Error(HidetStore &)> fill) {
+                              llvm::function_ref<Error(HidetStore &)> fill) {
   return guard([&] {
     return handle->executable->use({}, [&]() -> Error {
       auto store = std::make_unique<HidetStore>(handle->executable);
@@ -48,22 +48,23 @@ HidetError *hidetStoreClear(HidetStore *store) {
 
 HidetError *hidetStoreAdd(HidetStore *store, int64_t id) {
   return useStore(store, StoreKind::Any,
-             [&] { return store->getSequences().addSequence(id); });
+                  [&] { return store->getSequences().addSequence(id); });
 }
 
 HidetError *hidetStoreRemove(HidetStore *store, int64_t id) {
   return useStore(store, StoreKind::Any,
-             [&] { return store->getSequences().removeSequence(id); });
+                  [&] { return store->getSequences().removeSequence(id); });
 }
 
 HidetError *hidetStoreFork(HidetStore *store, int64_t parent, int64_t child) {
-  return useStore(store, StoreKind::Any,
-             [&] { return store->getSequences().forkSequence(parent, child); });
+  return useStore(store, StoreKind::Any, [&] {
+    return store->getSequences().forkSequence(parent, child);
+  });
 }
 
 HidetError *hidetStorePopn(HidetStore *store, int64_t id, int64_t count) {
   return useStore(store, StoreKind::Any,
-             [&] { return store->getSequences().popn(id, count); });
+                  [&] { return store->getSequences().popn(id, count); });
 }
 
 HidetError *hidetStoreGetLength(HidetStore *store, int64_t id,
@@ -151,7 +152,7 @@ HidetError *hidetStoreBeginForward(HidetStore *store, const int64_t *ids,
 
 HidetError *hidetStoreEndForward(HidetStore *store) {
   return useStore(store, StoreKind::States,
-             [&] { return store->getStates().endForward(); });
+                  [&] { return store->getStates().endForward(); });
 }
 
 static HidetError *

@@ -17,19 +17,28 @@ struct HidetStore {
   /// Of the last step of its requests.
   std::vector<HidetEvent> events;
   /// By `HidetOnHost` and `HidetOnDevice`.
-  hidet::capi::Loan loans[2] = {{executable->device, true}, {executable->device, false}};
+  hidet::capi::Loan loans[2] = {{executable->device, true},
+                                {executable->device, false}};
   /// The handle's reference. A graph that has captured an access has another.
   std::shared_ptr<HidetStore> self;
 
-  hidet::runtime::SequenceSet &getSequences() const { return sequences->getStore(); }
-  hidet::runtime::Decoder &getDecoder() const { return *sequences->getDecoder(); }
-  hidet::runtime::StateStore &getStates() const { return *sequences->getStates(); }
+  hidet::runtime::SequenceSet &getSequences() const {
+    return sequences->getStore();
+  }
+  hidet::runtime::Decoder &getDecoder() const {
+    return *sequences->getDecoder();
+  }
+  hidet::runtime::StateStore &getStates() const {
+    return *sequences->getStates();
+  }
 
-  llvm::Error lend(llvm::Expected<hidet::runtime::HostTensor> value, HidetTensor *result) {
+  llvm::Error lend(llvm::Expected<hidet::runtime::HostTensor> value,
+                   HidetTensor *result) {
     if (!value)
       return value.takeError();
-    *result = hidet::capi::toC(results.insert_or_assign(std::this_thread::get_id(), *value)
-                      .first->second);
+    *result = hidet::capi::toC(
+        results.insert_or_assign(std::this_thread::get_id(), *value)
+            .first->second);
     return llvm::Error::success();
   }
 };

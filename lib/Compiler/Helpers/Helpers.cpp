@@ -38,7 +38,8 @@ compileHelper(StringRef name, StringRef target,
   ScopedDiagnosticHandler handler(
       &context, [&](Diagnostic &diagnostic) { fault = diagnostic.str(); });
 
-  HIDET_TRY_ASSIGN(OwningOpRef<ModuleOp> module, withPlace(name, build(context)));
+  HIDET_TRY_ASSIGN(OwningOpRef<ModuleOp> module,
+                   withPlace(name, build(context)));
   FailureOr<Plan> plan = failure();
   if (module && succeeded(verify(*module)))
     plan = lowerToPlan(
@@ -55,7 +56,10 @@ hidet::compileStateKernels(StringRef target,
                            const CompileEnvironment &environment) {
   Plan kernels{.target = target.str(), .name = helper::kStateKernels.str()};
   for (const helper::Mover &mover : helper::kMovers)
-    HIDET_TRY(compileHelper(mover.name, target, environment, [&](MLIRContext &context) { return parse(context, writeMover(mover)); })
+    HIDET_TRY(compileHelper(mover.name, target, environment,
+                            [&](MLIRContext &context) {
+                              return parse(context, writeMover(mover));
+                            })
                   .moveInto(kernels.helpers.emplace_back()));
   return kernels;
 }
@@ -64,8 +68,9 @@ static llvm::Error addStepHelpers(Plan &plan,
                                   const CompileEnvironment &environment) {
   using namespace helper::step;
   HIDET_TRY(StepLayout::read(plan).takeError());
-  auto add = [&](StringRef name,
-                 function_ref<HelperGraph(MLIRContext &)> build) -> llvm::Error {
+  auto add =
+      [&](StringRef name,
+          function_ref<HelperGraph(MLIRContext &)> build) -> llvm::Error {
     if (helper::find(plan, name))
       return llvm::Error::success();
     HIDET_TRY_ASSIGN(Plan compiled,

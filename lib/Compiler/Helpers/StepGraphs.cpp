@@ -2,8 +2,9 @@
 //
 // A draw from softmax(scores / t) is the arg max of `scores + t * noise`, where
 // the noise has Gumbel's distribution. Top-k, top-p and min-p each give a least
-// score, below which a token cannot win. All samplers compute the same function,
-// so a request gets the same tokens whichever its neighbours make necessary.
+// score, below which a token cannot win. All samplers compute the same
+// function, so a request gets the same tokens whichever its neighbours make
+// necessary.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,8 +19,8 @@ using runtime::helper::sampler::kNoToken;
 
 /// Leaves an index as it is, and shows the compiler that it needs no check.
 static Tensor limit(Tensor index, const Expr &size) {
-  return apply("clamp",
-               {index, scalarLike(index, Expr(0)), scalarLike(index, size - 1)});
+  return apply("clamp", {index, scalarLike(index, Expr(0)),
+                         scalarLike(index, size - 1)});
 }
 
 static Tensor greatest(Tensor x) { return reduce(ReduceKind::Max, x, 1, true); }
@@ -60,8 +61,9 @@ static Tensor findLeastRanked(Tensor scores, Tensor temperature, Tensor topK,
   Tensor weights = where(rank < topK, apply("exp", {gap}), 0);
   Tensor before = applyAlong("cumsum", weights, 1) - weights;
   Tensor isLikely = (topP >= 1) | (before < topP * total(weights)) | (rank < 1);
-  Tensor least = reduce(ReduceKind::Min,
-                        where((rank < topK) & isLikely, best, kInfinity), 1, true);
+  Tensor least =
+      reduce(ReduceKind::Min, where((rank < topK) & isLikely, best, kInfinity),
+             1, true);
   return where(topK > 0, least, -kInfinity);
 }
 
@@ -89,15 +91,15 @@ static SmallVector<Tensor> draw(Tensor logits, Method method) {
   Tensor temperature = number(kTemperature);
   Tensor least = greatest(scores) - number(kReach);
   if (method == kRanked)
-    least = apply("max", {least, findLeastRanked(scores, temperature,
-                                                 integer(kTopK), number(kTopP),
-                                                 ranks)});
+    least = apply("max",
+                  {least, findLeastRanked(scores, temperature, integer(kTopK),
+                                          number(kTopP), ranks)});
   Tensor noise = drawGumbel(integer(kCounter) + getPositions(scores, 1));
   Tensor drawn = reduce(
       ReduceKind::ArgMax,
       where(scores < least, -kInfinity, scores + temperature * noise), 1, true);
-  Tensor token = limit(where(integer(kForced) < 0, drawn, integer(kForced)),
-                       vocabulary);
+  Tensor token =
+      limit(where(integer(kForced) < 0, drawn, integer(kForced)), vocabulary);
 
   Tensor top = greatest(raw);
   Tensor logProbability = gatherElements(raw, token, 1) - top -
@@ -129,8 +131,8 @@ HelperGraph hidet::buildFeed(mlir::MLIRContext &context) {
            drawn = addWords("drawn");
     Tensor taken = gather(drawn, limit(-1 - tokens, drawn.getDim(0)), 0);
     // A row that has failed still feeds the step that is under way.
-    return {concat({where(tokens < 0, apply("max", {taken, 0}), tokens), rest},
-                   0)};
+    return {
+        concat({where(tokens < 0, apply("max", {taken, 0}), tokens), rest}, 0)};
   });
 }
 
@@ -140,7 +142,7 @@ HelperGraph hidet::buildStepSampler(mlir::MLIRContext &context, Method method,
   HelperGraph graph = build(context, [&](GraphBuilder &b) {
     Expr picks = Expr::symbol("picks");
     Tensor given = b.addInput("logits", {picks, logits.shape.back()},
- b.getElementType(logits.dtype));
+                              b.getElementType(logits.dtype));
     if (method != kGreedy)
       return draw(given, method);
     Tensor best = reduce(ReduceKind::ArgMax, given, 1, true);

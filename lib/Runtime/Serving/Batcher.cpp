@@ -4,6 +4,8 @@
 #include "Runtime/Serving/StepRunner.h"
 #include "Support/Errors.h"
 
+#include "llvm/ADT/Sequence.h"
+
 #include <set>
 
 using namespace hidet;
@@ -112,9 +114,9 @@ Batcher::create(Executor &model, const BatcherLimits &limits) {
 Error Scheduler::initialize(Executor &model) {
   limits.maxSequences = std::min(limits.maxSequences, limits.stepTokens);
   llvm::append_range(freeSlots, llvm::seq(limits.maxSequences));
-  HIDET_TRY_ASSIGN(cache, PagedCache::create(plan, layout,
-                                             model.getProgram().getDevice(),
-                                             limits));
+  HIDET_TRY_ASSIGN(
+      cache,
+      PagedCache::create(plan, layout, model.getProgram().getDevice(), limits));
   return StepRunner::create(model, layout, *cache, limits).moveInto(runner);
 }
 
@@ -313,8 +315,9 @@ bool Scheduler::evictIdle(const Job &keep) {
     return isIdle;
   };
   return llvm::any_of(llvm::make_second_range(sequences), evict) ||
-         llvm::any_of(waiting,
-                      [&](RequestId id) { return evict(jobs.at(id).sequence); });
+         llvm::any_of(waiting, [&](RequestId id) {
+           return evict(jobs.at(id).sequence);
+         });
 }
 
 Error Scheduler::continueRunning(Draft &draft) {

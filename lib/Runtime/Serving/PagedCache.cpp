@@ -41,8 +41,8 @@ PagedCache::create(const Plan &plan, const StepLayout &layout, Device &device,
     pool.limit = cache->getLimit(pool, cache->capacity);
     HIDET_TRY(withPlace(
         "the cache of keys and values",
-        cache->grow(pool, std::min(pool.limit,
-                                   cache->countPages(kFirstTokens)))));
+        cache->grow(pool,
+                    std::min(pool.limit, cache->countPages(kFirstTokens)))));
   }
   return cache;
 }
@@ -57,8 +57,8 @@ int64_t PagedCache::getLimit(const Pool &pool, int64_t tokens) const {
     limit = std::min(limit, getMostInWindow(pool) +
                                 limits.maxSequences * (countPages(window) + 2));
   for (const State &state : pool.states)
-    limit = std::min<int64_t>(limit,
-                              kMostElements / int64_t(state.type.getNumElements()));
+    limit = std::min<int64_t>(limit, kMostElements /
+                                         int64_t(state.type.getNumElements()));
   return std::max<int64_t>(limit, 1);
 }
 

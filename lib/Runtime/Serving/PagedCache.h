@@ -13,6 +13,8 @@
 #include "Runtime/Serving/Step.h"
 #include "Runtime/Serving/StepLayout.h"
 
+#include "llvm/Support/MathExtras.h"
+
 namespace hidet::runtime {
 
 struct CachedSequence {
@@ -62,14 +64,16 @@ public:
 
   /// The digest of the page that an attached sequence computes next, if its
   /// tokens up to `end` fill that.
-  std::optional<Digest> getNextPage(CachedSequence &sequence, int64_t end) const;
+  std::optional<Digest> getNextPage(CachedSequence &sequence,
+                                    int64_t end) const;
   /// Whether it could get keys up to `end`, and leave `spare` pages to others.
   bool hasRoom(const CachedSequence &sequence, int64_t end,
                int64_t spare) const;
   /// Gives it the pages for `count` more positions, if there are enough.
   llvm::Expected<bool> extend(CachedSequence &sequence, int64_t count);
   /// Then lists them in `step`, whose next tokens are to be those positions.
-  void describe(CachedSequence &sequence, int64_t count, RaggedStep &step) const;
+  void describe(CachedSequence &sequence, int64_t count,
+                RaggedStep &step) const;
   /// Once that step is under way: publishes the pages that it fills, and lets
   /// go of those that have left a window.
   void settle(CachedSequence &sequence);

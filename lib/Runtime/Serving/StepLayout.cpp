@@ -5,6 +5,8 @@
 #include "HidetDialect/Format/Tensor.h"
 #include "Support/Errors.h"
 
+#include "llvm/ADT/Sequence.h"
+
 using namespace hidet;
 using namespace hidet::runtime;
 using namespace hidet::runtime::helper::step;

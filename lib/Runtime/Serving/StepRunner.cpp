@@ -18,7 +18,8 @@ constexpr int64_t kTableColumns = sizeof(TableRow) / sizeof(int32_t);
 /// For how many shapes a helper stays ready.
 constexpr unsigned kHelperShapes = 64;
 
-static DeviceTensor view(Address address, DType dtype, ArrayRef<int64_t> shape) {
+static DeviceTensor view(Address address, DType dtype,
+                         ArrayRef<int64_t> shape) {
   return {cantFail(StaticType::get(dtype, shape)), address};
 }
 
@@ -140,7 +141,8 @@ Error StepRunner::feedSources(const RaggedStep &step) {
   const TensorType &type = plan.buffers[plan.inputs[*layout.source]].type;
   DeviceTensor &all = inputs[*layout.source] =
       view(0, type.dtype, {step.sourceRows, type.shape[1].getConstantTerm()});
-  HIDET_TRY(reserve(device, source, llvm::NextPowerOf2(all.type.getNumBytes())));
+  HIDET_TRY(
+      reserve(device, source, llvm::NextPowerOf2(all.type.getNumBytes())));
   Address next = all.address = source.getAddress();
   for (const HostTensor &states : step.sources) {
     HIDET_TRY(upload(device, next, states));
@@ -163,9 +165,10 @@ Error StepRunner::sample(const DeviceTensor &scores, Settings settings) {
     llvm::append_range(operands, settings.operands);
     operands.push_back(
         view(seen.getAddress(), DType::I8, int64_t(seen.getSize())));
-    operands.push_back(view(scores.address, DType::I8,
-                            std::min<int64_t>(int64_t(llvm::PowerOf2Ceil(settings.ranks)),
-                                              layout.vocabulary)));
+    operands.push_back(
+        view(scores.address, DType::I8,
+             std::min<int64_t>(int64_t(llvm::PowerOf2Ceil(settings.ranks)),
+                               layout.vocabulary)));
     results.push_back(
         view(current.logProbabilities.address, DType::F32, picks));
   }

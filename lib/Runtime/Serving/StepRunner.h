@@ -1,8 +1,9 @@
 //===- StepRunner.h - Ragged steps on a device ------------------*- C++ -*-===//
 //
-// A step is a kernel that fetches its numbers from the host's memory, the model,
-// and a sampler that writes its tokens there. The next step's first kernel takes
-// those tokens up by itself, so the host can start it before it has seen them.
+// A step is a kernel that fetches its numbers from the host's memory, the
+// model, and a sampler that writes its tokens there. The next step's first
+// kernel takes those tokens up by itself, so the host can start it before it
+// has seen them.
 //
 //===----------------------------------------------------------------------===//
 

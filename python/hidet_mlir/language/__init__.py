@@ -1,0 +1,1 @@
+"""Language models of transformers. Only compiling one needs PyTorch."""

@@ -1,0 +1,85 @@
+"""The folder to which a language model is saved."""
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import compiled
+from .._native import Error
+from . import settings
+from .text import Tokenizer
+
+_INDEX, _STEP = "language_model.json", "step.hidet"
+_VERSION = 1
+
+
+@dataclass
+class Parts:
+    """All of a model that does not change as it runs."""
+
+    step: compiled.CompiledGraph
+    tokenizer: Tokenizer | None
+    # Of the options of a request.
+    defaults: dict[str, Any]
+    max_length: int | None
+
+
+def is_saved(folder: Path) -> bool:
+    return (folder / _INDEX).exists()
+
+
+def save(parts: Parts, folder: Path) -> None:
+    """Nothing in the folder changes until all files are whole."""
+    index = {
+        "version": _VERSION,
+        "has_tokenizer": parts.tokenizer is not None,
+        "defaults": parts.defaults,
+        "max_length": parts.max_length,
+    }
+    try:
+        if folder.exists() and any(folder.iterdir()) and not is_saved(folder):
+            raise Error(f"'{folder}' holds other files; save to a new or an empty folder")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Within a folder that exists, since that may be a file system of its own.
+        with tempfile.TemporaryDirectory(dir=folder if folder.exists() else folder.parent) as name:
+            staged = Path(name)
+            parts.step.save(staged / _STEP)
+            if parts.tokenizer:
+                parts.tokenizer.save(staged)
+            (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
+            for path in sorted(staged.rglob("*"), key=lambda each: each.name == _INDEX):
+                if path.is_file():
+                    target = folder / path.relative_to(staged)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    os.replace(path, target)
+    except OSError as error:
+        raise Error(f"cannot save to '{folder}': {error}") from error
+
+
+def _read_index(path: Path) -> dict[str, Any]:
+    try:
+        index = json.loads(path.read_bytes())
+        if index["version"] != _VERSION:
+            raise Error(f"it has the version {index['version']}, and this release reads {_VERSION}")
+        settings.complete(index["defaults"], {})
+        return {name: index[name] for name in ("has_tokenizer", "defaults", "max_length")}
+    except FileNotFoundError:
+        raise Error(
+            f"'{path.parent}' has no {_INDEX}; load takes a folder that save has written, and "
+            "from_pretrained one of transformers"
+        ) from None
+    except KeyError as error:
+        raise Error(f"cannot load {path}: it lacks the field {error}") from None
+    except (AttributeError, Error, OSError, TypeError, ValueError) as error:
+        raise Error(f"cannot load {path}: {error}") from error
+
+
+def load(folder: Path, device: str, options: Mapping[str, object]) -> Parts:
+    index = _read_index(folder / _INDEX)
+    tokenizer = Tokenizer.load(folder) if index["has_tokenizer"] else None
+    step = compiled.load(folder / _STEP, device, **options)
+    return Parts(step, tokenizer, index["defaults"], index["max_length"])
