@@ -3,13 +3,17 @@ hidet_add_library(HidetSchedule USES_MLIR
   Attention/Append.cpp
   Attention/Channel.cpp
   Attention/Cooperative.cpp
+  Attention/Decoding.cpp
   Attention/KeyTiles.cpp
   Attention/PackedMask.cpp
   Attention/Parts.cpp
   Attention/Problem.cpp
+  Attention/QueryTiles.cpp
+  Attention/Shares.cpp
   Attention/Softmax.cpp
   Attention/Specialized.cpp
   Attention/Stream.cpp
+  Attention/TileCopy.cpp
   Batch.cpp
   Checks.cpp
   Cpu/BlockBuilder.cpp

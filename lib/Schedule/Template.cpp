@@ -52,6 +52,7 @@ static ArrayRef<const Template *> getBuiltInTemplates() {
       &getGroupsTemplate(),
       &attention::getWgmmaTemplate(),
       &attention::getMmaSyncTemplate(),
+      &attention::getDecodeTemplate(),
       &attention::getStreamTemplate(),
       &attention::getHostTemplate(),
       &getBatchTemplate(),

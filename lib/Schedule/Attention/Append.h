@@ -7,9 +7,23 @@
 
 namespace hidet::schedule::attention {
 
-/// Builds the kernel that writes the new keys and values into the cache. On the
-/// CPU, a block is one thread.
-void appendToCache(const Problem &problem, bool isHost = false);
+class QueryTiles;
+
+/// What the kernel that writes the new rows does besides.
+struct AppendOptions {
+  /// On the CPU, a block is one thread.
+  bool isHost = false;
+  /// If not 0, zeros follow each sequence's values up to a multiple of this,
+  /// which divides a page.
+  int64_t padding = 0;
+  /// Scratch memory that gets a copy of the queries, one for each new row.
+  mlir::Value queries = {};
+  /// One more block lists these.
+  const QueryTiles *tiles = nullptr;
+};
+
+/// Builds the kernel that writes the new keys and values into the cache.
+void appendToCache(const Problem &problem, const AppendOptions &options = {});
 
 } // namespace hidet::schedule::attention
 

@@ -50,14 +50,15 @@ static Strided copyToScratch(const Problem &problem, Value buffer,
 }
 
 Channel::Channel(const Problem &problem, Value buffer, ArrayRef<Expr> shape,
-                 int64_t rows, int64_t columns)
+                 int64_t rows, int64_t columns, int64_t boxRows)
     : element(cast<BufferType>(buffer.getType()).getElementType()),
       axes(getAxes(buffer, shape)), rows(rows), columns(columns),
+      boxRows(boxRows ? boxRows : rows),
       panel(std::gcd(columns, kPanelBytes / getElementBytes(element))) {
   std::optional<Strided> strided = getStrided(buffer, axes, Multiples());
   if (!strided)
     strided = copyToScratch(problem, buffer, shape, axes);
-  SmallVector<int64_t> box = {panel, rows};
+  SmallVector<int64_t> box = {panel, this->boxRows};
   box.resize(axes.size(), 1);
   ImplicitLocOpBuilder b(problem.op.getLoc(), problem.op);
   map = TensorMapOp::create(
@@ -79,24 +80,26 @@ void Channel::allocate(KernelBuilder &b, int64_t numStages, int64_t readers,
 }
 
 void Channel::send(KernelBuilder &b, const Expr &step,
-                   ArrayRef<Expr> corner) const {
+                   ArrayRef<Exprs> corners) const {
   Value counter = b.getValue(step);
   AcquireOp::create(b, pipeline, counter);
   CommitOp::create(b, pipeline, counter,
                    rows * columns * getElementBytes(element));
   Expr stage = b.let(step % stages);
-  for (int64_t column = 0; column < columns; column += panel) {
-    Exprs source, target = {stage, 0, column};
-    for (unsigned axis : axes)
-      source.push_back(corner[axis]);
-    source.front() = source.front() + column;
-    if (arePanelsApart)
-      target = {stage * (columns / panel) + column / panel, 0, 0};
-    auto from = b.getScope().getOperands(source);
-    auto to = b.getScope().getOperands(target);
-    CopyTileOp::create(b, map, from.variables, from.exprs, tiles, to.variables,
-                       to.exprs, pipeline, counter, /*multicast=*/1);
-  }
+  for (auto [box, corner] : llvm::enumerate(corners))
+    for (int64_t column = 0; column < columns; column += panel) {
+      Exprs source, target = {stage, int64_t(box) * boxRows, column};
+      for (unsigned axis : axes)
+        source.push_back(corner[axis]);
+      source.front() = source.front() + column;
+      if (arePanelsApart)
+        target = {stage * (columns / panel) + column / panel, 0, 0};
+      auto from = b.getScope().getOperands(source);
+      auto to = b.getScope().getOperands(target);
+      CopyTileOp::create(b, map, from.variables, from.exprs, tiles,
+                         to.variables, to.exprs, pipeline, counter,
+                         /*multicast=*/1);
+    }
 }
 
 void Channel::release(KernelBuilder &b, const Expr &step) const {

@@ -17,8 +17,10 @@ class Channel {
 public:
   /// Comes before the kernel. What TMA cannot read is first copied. `shape` is
   /// that of `buffer`, but may have 1 where all elements along a dim are one.
+  /// With `boxRows`, a tile comes in boxes of that many rows.
   Channel(const Problem &problem, mlir::Value buffer,
-          llvm::ArrayRef<Expr> shape, int64_t rows, int64_t columns);
+          llvm::ArrayRef<Expr> shape, int64_t rows, int64_t columns,
+          int64_t boxRows = 0);
 
   static bool needsCopy(mlir::Value buffer, llvm::ArrayRef<Expr> shape);
 
@@ -26,8 +28,9 @@ public:
   void allocate(KernelBuilder &b, int64_t numStages, int64_t readers,
                 bool isLoaded = false);
   void prefetch(KernelBuilder &b) const { task::PrefetchMapOp::create(b, map); }
+  /// Takes the corner of each box.
   void send(KernelBuilder &b, const Expr &step,
-            llvm::ArrayRef<Expr> corner) const;
+            llvm::ArrayRef<Exprs> corners) const;
   void wait(KernelBuilder &b, const Expr &step) const {
     task::WaitOp::create(b, pipeline, b.getValue(step));
   }
@@ -47,7 +50,7 @@ private:
   mlir::Type element;
   /// Those of the map, from the innermost.
   llvm::SmallVector<unsigned> axes;
-  int64_t rows, columns, panel, stages = 0;
+  int64_t rows, columns, boxRows, panel, stages = 0;
   /// Whether each panel has an index of its own along the first dim of `tiles`.
   bool arePanelsApart = false;
   mlir::Value map, tiles, pipeline;

@@ -11,9 +11,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule/Attention/Append.h"
+#include "Schedule/Attention/Decoding.h"
 #include "Schedule/Attention/KeyTiles.h"
 #include "Schedule/Attention/PackedMask.h"
 #include "Schedule/Attention/Parts.h"
+#include "Schedule/Attention/QueryTiles.h"
+#include "Schedule/Attention/TileCopy.h"
 
 using namespace hidet;
 using namespace hidet::schedule;
@@ -37,6 +40,8 @@ struct Knobs {
   int64_t parts = 0;
   /// Whether the masks that are matrices are first packed.
   int64_t packs = 0;
+  /// Whether paged sequences of one query are left to the kernel for decoding.
+  int64_t decodes = 0;
 
   KnobFields getFields() {
     return {{"m", &m},
@@ -45,7 +50,8 @@ struct Knobs {
             {"skips", &skips},
             {"grouped", &grouped},
             {"parts", &parts},
-            {"packs", &packs}};
+            {"packs", &packs},
+            {"decodes", &decodes}};
   }
   int64_t getParts() const { return std::max<int64_t>(parts, 1); }
   /// Those that share a tile.
@@ -61,6 +67,9 @@ struct Knobs {
   }
   Exprs getTiles(const Problem &problem) const {
     const graph::AttentionDims &dims = problem.dims;
+    if (problem.isPaged)
+      return {QueryTiles::getMost(problem, m, decodes), dims.heads, 1, 1,
+              problem.slices};
     return {dims.batch, grouped ? dims.groups : dims.heads,
             ceilDiv(dims.queries * getHeads(problem), m), getParts(),
             problem.slices};
@@ -71,8 +80,9 @@ class Kernel {
 public:
   /// With `scratch`, it stores partial results there.
   Kernel(const Problem &problem, const Knobs &knobs, const Survey *survey,
-         Value scratch)
-      : problem(problem), knobs(knobs), survey(survey), scratch(scratch),
+         const QueryTiles *listed, Value scratch)
+      : problem(problem), knobs(knobs), survey(survey), listed(listed),
+        scratch(scratch),
         packed(llvm::map_to_vector<2>(
             problem.operands,
             [&](const ScoreOperand &operand) { return packMask(operand); })),
@@ -88,12 +98,9 @@ private:
     return PackedMask(problem, operand,
                       getMmaSyncMapping(knobs.warpM, knobs.n));
   }
-  Value allocate(int64_t rows, int64_t columns) {
-    return b.allocate({rows, columns}, problem.element,
-                      std::gcd<int64_t>(columns * problem.elementBytes, 128));
-  }
-  void copy(Value source, ArrayRef<Expr> corner, const Expr &end, Value target,
-            const Expr &heads = 1);
+  void copyQueries(const TileSoftmax::Place &place, Value target);
+  void copyKeyRows(const Sequence &sequence, Value source, const Exprs &corner,
+                   Value target);
   KeyTiles findKeyTiles(const Sequence &sequence, const Expr &batch,
                         const Expr &head, const Expr &queryTile);
   /// The body takes the index of a row, unless it is beyond the end.
@@ -101,10 +108,13 @@ private:
                function_ref<void(Exprs)> body);
   void store(const TileSoftmax::Place &place, Value results,
              const Expr &firstColumn);
+  /// `at` is an index into `Knobs::getTiles` that starts with a sequence.
+  void attend(const Exprs &at);
 
   const Problem &problem;
   const Knobs &knobs;
   const Survey *survey;
+  const QueryTiles *listed;
   Value scratch;
   /// One for each of `Problem::operands`.
   SmallVector<std::optional<PackedMask>, 2> packed;
@@ -116,35 +126,43 @@ private:
 
 } // namespace
 
-/// Starts copying the rows from `corner` on, with zeros from row `end` on. The
-/// rows may run on through several `heads`.
-void Kernel::copy(Value source, ArrayRef<Expr> corner, const Expr &end,
-                  Value target, const Expr &heads) {
-  ArrayRef<int64_t> shape = cast<SharedType>(target.getType()).getShape();
-  int64_t used =
-      cast<BufferType>(source.getType()).getShape().back().getConstantTerm();
-  int64_t lanes = problem.getLanes(used), threads = knobs.getThreads();
-  int64_t vectors = shape[1] / lanes, across = std::gcd(vectors, threads);
-  int64_t down = std::min(threads / across, shape[0]);
-  Mapping copies =
-      repeat({shape[0] / down, vectors / across}) * spatial({down, across});
-  auto copyVector = [&](const Exprs &at) {
-    Expr row = corner[2] + at[0], column = at[1] * lanes;
-    Value isValid = b.isInside(row, end * heads, shape[0]);
-    isValid = b.both(isValid, b.isInside(corner[3] + column, used, shape[1]));
-    column = column + Expr::lane();
-    Exprs index = {corner[0], corner[1], row, corner[3] + column};
-    if (heads != 1) {
-      index[1] = b.let(corner[1] + row / end);
-      index[2] = b.let(row % end);
-    }
-    auto from = b.getScope().getOperands(index);
-    auto to = b.getScope().getOperands({at[0], column});
-    CopyAsyncOp::create(b, source, from.variables, from.exprs, target,
-                        to.variables, to.exprs, lanes, isValid);
+/// Starts copying the tile's queries, with zeros after the last.
+void Kernel::copyQueries(const TileSoftmax::Place &place, Value target) {
+  const Expr &count = place.sequence.queries;
+  auto findRow = [&](const Expr &offset) {
+    Expr row = place.row + offset;
+    Value isValid = b.isInside(row, count * place.heads, knobs.m);
+    if (place.heads == 1)
+      return RowSource{
+          {place.batch, place.head, place.sequence.firstQuery + row, 0},
+          isValid};
+    return RowSource{
+        {place.batch, b.let(place.head + row / count), b.let(row % count), 0},
+        isValid};
   };
-  b.when(b.isInside(b.getThread(), down * across, threads),
-         [&] { b.forEach(copies, b.getThread(), copyVector); });
+  copyRows(b, problem, b.getThread(), knobs.getThreads(), problem.op.getQuery(),
+           target, {}, findRow);
+  CopyCommitOp::create(b);
+}
+
+/// The same for keys or values. `corner` is a group, a position and a column.
+void Kernel::copyKeyRows(const Sequence &sequence, Value source,
+                         const Exprs &corner, Value target) {
+  bool isTogether = problem.page % knobs.n == 0;
+  Exprs first = isTogether ? sequence.locate(corner[0], corner[1]) : Exprs();
+  auto findRow = [&](const Expr &offset) {
+    Expr position = corner[1] + offset;
+    Exprs row = isTogether ? Exprs{first[0], first[1], first[2] + offset}
+                           : sequence.locate(corner[0], position);
+    Value isValid = b.isInside(position, sequence.count, knobs.n);
+    // The pages before a window are not listed.
+    if (problem.window && !isTogether)
+      isValid =
+          b.both(isValid, b.less(sequence.past - problem.window, position));
+    return RowSource{{row[0], row[1], row[2], corner[2]}, isValid};
+  };
+  copyRows(b, problem, b.getThread(), knobs.getThreads(), source, target, {},
+           findRow);
   CopyCommitOp::create(b);
 }
 
@@ -158,15 +176,25 @@ KeyTiles Kernel::findKeyTiles(const Sequence &sequence, const Expr &batch,
 }
 
 void Kernel::build() {
-  const graph::AttentionDims &dims = problem.dims;
-  Value queries = allocate(knobs.m, problem.paddedDepth);
-  Value keys = allocate(knobs.n, problem.paddedDepth);
-  Value values = allocate(knobs.n, problem.paddedWidth);
   Exprs shape = knobs.getTiles(problem);
   Exprs at = b.let(delinearize(b.getBlock(), shape));
   // Long causal tiles go first.
-  if (problem.isCausal)
+  if (problem.isCausal && !listed)
     at[2] = b.let(shape[2] - 1 - at[2]);
+  AwaitEarlierKernelsOp::create(b);
+  if (!listed)
+    return attend(at);
+  b.when(b.less(at[0], listed->count(b)), [&] {
+    std::tie(at[0], at[2]) = listed->get(b, at[0]);
+    attend(at);
+  });
+}
+
+void Kernel::attend(const Exprs &at) {
+  const graph::AttentionDims &dims = problem.dims;
+  Value queries = allocateTiles(b, problem, {knobs.m, problem.paddedDepth});
+  Value keys = allocateTiles(b, problem, {knobs.n, problem.paddedDepth});
+  Value values = allocateTiles(b, problem, {knobs.n, problem.paddedWidth});
   Expr heads = knobs.getHeads(problem), head = at[1] * heads;
   Expr row = at[2] * knobs.m, column = at[4] * problem.paddedWidth;
   Expr group = knobs.grouped ? at[1] : b.let(at[1] / dims.getHeadsPerGroup());
@@ -174,10 +202,8 @@ void Kernel::build() {
   int64_t parts = knobs.getParts();
   part = at[3];
 
-  AwaitEarlierKernelsOp::create(b);
-  copy(problem.op.getQuery(), {at[0], head, row, 0}, dims.queries, queries,
-       heads);
   Sequence sequence(b, b.getScope(), problem.op, at[0]);
+  copyQueries({sequence.batch, head, row, sequence, heads}, queries);
   // The parts take the tiles in turn.
   KeyTiles tiles = findKeyTiles(sequence, at[0], head, at[2]);
   Expr steps = b.let(tiles.count + parts - 1 - part) / parts;
@@ -186,15 +212,15 @@ void Kernel::build() {
     return tiles.get(b, step * parts + part) * knobs.n;
   };
   auto copyKeys = [&](const Expr &step) {
-    copy(sequence.keys, {sequence.slot, group, getKey(step), 0}, sequence.count,
-         keys);
+    copyKeyRows(sequence, sequence.keys, {group, getKey(step), 0}, keys);
   };
   b.when(
       parts == 1 ? b.getBool(true) : b.less(0, steps), [&] { copyKeys(0); },
       [&] { CopyWaitOp::create(b, /*pending=*/0); });
 
   Mapping scoreMapping = getMmaSyncMapping(knobs.warpM, knobs.n);
-  TileSoftmax::Place place{at[0], head, row + warpRow, sequence, heads};
+  TileSoftmax::Place place{sequence.batch, head, row + warpRow, sequence,
+                           heads};
   TileSoftmax softmax(b, problem, scoreMapping, place, survey != nullptr);
   size_t chunks = problem.paddedWidth / chunk;
   KernelBuilder::Values state(
@@ -209,11 +235,11 @@ void Kernel::build() {
     for (auto [position, operand, mask] :
          llvm::enumerate(problem.operands, packed))
       if (mask && (isEdge || !survey || !operand.isMask))
-        softmax.supply(position, mask->load(b, {at[0], head, place.row, key}));
+        softmax.supply(position,
+                       mask->load(b, {sequence.batch, head, place.row, key}));
     CopyWaitOp::create(b, /*pending=*/0);
     b.sync(Scope::Block);
-    copy(sequence.values, {sequence.slot, group, key, column}, sequence.count,
-         values);
+    copyKeyRows(sequence, sequence.values, {group, key, column}, values);
     Value scores =
         b.multiply(Atom::MmaSync, {queries, {warpRow, 0}, /*isKMajor=*/true},
                    {keys, {0, 0}, /*isKMajor=*/true},
@@ -262,9 +288,10 @@ void Kernel::build() {
 
 void Kernel::withRow(const TileSoftmax::Place &place, const Expr &row,
                      function_ref<void(Exprs)> body) {
-  b.when(b.isInside(row, problem.dims.queries * place.heads, knobs.m), [&] {
-    body(place.heads == 1 ? Exprs{place.batch, place.head, row}
-                          : place.locate(b, problem, row));
+  b.when(b.isInside(row, place.sequence.queries * place.heads, knobs.m), [&] {
+    body(place.heads == 1
+             ? Exprs{place.batch, place.head, place.sequence.firstQuery + row}
+             : place.locate(b, row));
   });
 }
 
@@ -316,7 +343,7 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
                            .warpM = 16,
                            .grouped = dims.heads != dims.groups,
                            .parts = parts});
-    for (int64_t Knobs::*knob : {&Knobs::skips, &Knobs::packs})
+    for (int64_t Knobs::*knob : {&Knobs::skips, &Knobs::packs, &Knobs::decodes})
       for (size_t position : llvm::seq(space.size()))
         space.emplace_back(Knobs(space[position])).*knob = 1;
     return space;
@@ -336,7 +363,12 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
     for (int64_t extent : {knobs.m, knobs.n, knobs.warpM})
       if (extent < 16 || extent > 128 || !llvm::isPowerOf2_64(extent))
         return false;
-    if (problem.isPaged || knobs.parts < 0 || knobs.parts > 64 ||
+    if (problem.isPaged
+            ? knobs.parts || knobs.grouped ||
+                  (knobs.decodes && !canDecode(problem, architecture))
+            : knobs.decodes)
+      return false;
+    if (knobs.parts < 0 || knobs.parts > 64 ||
         (knobs.skips && !Survey::isPossible(problem, knobs.n)))
       return false;
     if (knobs.packs &&
@@ -385,7 +417,10 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
         knobs.m > 16 ? 3
                      : std::clamp<int64_t>(
                            (200 << 10) / knobs.getSharedBytes(problem), 1, 8);
-    Expr waves = ceilDiv(product(knobs.getTiles(problem)), Expr::processors());
+    Exprs blocks = knobs.getTiles(problem);
+    if (problem.isPaged)
+      blocks[0] = QueryTiles::guess(problem, knobs.m, knobs.decodes);
+    Expr waves = ceilDiv(product(blocks), Expr::processors());
     Expr tiles = ceilDiv(problem.getMeanKeys(knobs.m), knobs.n);
     if (knobs.skips)
       tiles = Survey::guessVisits(problem, tiles);
@@ -402,6 +437,8 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
     }
     Expr time =
         getCycleTime(cycles) + kLaunchNanoseconds * (problem.hasCache ? 2 : 1);
+    if (problem.isPaged)
+      time = time + getSinglesTime(problem, knobs.decodes);
     if (knobs.skips)
       time = time + Survey::getTime(problem);
     for (const ScoreOperand &operand : problem.operands)
@@ -415,16 +452,23 @@ class MmaSyncTemplate : public AttentionTemplate<Knobs> {
   }
 
   void build(const Problem &problem, const Knobs &knobs,
-             const Architecture &) const override {
+             const Architecture &architecture) const override {
+    std::optional<QueryTiles> tiles;
+    const QueryTiles *listed =
+        problem.isPaged ? &tiles.emplace(problem, knobs.m, knobs.decodes)
+                        : nullptr;
     if (problem.hasCache)
-      appendToCache(problem);
+      appendToCache(problem, {.tiles = listed});
     std::optional<Survey> survey;
     if (knobs.skips)
       survey.emplace(problem, knobs.m, knobs.n);
     Value scratch = knobs.parts ? allocateParts(problem, knobs.parts) : Value();
-    Kernel(problem, knobs, survey ? &*survey : nullptr, scratch).build();
+    Kernel(problem, knobs, survey ? &*survey : nullptr, listed, scratch)
+        .build();
     if (scratch)
       mergeParts(problem, scratch);
+    if (knobs.decodes)
+      decodeSingles(problem, architecture);
   }
 };
 } // namespace

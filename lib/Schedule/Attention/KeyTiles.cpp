@@ -53,9 +53,19 @@ KeyTiles::KeyTiles(KernelBuilder &b, const Problem &problem,
     byFirst = b.let(max(sequence.past + firstRow + 1, 0));
     byLast = b.let(max(min(sequence.past + firstRow + m, sequence.count), 1));
   }
+  if (problem.isPaged && !problem.isCausal)
+    byLast = b.let(max(byLast, 1));
   count = b.let(ceilDiv(byLast, n));
   whole =
       problem.isCausal ? b.let(min(byFirst / n, count - 1)) : b.let(count - 1);
+  if (!problem.window)
+    return;
+  first = b.let(max(byFirst - problem.window, 0) / n);
+  Expr firstWhole =
+      b.let(min(ceilDiv(max(byLast - problem.window, 0), n), whole));
+  count = b.let(count - first);
+  whole = b.let(whole - firstWhole);
+  leading = b.let(max(firstWhole - first, 0));
 }
 
 KeyTiles::KeyTiles(KernelBuilder &b, Value lists, Exprs corner)
@@ -64,23 +74,18 @@ KeyTiles::KeyTiles(KernelBuilder &b, Value lists, Exprs corner)
   whole = read(b, 1);
 }
 
-static Expr toIndex(KernelBuilder &b, const Scalar &integer) {
-  return b.getScope().getExpr(
-      arith::IndexCastOp::create(b, b.getIndexType(), integer.getValue()));
-}
-
-static Scalar toInteger(KernelBuilder &b, const Expr &index) {
-  return wrap(b,
-              arith::IndexCastOp::create(b, b.getI32Type(), b.getValue(index)));
-}
-
 Expr KeyTiles::read(KernelBuilder &b, const Expr &position) const {
   return toIndex(
       b, wrap(b, b.load(lists, {corner[0], corner[1], corner[2], position})));
 }
 
 Expr KeyTiles::get(KernelBuilder &b, const Expr &position) const {
-  return lists ? read(b, kHeader + position) : position;
+  if (lists)
+    return read(b, kHeader + position);
+  if (first == 0)
+    return position;
+  Expr turned = position + leading;
+  return b.let(first + turned - count * min(max(turned + 1 - count, 0), 1));
 }
 
 //===----------------------------------------------------------------------===//

@@ -10,7 +10,8 @@ namespace hidet::schedule::attention {
 /// The tiles of keys that a tile of queries visits. The first `whole` of them
 /// lie wholly within what each of the queries sees. The others are *edges*.
 struct KeyTiles {
-  /// All that the causal limit leaves. Masks may still act on whole ones.
+  /// All that the causal limit and the window leave to `m` of the sequence's
+  /// queries. Masks may still act on whole ones.
   KeyTiles(KernelBuilder &b, const Problem &problem,
            const task::Sequence &sequence, const Expr &firstRow, const Expr &m,
            int64_t n);
@@ -30,6 +31,9 @@ private:
 
   mlir::Value lists;
   Exprs corner;
+  /// With a window, the first tile, and the edges from there on. They are
+  /// visited last.
+  Expr first, leading;
 };
 
 /// The lists of the tiles that the masks leave, for tiles of `m` queries and

@@ -19,10 +19,28 @@ inline int64_t getPartialWidth(const Problem &problem) {
   return int64_t(llvm::alignToPowerOf2(problem.width + 2, 4));
 }
 
-/// `load` takes the number of a partial result and a column.
-Partial merge(KernelBuilder &b, const Problem &problem, int64_t count,
-              const Expr &column,
-              llvm::function_ref<mlir::Value(int64_t, const Expr &)> load);
+/// `load` takes a column.
+Partial loadPartial(KernelBuilder &b, const Problem &problem,
+                    const Expr &column,
+                    llvm::function_ref<mlir::Value(const Expr &)> load);
+/// `index` is that of the row in `memory`. Its first column brings the state.
+void storePartial(KernelBuilder &b, const Problem &problem,
+                  const Partial &partial, mlir::Value memory, Exprs index,
+                  const Expr &column);
+void storeState(KernelBuilder &b, const Problem &problem,
+                const Softmax::Row &row, mlir::Value memory, Exprs index);
+
+Partial merge(KernelBuilder &b, const Problem &problem,
+              llvm::ArrayRef<Partial> partials);
+
+/// Takes a row, a column, and what all keys gave there.
+using Finish =
+    llvm::function_ref<void(const Expr &, const Expr &, const Partial &)>;
+/// Merges what the threads of a block have stored in `ofTeams`, shared memory
+/// of the shape [teams, rows, partial width], and then the results of the
+/// blocks of a cluster. One thread of those finishes each element.
+void mergeTeams(KernelBuilder &b, const Problem &problem, mlir::Value ofTeams,
+                const Grid &grid, Finish finish);
 
 /// Normalizes a scalar or a vector of results, and stores it in the output.
 void storeResults(KernelBuilder &b, const Problem &problem,

@@ -47,15 +47,16 @@ Problem::Problem(AttentionOp op)
       isCompensated(element.isF32() && op.getMma() != graph::MmaMode::Tf32) {
   for (auto [position, buffer] : llvm::enumerate(roles.all))
     operands.emplace_back(buffer, position >= roles.inputs.size());
-  if (!isPaged)
-    return;
   auto getShape = [](Value buffer) {
     return cast<BufferType>(buffer.getType()).getShape();
   };
+  newRows = getShape(op.getKey())[2];
+  sequences = dims.batch;
+  if (!isPaged)
+    return;
   page = getShape(op.getCache()[graph::kCachedKeys])[2].getConstantTerm();
   window = graph::getWindow(op);
   sequences = getShape(op.getCache()[graph::kCacheTable])[0];
-  newRows = getShape(op.getKey())[2];
 }
 
 std::optional<std::string> Problem::findRefusal(AttentionOp op) {
@@ -77,10 +78,43 @@ std::optional<std::string> Problem::findRefusal(AttentionOp op) {
 }
 
 Expr Problem::getMeanKeys(int64_t rows) const {
-  if (isPaged)
-    return std::min<int64_t>(window ? window + rows : INT64_MAX, 1024);
+  if (isPaged) {
+    Expr keys = 1024 + (isCausal && rows > 1 ? getSpareQueries() / 2 : 0);
+    return window ? min(keys, window + rows) : keys;
+  }
   Expr keys = hasCache ? max(dims.keys / 4, dims.queries) : dims.keys;
   return isCausal ? max(keys - max(dims.queries - rows, 0) / 2, 1) : keys;
+}
+
+void Problem::keepForTypicalSteps(MutableArrayRef<Proposal> proposals,
+                                  const Architecture &architecture) const {
+  for (Proposal &proposal : proposals)
+    proposal.isEssential = false;
+  // The queries and the sequences.
+  for (auto [queries, count] :
+       {std::pair(1, 1), {4, 4}, {64, 64}, {2048, 1}, {2048, 64}}) {
+    Bindings step{.symbols = {}, .processors = architecture.typicalProcessors};
+    for (auto [dim, size] : {std::pair(&dims.queries, queries),
+                             {&sequences, count},
+                             {&newRows, queries - count}})
+      if (const Expr::Atom *atom = dim->getAtom();
+          atom && atom->kind == Expr::Kind::Symbol)
+        step.symbols.try_emplace(atom->name, size);
+    Proposal *best = nullptr;
+    int64_t least = INT64_MAX;
+    for (Proposal &proposal : proposals) {
+      int64_t cost = proposal.cost.evaluate(step).value_or(INT64_MAX);
+      if (cost < least &&
+          llvm::all_of(
+              proposal.guards,
+              [&](const Guard &guard) { return guard.holdsFor(step); })) {
+        best = &proposal;
+        least = cost;
+      }
+    }
+    if (best)
+      best->isEssential = true;
+  }
 }
 
 Exprs Problem::getMaskShape() const {

@@ -39,6 +39,13 @@ struct Problem {
   /// For costs: the keys that `rows` adjacent queries see on average. A cache
   /// is taken to be a quarter full, and a sequence in pages to hold 1,024 keys.
   Expr getMeanKeys(int64_t rows) const;
+  /// Of a paged cache: the queries beyond one for each sequence.
+  Expr getSpareQueries() const { return max(dims.queries - sequences, 0); }
+  /// Candidates are kept for sizes at which all symbols are equal, which for a
+  /// paged cache are steps of decoding. This makes the cheapest of `proposals`
+  /// for other steps essential, and no others.
+  void keepForTypicalSteps(llvm::MutableArrayRef<Proposal> proposals,
+                           const Architecture &architecture) const;
   /// The shape to which all masks broadcast.
   Exprs getMaskShape() const;
 
@@ -56,9 +63,9 @@ struct Problem {
   mlir::Type element;
   int64_t elementBytes;
   bool isCausal, hasCache, isPaged, usesTensorCores, isCompensated;
-  /// Of a paged cache: the rows of a page, the window or 0, and how many
-  /// sequences there are and how many rows they add.
+  /// The rows of a page and the window, or 0.
   int64_t page = 0, window = 0;
+  /// How many sequences there are, and the length of the operand `key`.
   Expr sequences, newRows;
 };
 
@@ -103,6 +110,8 @@ private:
       proposals.push_back(makeProposal(problem, knobs));
       addGuards(problem, knobs, proposals.back().guards);
     }
+    if (problem.isPaged)
+      problem.keepForTypicalSteps(proposals, search.architecture);
     return std::nullopt;
   }
 
@@ -124,6 +133,7 @@ private:
 
 const Template &getWgmmaTemplate();
 const Template &getMmaSyncTemplate();
+const Template &getDecodeTemplate();
 const Template &getStreamTemplate();
 const Template &getHostTemplate();
 

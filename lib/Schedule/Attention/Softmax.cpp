@@ -61,13 +61,27 @@ using Combine = Scalar (*)(Scalar, Scalar);
 static Scalar plus(Scalar x, Scalar y) { return x + y; }
 static Scalar greater(Scalar x, Scalar y) { return max(x, y); }
 
+Scalar attention::toInteger(KernelBuilder &b, const Expr &index) {
+  return wrap(b,
+              arith::IndexCastOp::create(b, b.getI32Type(), b.getValue(index)));
+}
+
+Expr attention::toIndex(KernelBuilder &b, const Scalar &integer) {
+  return b.getScope().getExpr(
+      arith::IndexCastOp::create(b, b.getIndexType(), integer.getValue()));
+}
+
+Scalar attention::exchange(KernelBuilder &b, const Scalar &value,
+                           int32_t distance) {
+  return wrap(b, gpu::ShuffleOp::create(b, value.getValue(), distance,
+                                        kWarpThreads, gpu::ShuffleMode::XOR)
+                     .getShuffleResult());
+}
+
 static Scalar foldAcross(KernelBuilder &b, Scalar value, int64_t threads,
                          Combine combine) {
   for (int32_t distance = 1; distance < threads; distance *= 2)
-    value = combine(value, wrap(b, gpu::ShuffleOp::create(
-                                       b, value.getValue(), distance,
-                                       kWarpThreads, gpu::ShuffleMode::XOR)
-                                       .getShuffleResult()));
+    value = combine(value, exchange(b, value, distance));
   return value;
 }
 
@@ -98,6 +112,12 @@ Softmax::Softmax(KernelBuilder &b, const Problem &problem)
   defersScale =
       onlyHides && !problem.roles.change && scale > 0x1p-60 && scale < 0x1p60;
   unit = float(std::numbers::log2e * (defersScale ? scale : 1));
+}
+
+Softmax::Row Softmax::begin(const Expr &keys) const {
+  Row row = begin();
+  Scalar hasKeys = wrap(b, b.less(0, keys));
+  return {select(hasKeys, row.top, 0), select(hasKeys, row.sum, 1)};
 }
 
 Scalar Softmax::getScore(const Scalar &product, ValueRange elements) const {
@@ -180,26 +200,30 @@ static Scalars unpackFragment(KernelBuilder &b, Value fragment) {
   return unpack(b, ExtractOp::create(b, type, fragment, /*slot=*/0));
 }
 
-Exprs TileSoftmax::Place::locate(KernelBuilder &b, const Problem &problem,
-                                 const Expr &row) const {
-  Expr queries = problem.dims.queries;
+Exprs TileSoftmax::Place::locate(KernelBuilder &b, const Expr &row) const {
+  const Expr &queries = sequence.queries, &first = sequence.firstQuery;
   Expr own = b.let(min(row, heads * queries - 1));
   if (heads == 1)
-    return {batch, head, own};
-  return {batch, b.let(head + own / queries), b.let(own % queries)};
+    return {batch, head, first + own};
+  return {batch, b.let(head + own / queries), first + b.let(own % queries)};
 }
 
 TileSoftmax::TileSoftmax(KernelBuilder &b, const Problem &problem,
-                         Mapping layout, const Place &place, bool isSurveyed)
+                         Mapping layout, const Place &place, bool isSurveyed,
+                         int64_t usedRows)
     : b(b), problem(problem), softmax(b, problem), mapping(std::move(layout)),
       place(place), isSurveyed(isSurveyed), fetched(problem.operands.size()) {
   Exprs origin = mapping.getOrigin(b.getThread());
   ownRow = b.let(place.row + origin[0]);
   ownColumn = b.let(origin[1] / 2) * 2;
   for (int64_t slot : llvm::seq(mapping.getNumSlots()))
-    if (Mapping::Shape offset = mapping.getOffset(slot); offset[1] == 0)
+    if (Mapping::Shape offset = mapping.getOffset(slot);
+        offset[1] == 0 && offset[0] < usedRows)
       rowOffsets.push_back(offset[0]);
-  rows.assign(rowOffsets.size(), softmax.begin());
+  bool mayLackKeys = problem.isPaged && !problem.isCausal;
+  rows.assign(rowOffsets.size(), mayLackKeys
+                                     ? softmax.begin(place.sequence.count)
+                                     : softmax.begin());
 }
 
 size_t TileSoftmax::getRow(const Mapping &layout, int64_t slot) const {
@@ -222,17 +246,20 @@ KernelBuilder::Values TileSoftmax::load(Value operand, const Expr &firstKey,
                                         bool isEdge) const {
   const graph::AttentionDims &dims = problem.dims;
   bool mayEnd = isEdge && !dims.keys.isMultipleOf(mapping.getShape()[1]);
-  int64_t lanes = mayEnd && !dims.keys.isMultipleOf(2) ? 1 : 2;
+  int64_t lanes =
+      problem.isPaged || (mayEnd && !dims.keys.isMultipleOf(2)) ? 1 : 2;
   SmallVector<Exprs> corners;
   for (int64_t offset : rowOffsets)
-    corners.push_back(place.locate(b, problem, ownRow + offset));
+    corners.push_back(place.locate(b, ownRow + offset));
 
   KernelBuilder::Values elements;
   for (int64_t slot = 0; slot < mapping.getNumSlots(); slot += lanes) {
     Expr key = firstKey + ownColumn + mapping.getOffset(slot)[1];
-    if (mayEnd)
+    const Exprs &at = corners[std::min(getRow(mapping, slot), rows.size() - 1)];
+    if (problem.isPaged)
+      key = place.sequence.getMaskColumn(at[2], key);
+    else if (mayEnd)
       key = b.let(min(key / lanes, dims.keys / lanes - 1)) * lanes;
-    const Exprs &at = corners[getRow(mapping, slot)];
     Value loaded =
         b.load(operand, {at[0], at[1], at[2], key + Expr::lane()}, lanes);
     llvm::append_range(elements,
@@ -296,10 +323,14 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge,
     if (problem.isCausal) {
       Expr query = ownRow + rowOffsets[position];
       if (place.heads != 1)
-        query = place.locate(b, problem, query).back();
+        query = place.locate(b, query).back() - sequence.firstQuery;
       seen = min(seen, sequence.past + query + 1);
     }
     Value limit = isEdge ? b.getValue(seen - firstKey - ownColumn) : Value();
+    auto isBeforeLimit = [&](int64_t column) {
+      return wrap(b, arith::CmpIOp::create(b, arith::CmpIPredicate::slt,
+                                           b.getValue(column), limit));
+    };
 
     SmallVector<int64_t> slots;
     Scalars own;
@@ -307,12 +338,12 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge,
       if (getRow(mapping, slot) != position)
         continue;
       Scalar score = softmax.getScore(scores[slot], elements[slot]);
-      if (limit) {
-        Value isSeen = arith::CmpIOp::create(
-            b, arith::CmpIPredicate::slt,
-            b.getValue(mapping.getOffset(slot)[1]), limit);
-        score = select(wrap(b, isSeen), score, -kInfinity);
-      }
+      int64_t column = mapping.getOffset(slot)[1];
+      if (limit)
+        score = select(isBeforeLimit(column), score, -kInfinity);
+      if (limit && problem.window)
+        score =
+            select(isBeforeLimit(column + problem.window), -kInfinity, score);
       slots.push_back(slot);
       own.push_back(score);
     }
@@ -320,6 +351,9 @@ Scalars TileSoftmax::add(Value products, const Expr &firstKey, bool isEdge,
     for (auto [slot, weight] : llvm::zip_equal(slots, own))
       scores[slot] = weight;
   }
+  for (auto [slot, weight] : llvm::enumerate(scores))
+    if (getRow(mapping, int64_t(slot)) == rows.size())
+      weight = getFloat(b, 0);
   return scores;
 }
 
@@ -327,8 +361,10 @@ Value TileSoftmax::mapRows(
     Value fragment,
     function_ref<Scalar(const Scalar &, size_t)> function) const {
   Scalars values = unpackFragment(b, fragment);
-  for (auto [slot, value] : llvm::enumerate(values))
-    value = function(value, getRow(getMapping(fragment), int64_t(slot)));
+  for (auto [slot, value] : llvm::enumerate(values)) {
+    size_t row = getRow(getMapping(fragment), int64_t(slot));
+    value = row < rows.size() ? function(value, row) : getFloat(b, 0);
+  }
   return PackOp::create(b, fragment.getType(), pack(b, values));
 }
 
@@ -351,7 +387,7 @@ KernelBuilder::Values TileSoftmax::normalize(ValueRange results) const {
     Softmax::Row row{own.top, addAcross(b, own.sum, kQuad)};
     Scalar decay = 1;
     if (problem.roles.sinks)
-      decay = softmax.addSink(row, place.locate(b, problem, ownRow + offset));
+      decay = softmax.addSink(row, place.locate(b, ownRow + offset));
     sums.push_back(row.sum);
     factors.push_back(approximateDiv(decay, row.sum));
   }

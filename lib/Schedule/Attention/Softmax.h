@@ -27,6 +27,11 @@ KernelBuilder::Values roundInPairs(KernelBuilder &b,
                                    llvm::ArrayRef<Scalar> scalars,
                                    mlir::Type element);
 mlir::Value concatenate(KernelBuilder &b, mlir::ValueRange vectors);
+/// Between an index and an `i32`, which must not be negative.
+Scalar toInteger(KernelBuilder &b, const Expr &index);
+Expr toIndex(KernelBuilder &b, const Scalar &integer);
+/// The `value` of the thread whose number differs in the bits of `distance`.
+Scalar exchange(KernelBuilder &b, const Scalar &value, int32_t distance);
 /// The sum over each `threads` adjacent threads, in all of them.
 Scalar addAcross(KernelBuilder &b, Scalar value, int64_t threads);
 
@@ -39,6 +44,9 @@ public:
   Softmax(KernelBuilder &b, const Problem &problem);
 
   Row begin() const { return {getFloat(b, -task::kInfinity), getFloat(b, 0)}; }
+  /// The same for a row that may have no `keys` at all. Its result is then
+  /// zero.
+  Row begin(const Expr &keys) const;
   /// A score, in a unit of this class's choice.
   Scalar getScore(const Scalar &product, mlir::ValueRange elements) const;
   /// Turns `scores` into weights, and returns the decay. Each `sharers`
@@ -70,13 +78,13 @@ public:
   struct Place {
     Expr batch, head, row;
     const task::Sequence &sequence;
-    /// The rows are all queries of this many heads, one head after the other.
+    /// The rows are the sequence's queries in this many heads, one head after
+    /// the other.
     Expr heads = 1;
 
     /// The batch, the head and the query of a row. Beyond the last row, that
     /// one stands in.
-    Exprs locate(KernelBuilder &b, const Problem &problem,
-                 const Expr &row) const;
+    Exprs locate(KernelBuilder &b, const Expr &row) const;
   };
   /// A tile of one of `Problem::operands` in shared memory, which has the dims
   /// [panels, rows, columns].
@@ -85,9 +93,11 @@ public:
     Expr firstPanel, firstRow;
   };
 
-  /// With `isSurveyed`, masks act only on edges.
+  /// With `isSurveyed`, masks act only on edges. Rows from `usedRows` on are
+  /// left out where that saves work.
   TileSoftmax(KernelBuilder &b, const Problem &problem, task::Mapping mapping,
-              const Place &place, bool isSurveyed);
+              const Place &place, bool isSurveyed,
+              int64_t usedRows = INT64_MAX);
 
   /// What a loop over tiles of keys must carry.
   KernelBuilder::Values getState() const;
@@ -117,6 +127,7 @@ public:
   llvm::SmallVector<std::pair<Expr, Softmax::Row>, 4> finish() const;
 
 private:
+  /// For a row that is left out, the number of rows.
   size_t getRow(const task::Mapping &layout, int64_t slot) const;
   KernelBuilder::Values load(const Staged &tile) const;
   /// Applies `function` to each element of `fragment`, and the number of its

@@ -16,10 +16,16 @@
 // A second thread has TMA bring the tiles of masks, so that neither kind of
 // tile waits for the other's room.
 //
+// From a paged cache, a tile of keys comes in one box for each page. An earlier
+// kernel has written the new rows, and zeros after the last value of each box.
+//
 //===----------------------------------------------------------------------===//
 
+#include "Schedule/Attention/Append.h"
 #include "Schedule/Attention/Channel.h"
+#include "Schedule/Attention/Decoding.h"
 #include "Schedule/Attention/KeyTiles.h"
+#include "Schedule/Attention/QueryTiles.h"
 
 using namespace hidet;
 using namespace hidet::schedule;
@@ -48,12 +54,19 @@ struct Knobs {
   /// If not 0, the stages of each mask that is a matrix. Otherwise the
   /// consumers load it from global memory.
   int64_t maskStages;
+  /// Whether paged sequences of one query are left to the kernel for decoding.
+  int64_t decodes = 0;
 
   KnobFields getFields() {
-    return {{"m", &m},           {"n", &n},
-            {"stages", &stages}, {"query_stages", &queryStages},
-            {"turns", &turns},   {"pairs", &pairs},
-            {"skips", &skips},   {"mask_stages", &maskStages}};
+    return {{"m", &m},
+            {"n", &n},
+            {"stages", &stages},
+            {"query_stages", &queryStages},
+            {"turns", &turns},
+            {"pairs", &pairs},
+            {"skips", &skips},
+            {"mask_stages", &maskStages},
+            {"decodes", &decodes}};
   }
   bool isStaged(const ScoreOperand &operand) const {
     return maskStages != 0 && operand.isMatrix;
@@ -62,6 +75,10 @@ struct Knobs {
   /// Whether later tiles of queries are expected to visit more keys.
   bool isTriangular(const Problem &problem) const {
     return problem.isCausal || (skips && problem.getMaskShape()[2] != 1);
+  }
+  /// The keys that TMA brings at once.
+  int64_t getBoxRows(const Problem &problem) const {
+    return std::gcd(problem.page, n);
   }
   int64_t getRun() const { return pairs ? 2 : 1; }
   /// Those of a consumer for the results, the scores and the weights, and for a
@@ -85,12 +102,16 @@ struct Knobs {
            masks + kBarriers;
   }
   Exprs getTiles(const Problem &problem) const {
+    if (problem.isPaged)
+      return {QueryTiles::getMost(problem, m, decodes), problem.dims.heads, 1,
+              problem.slices};
     return {problem.dims.batch, problem.dims.heads,
             ceilDiv(problem.dims.queries, m), problem.slices};
   }
 };
 
-/// A tile of queries, and what its block has done before.
+/// A tile of queries, and what its block has done before. `row` counts the
+/// sequence's queries.
 struct Tile {
   Expr batch, head, row, column;
   Sequence sequence;
@@ -101,11 +122,15 @@ struct Tile {
 
 class Kernel {
 public:
-  Kernel(const Problem &problem, const Knobs &knobs)
-      : problem(problem), knobs(knobs),
-        queries(open(problem.op.getQuery(), knobs.m, problem.paddedDepth)),
-        keys(open(problem.op.getKey(), knobs.n, problem.paddedDepth)),
-        values(open(problem.op.getValue(), knobs.n, problem.paddedWidth)),
+  /// `sources` are the queries, the keys and the values.
+  Kernel(const Problem &problem, const Knobs &knobs, ValueRange sources,
+         const QueryTiles *listed = nullptr)
+      : problem(problem), knobs(knobs), listed(listed),
+        queries(open(sources[0], knobs.m, problem.paddedDepth)),
+        keys(open(sources[1], knobs.n, problem.paddedDepth,
+                  knobs.getBoxRows(problem))),
+        values(open(sources[2], knobs.n, problem.paddedWidth,
+                    knobs.getBoxRows(problem))),
         staged(llvm::map_to_vector<2>(
             problem.operands,
             [&](const ScoreOperand &operand) { return open(operand); })),
@@ -122,9 +147,10 @@ public:
 private:
   using StagedBody = function_ref<void(size_t, const Channel &, const Expr &)>;
 
-  Channel open(Value buffer, int64_t rows, int64_t columns) const {
-    return {problem, buffer, cast<BufferType>(buffer.getType()).getShape(),
-            rows, columns};
+  Channel open(Value buffer, int64_t rows, int64_t columns,
+               int64_t boxRows = 0) const {
+    return {problem, buffer,  cast<BufferType>(buffer.getType()).getShape(),
+            rows,    columns, boxRows};
   }
   std::optional<Channel> open(const ScoreOperand &operand) const {
     if (!knobs.isStaged(operand))
@@ -134,6 +160,7 @@ private:
   void forEachTile(function_ref<void(const Tile &)> body);
   void forEachStaged(const Tile &tile, const Expr &inTile, bool isEdge,
                      StagedBody body);
+  SmallVector<Exprs> findBoxes(const Tile &tile, const Expr &key);
   void produce(const Tile &tile);
   void produceStaged(const Tile &tile);
   void consume(Tile tile);
@@ -145,6 +172,7 @@ private:
 
   const Problem &problem;
   const Knobs &knobs;
+  const QueryTiles *listed;
   Channel queries, keys, values;
   /// One for each of `Problem::operands`.
   SmallVector<std::optional<Channel>, 2> staged;
@@ -210,22 +238,31 @@ void Kernel::build() {
   });
 }
 
-/// The tiles of one head run at the same time, and share its keys in L2.
+/// The tiles of one head run at the same time, and share its keys in L2. Listed
+/// tiles get ever shorter, so the blocks take them forth and back.
 void Kernel::forEachTile(function_ref<void(const Tile &)> body) {
   Exprs shape = knobs.getTiles(problem);
+  if (listed)
+    shape[0] = b.let(min(listed->count(b), shape[0]));
   int64_t run = knobs.getRun();
   Expr total = b.let(product(shape)), stride = b.let(blocks * run);
-  Expr first = b.getBlock() * run, full = b.let(total / stride);
-  Expr rounds =
-      b.let(full * run + min(max(total - full * stride - first, 0), run));
+  auto getFirst = [&](const Expr &round) {
+    Expr own = b.getBlock();
+    return listed ? b.let(own + round % 2 * (stride - 1 - own * 2)) : own * run;
+  };
+  Expr full = b.let(total / stride);
+  Expr rounds = b.let(full * run +
+                      min(max(total - full * stride - getFirst(full), 0), run));
 
   auto visit = [&](const Expr &round, ValueRange steps) {
-    Exprs at = b.let(
-        delinearize(b.let(round / run * stride + first + round % run), shape));
+    Exprs at = b.let(delinearize(
+        b.let(round / run * stride + getFirst(round) + round % run), shape));
     // Long causal tiles go first. In pairs: last, first, last but one,
     // second...
     Expr last = shape[2] - 1, half = at[2] / 2;
-    if (knobs.pairs)
+    if (listed)
+      std::tie(at[0], at[2]) = listed->get(b, at[0]);
+    else if (knobs.pairs)
       at[2] = b.let(last - half + at[2] % 2 * (half * 2 - last));
     else if (knobs.isTriangular(problem))
       at[2] = b.let(last - at[2]);
@@ -235,8 +272,8 @@ void Kernel::forEachTile(function_ref<void(const Tile &)> body) {
         survey ? survey->read(b, at[0], at[1], at[2])
                : KeyTiles(b, problem, sequence, row, knobs.m, knobs.n);
     Expr masked = b.getScope().getExpr(steps.back());
-    body({at[0], at[1], row, at[3] * problem.paddedWidth, sequence, range,
-          round, before, masked});
+    body({sequence.batch, at[1], row, at[3] * problem.paddedWidth, sequence,
+          range, round, before, masked});
     KernelBuilder::Values next = {b.getValue(before + range.count)};
     if (survey)
       next.push_back(b.getValue(masked + range.count - range.whole));
@@ -265,17 +302,46 @@ static Expr getFirstKey(KernelBuilder &b, const Tile &tile, const Expr &inTile,
   return tile.keys.get(b, b.let(tile.keys.count - 1 - inTile)) * n;
 }
 
-void Kernel::produce(const Tile &tile) {
+/// The corners of the boxes with the keys from `key` on.
+SmallVector<Exprs> Kernel::findBoxes(const Tile &tile, const Expr &key) {
   Expr group = b.let(tile.head / problem.dims.getHeadsPerGroup());
+  const Sequence &sequence = tile.sequence;
+  SmallVector<Exprs> corners;
+  int64_t rows = knobs.getBoxRows(problem);
+  for (int64_t offset = 0; offset < knobs.n; offset += rows) {
+    Expr position = key + offset;
+    Exprs &corner = corners.emplace_back(sequence.locate(group, position));
+    corner.push_back(0);
+    if (rows == knobs.n)
+      break;
+    // A box that no query sees may have no page. Beyond the pool are zeros.
+    Value isSeen = b.less(position, sequence.count);
+    if (problem.window)
+      isSeen = b.both(
+          isSeen, b.less(sequence.past + 1 - problem.window, position + rows));
+    Value page = b.getValue(corner[0]);
+    Value beyond =
+        b.getValue(cast<BufferType>(sequence.keys.getType()).getShape()[0]);
+    corner[0] =
+        b.getScope().getExpr(arith::SelectOp::create(b, isSeen, page, beyond));
+  }
+  return corners;
+}
+
+void Kernel::produce(const Tile &tile) {
   b.loop(tile.keys.count, [&](const Expr &inTile) {
-    Expr key = getFirstKey(b, tile, inTile, knobs.n);
-    keys.send(b, tile.firstStep + inTile, {tile.batch, group, key, 0});
+    SmallVector<Exprs> corners =
+        findBoxes(tile, getFirstKey(b, tile, inTile, knobs.n));
+    keys.send(b, tile.firstStep + inTile, corners);
     // The keys need not wait for the last tile's queries to be released.
     b.when(b.equal(inTile, 0), [&] {
-      queries.send(b, tile.round, {tile.batch, tile.head, tile.row, 0});
+      queries.send(
+          b, tile.round,
+          Exprs{tile.batch, tile.head, tile.sequence.firstQuery + tile.row, 0});
     });
-    values.send(b, tile.firstStep + inTile,
-                {tile.batch, group, key, tile.column});
+    for (Exprs &corner : corners)
+      corner.back() = tile.column;
+    values.send(b, tile.firstStep + inTile, corners);
   });
 }
 
@@ -286,7 +352,7 @@ void Kernel::produceStaged(const Tile &tile) {
       forEachStaged(tile, from + counter, isEdge,
                     [&](size_t, const Channel &channel, const Expr &step) {
                       channel.send(b, step,
-                                   {tile.batch, tile.head, tile.row, key});
+                                   Exprs{tile.batch, tile.head, tile.row, key});
                     });
     });
   };
@@ -328,7 +394,7 @@ Value Kernel::startResults(ValueRange weights, const Expr &step,
 }
 
 void Kernel::consume(Tile tile) {
-  if (survey)
+  if (survey || listed)
     for (Expr *number : {&tile.keys.count, &tile.keys.whole, &tile.firstStep})
       *number = b.letUniform(*number);
   const Expr &round = tile.round, &firstStep = tile.firstStep;
@@ -435,7 +501,7 @@ void Kernel::store(const Tile &tile, Value results) {
     b.forEach(stores, b.getThread(), [&](const Exprs &at) {
       Expr row = consumer * kConsumerRows + at[0], column = at[1] * lanes;
       Value isInside =
-          b.isInside(tile.row + row, problem.dims.queries, knobs.m);
+          b.isInside(tile.row + row, tile.sequence.queries, knobs.m);
       if ((problem.slices - 1) * problem.paddedWidth + first + chunk >
           problem.width)
         isInside = b.both(isInside,
@@ -443,7 +509,8 @@ void Kernel::store(const Tile &tile, Value results) {
       column = column + Expr::lane();
       b.when(isInside, [&] {
         b.store(b.load(staging, {row, column}, lanes), problem.op.getOutput(),
-                {tile.batch, tile.head, tile.row + row,
+                {tile.batch, tile.head,
+                 tile.sequence.firstQuery + tile.row + row,
                  tile.column + first + column});
       });
     });
@@ -489,6 +556,9 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
             for (int64_t maskStages : {0, 2})
               add({m, n, /*stages=*/3, /*queryStages=*/2, turns, pairs, skips,
                    maskStages});
+    if (problem.isPaged)
+      for (size_t position : llvm::seq(space.size()))
+        space.emplace_back(Knobs(space[position])).decodes = 1;
     return space;
   }
 
@@ -499,12 +569,27 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
       Survey::addGuards(problem, knobs.n, guards);
   }
 
+  /// TMA brings what lies beyond a sequence's end, which may be NaN. Only in a
+  /// page that the step writes may zeros be put there.
+  static bool suitsCache(const Problem &problem, const Knobs &knobs,
+                         const Architecture &architecture) {
+    int64_t box = knobs.getBoxRows(problem);
+    return problem.isPaged && problem.isCausal && problem.dims.keys == 1 &&
+           box % 16 == 0 &&
+           (box == problem.page || box == knobs.n || box >= 32) &&
+           std::gcd(problem.depth, problem.width) % 8 == 0 && !knobs.pairs &&
+           !knobs.maskStages &&
+           (!knobs.decodes || canDecode(problem, architecture));
+  }
+
   bool isValid(const Problem &problem, const Knobs &knobs,
                const Architecture &architecture) const override {
-    // TMA would bring what lies beyond a cache's length, which may be NaN.
     if (!architecture.has({Feature::Wgmma, Feature::Tma,
                            Feature::SetMaxRegisters, Feature::StoreMatrix}) ||
-        !problem.usesTensorCores || problem.element.isF32() || problem.hasCache)
+        !problem.usesTensorCores || problem.element.isF32())
+      return false;
+    if (problem.hasCache ? !suitsCache(problem, knobs, architecture)
+                         : knobs.decodes)
       return false;
     if (!llvm::is_contained({64, 128, 192}, knobs.m) || knobs.n < 16 ||
         knobs.n > 256 || knobs.n % 16 != 0 || knobs.stages < 2 ||
@@ -560,6 +645,14 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
       return steps * bare +
              Survey::guessEdges(problem, steps) * (masked - bare) + 1300;
     };
+    if (problem.isPaged) {
+      Expr tiles = QueryTiles::guess(problem, knobs.m, knobs.decodes) *
+                   problem.dims.heads * problem.slices;
+      Expr each = getTile(ceilDiv(problem.getMeanKeys(knobs.m), knobs.n));
+      return getCycleTime(max(tiles * each / Expr::processors(), each)) +
+             2 * kLaunchNanoseconds + 800 +
+             getSinglesTime(problem, knobs.decodes);
+    }
     Expr runs = ceilDiv(product(knobs.getTiles(problem)), knobs.getRun());
     Expr rounds = ceilDiv(runs, Expr::processors()) * knobs.getRun();
     Expr steps = ceilDiv(problem.getMeanKeys(knobs.m), knobs.n);
@@ -591,8 +684,28 @@ class WgmmaTemplate : public AttentionTemplate<Knobs> {
   }
 
   void build(const Problem &problem, const Knobs &knobs,
-             const Architecture &) const override {
-    Kernel(problem, knobs).build();
+             const Architecture &architecture) const override {
+    AttentionOp op = problem.op;
+    if (!problem.isPaged)
+      return Kernel(problem, knobs, {op.getQuery(), op.getKey(), op.getValue()})
+          .build();
+    QueryTiles listed(problem, knobs.m, knobs.decodes);
+    AppendOptions options{.padding = knobs.getBoxRows(problem),
+                          .tiles = &listed};
+    Value queries = op.getQuery();
+    if (BufferType type = op.getQuery().getType();
+        Channel::needsCopy(queries, type.getShape())) {
+      ImplicitLocOpBuilder b(op.getLoc(), op);
+      queries = options.queries = ScratchOp::create(b, type);
+    }
+    appendToCache(problem, options);
+    Kernel(problem, knobs,
+           {queries, op.getCache()[graph::kCachedKeys],
+            op.getCache()[graph::kCachedValues]},
+           &listed)
+        .build();
+    if (knobs.decodes)
+      decodeSingles(problem, architecture);
   }
 };
 } // namespace

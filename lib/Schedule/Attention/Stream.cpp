@@ -19,6 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule/Attention/Append.h"
+#include "Schedule/Attention/Decoding.h"
 #include "Schedule/Attention/Parts.h"
 #include "Schedule/Plain.h"
 #include "Task/Transforms/EarlyLoads.h"
@@ -87,9 +88,9 @@ public:
   Kernel(const Problem &problem, const Knobs &knobs, Value scratch)
       : problem(problem), dims(problem.dims), knobs(knobs),
         teams(problem, knobs), scratch(scratch),
-        b(problem.op, {product(knobs.getTiles(problem)) * knobs.parts,
-                       knobs.threads, scratch ? 1 : knobs.parts}),
-        softmax(b, problem) {}
+        grid{product(knobs.getTiles(problem)) * knobs.parts, knobs.threads,
+             scratch ? 1 : knobs.parts},
+        b(problem.op, grid), softmax(b, problem) {}
 
   void build();
 
@@ -131,8 +132,6 @@ private:
   void stream(const Source &source, const Expr &firstKey, int64_t stride,
               function_ref<void(const Step &)> add);
   void attendWithCache(Value isLastTile);
-  void forEachResult(const Expr &worker, int64_t workers,
-                     function_ref<void(const Expr &, const Expr &)> body);
   void finish();
   void withRow(const Expr &row, function_ref<void(Exprs)> body);
   void storeResult(const Expr &row, const Expr &column, Value results,
@@ -143,6 +142,7 @@ private:
   const Knobs &knobs;
   Teams teams;
   Value scratch;
+  Grid grid;
   KernelBuilder b;
   Softmax softmax;
   /// Rows count the heads of the group for each query.
@@ -152,14 +152,6 @@ private:
 };
 
 } // namespace
-
-/// With no keys at all, the result is zero. Then the sum starts at 1.
-static Softmax::Row beginRow(KernelBuilder &b, const Softmax &softmax,
-                             const Expr &keys) {
-  Softmax::Row row = softmax.begin();
-  Scalar hasKeys = wrap(b, b.less(0, keys));
-  return {select(hasKeys, row.top, 0), select(hasKeys, row.sum, 1)};
-}
 
 /// Members beyond the end of a row repeat its last vector.
 Expr Kernel::getColumn(int64_t vector, int64_t size) {
@@ -317,7 +309,7 @@ void Kernel::loadQueries() {
       vector = b.convert(vector, b.getF32Type());
     rows.push_back(
         {head, query, elements,
-         beginRow(b, softmax, problem.isPaged ? sequence->count : dims.keys),
+         softmax.begin(problem.isPaged ? sequence->count : dims.keys),
          Values(teams.getVectors(problem.width), zeros)});
   }
 }
@@ -406,17 +398,6 @@ void Kernel::storeResult(const Expr &row, const Expr &column, Value results,
   });
 }
 
-void Kernel::forEachResult(
-    const Expr &worker, int64_t workers,
-    function_ref<void(const Expr &, const Expr &)> body) {
-  int64_t count = knobs.rows * problem.width;
-  b.loop(b.let(count - worker + workers - 1) / workers, [&](const Expr &turn) {
-    Exprs at = b.let(
-        delinearize(worker + turn * workers, {knobs.rows, problem.width}));
-    body(at[0], at[1]);
-  });
-}
-
 void Kernel::finish() {
   if (knobs.threads == 1) {
     for (auto [offset, row] : llvm::enumerate(rows))
@@ -428,62 +409,24 @@ void Kernel::finish() {
 
   int64_t width = problem.width, padded = getPartialWidth(problem);
   Value ofTeams = b.allocate({teams.count, knobs.rows, padded}, b.getF32Type());
-  auto storeState = [&](const Softmax::Row &row, Value memory, Exprs index) {
-    index.push_back(width + Expr::lane());
-    b.store(pack(b, {row.top, row.sum}), memory, index);
-  };
   for (auto [offset, row] : llvm::enumerate(rows)) {
     for (auto [vector, sums] : llvm::enumerate(row.results))
       b.store(sums, ofTeams,
               {team, int64_t(offset), getColumn(int64_t(vector), width)});
-    b.when(b.equal(member, 0),
-           [&] { storeState(row.state, ofTeams, {team, int64_t(offset)}); });
+    b.when(b.equal(member, 0), [&] {
+      storeState(b, problem, row.state, ofTeams, {team, int64_t(offset)});
+    });
   }
-  b.sync(Scope::Block);
-
-  Value ofBlock = scratch || knobs.parts == 1
-                      ? Value()
-                      : b.allocate({1, knobs.rows, padded}, b.getF32Type());
-  forEachResult(
-      b.getThread(), knobs.threads, [&](const Expr &row, const Expr &column) {
-        Partial merged = merge(b, problem, teams.count, column,
-                               [&](int64_t i, const Expr &at) {
-                                 return b.load(ofTeams, {i, row, at});
-                               });
-        auto storePartial = [&](Value memory, Exprs index) {
-          b.when(b.equal(column, 0),
-                 [&] { storeState(merged.row, memory, index); });
-          index.push_back(column);
-          b.store(merged.result.getValue(), memory, index);
-        };
-        if (ofBlock)
-          storePartial(ofBlock, {0, row});
-        else if (scratch)
-          withRow(row, [&](const Exprs &at) {
-            storePartial(scratch, {at[0], at[1], at[2], part});
-          });
-        else
-          storeResult(row, column, merged.result.getValue(), merged.row);
-      });
-  if (!ofBlock)
-    return;
-
-  b.sync(Scope::Cluster);
-  forEachResult(
-      part * knobs.threads + b.getThread(), knobs.parts * knobs.threads,
-      [&](const Expr &row, const Expr &column) {
-        Partial merged = merge(
-            b, problem, knobs.parts, column, [&](int64_t i, const Expr &at) {
-              auto [variables, index] = b.getScope().getOperands({0, row, at});
-              Value one = LoadRemoteOp::create(
-                  b, VectorType::get(1, b.getF32Type()), ofBlock, variables,
-                  index, b.getValue(i));
-              return unpack(b, one).front().getValue();
-            });
-        storeResult(row, column, merged.result.getValue(), merged.row);
-      });
-  // A block must outlive the loads of the others.
-  b.sync(Scope::Cluster, /*isRelaxed=*/true);
+  mergeTeams(b, problem, ofTeams, grid,
+             [&](const Expr &row, const Expr &column, const Partial &merged) {
+               if (!scratch)
+                 return storeResult(row, column, merged.result.getValue(),
+                                    merged.row);
+               withRow(row, [&](const Exprs &at) {
+                 storePartial(b, problem, merged, scratch,
+                              {at[0], at[1], at[2], part}, column);
+               });
+             });
 }
 
 namespace {
@@ -507,9 +450,11 @@ private:
   }
 
   SmallVector<Knobs> getSpace(const Problem &problem,
-                              const Architecture &) const override {
+                              const Architecture &architecture) const override {
     if (isHost)
       return {getHostKnobs(problem)};
+    if (problem.isPaged && canDecode(problem, architecture))
+      return {};
     SmallVector<Knobs> space;
     for (int64_t rows : {1, 2, 4, 8})
       for (int64_t parts : {1, 3, 8, 32})
@@ -537,8 +482,8 @@ private:
                architecture.sharedBytes;
   }
 
-  /// Candidates are timed on an empty cache, where splitting never pays. So for
-  /// a cache, the number of parts follows from the number of blocks.
+  /// The host does not know how full a cache is. So for a cache, the number of
+  /// parts follows from the number of blocks.
   void addGuards(const Problem &problem, const Knobs &knobs,
                  SmallVectorImpl<Guard> &guards) const override {
     if (!problem.hasCache || isHost)
@@ -592,7 +537,7 @@ private:
   void build(const Problem &problem, const Knobs &knobs,
              const Architecture &architecture) const override {
     if (problem.isPaged)
-      appendToCache(problem, isHost);
+      appendToCache(problem, {.isHost = isHost});
     if (knobs.parts <= architecture.clusterBlocks)
       return Kernel(problem, knobs, /*scratch=*/Value()).build();
     Value scratch = allocateParts(problem, knobs.parts);

@@ -43,8 +43,9 @@ static Expr read(ImplicitLocOpBuilder &b, IndexScope &scope, Value list,
 
 Sequence::Sequence(ImplicitLocOpBuilder &b, IndexScope &scope, AttentionOp op,
                    const Expr &number)
-    : keys(op.getKey()), values(op.getValue()), slot(number), builder(&b),
-      scope(&scope), op(op) {
+    : keys(op.getKey()), values(op.getValue()), slot(number),
+      batch(graph::isPaged(op) ? 0 : number), builder(&b), scope(&scope),
+      op(op) {
   graph::AttentionDims dims = getDims(op);
   queries = dims.queries;
   past = dims.keys - queries;

@@ -46,8 +46,9 @@ public:
 
   /// The cache's, or else the operands.
   mlir::Value keys, values;
-  /// The index along their first dim, unless they are paged.
-  Expr slot;
+  /// The index along their first dim, unless they are paged, and along that of
+  /// the operands.
+  Expr slot, batch;
   /// How many keys come before the one that belongs to the first query. Without
   /// a cache it may be negative.
   Expr past;

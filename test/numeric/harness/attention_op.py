@@ -143,7 +143,7 @@ class AttentionGraph(Graph):
         return self.input(added.dtype, shape, np.where(is_held, stored, np.nan)), rows
 
     def paged(self, q, k, v, pages, causal=True, sinks=None, bias=None, cap=None):
-        """Attention with a paged cache, whose pool has NaN wherever no query may look."""
+        """Attention with a paged cache, whose pool has NaN wherever no sequence has a key."""
         dtype, heads, scale = q.dtype, q.shape[1], q.shape[3] ** -0.5
         table, listed, held = self._lay_out(pages)
         pools = [
@@ -210,12 +210,12 @@ class AttentionGraph(Graph):
         )
 
     def _lay_out(self, pages):
-        """The table, the pages in a random order, and each sequence's first key in sight."""
+        """The table, the pages in a random order, and each sequence's first key in those."""
         table, held, first, first_row, count = [], [], 0, 0, 0
         for past, queries, *rest in pages.sequences:
             rows = rest[0] if rest else queries
-            held.append(max(past - pages.window + 1, 0) if pages.window else 0)
-            skipped = held[-1] // pages.size
+            skipped = max(past - pages.window + 1, 0) // pages.size if pages.window else 0
+            held.append(skipped * pages.size)
             table.append([first, queries, first_row, rows, past, count - skipped])
             count += -(-(past + rows) // pages.size) - skipped
             first, first_row = first + queries, first_row + rows
