@@ -131,8 +131,10 @@ void hidet::buildTaskPipeline(OpPassManager &passes,
   passes.addPass(createConvertGraphToTask());
   if (fusesOnGpu) {
     passes.addPass(task::createFuseNorms({remarks}));
-    if (!options.reference)
+    if (!options.reference) {
       passes.addPass(task::createBatchTasks());
+      passes.addPass(task::createHoistChecks());
+    }
   }
   addPlanning(passes, /*inPlace=*/!options.reference, fusesOnGpu);
   passes.addPass(createEnumerateCandidates(

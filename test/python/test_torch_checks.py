@@ -8,7 +8,7 @@ import warnings
 import hidet_mlir as hm
 import torch
 from hidet_mlir.torch import FallbackWarning
-from support import DEVICE, TorchCase, compile_strictly, randn
+from support import DEVICE, Plans, TorchCase, compile_strictly, randn
 from torch.nn import functional
 
 needs_gpu = unittest.skipUnless(DEVICE == "cuda", "needs a GPU")
@@ -52,6 +52,23 @@ def integers(*values):
 
 
 class Checks(TorchCase):
+    def test_a_late_check_of_an_early_index(self):
+        def function(x, counter, i):
+            at = counter * 2
+            counter += 1
+            for _ in range(10):
+                x = x.softmax(0).softmax(1)
+            return x.index_select(0, at) + x.index_select(1, i - 1).T
+
+        plans, x = Plans(self, function, simulate=DEVICE == "cpu"), randn(4, 4)
+        ours, theirs = integers(0), integers(0)
+        for _ in range(2):
+            self.assert_same(plans.compiled(x, ours, integers(4)), function(x, theirs, integers(4)))
+        self.assertIn("@checks", plans.read()[0])
+        for wrong, counter, i in (4, ours, integers(1)), (-1, integers(0), integers(0)):
+            with self.assertRaisesRegex(hm.Error, f"index {wrong}, "):
+                plans.compiled(x, counter, i)
+
     def test_positions_do_not_count_from_the_end(self):
         x = randn(4, 4)
         for name, function in TAKE_POSITIONS.items():

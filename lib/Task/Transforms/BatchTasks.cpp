@@ -1,10 +1,11 @@
 //===- BatchTasks.cpp - One launch for many small tasks -------------------===//
 
-#include "HidetDialect/Graph/IR/GraphOps.h"
+#include "HidetDialect/Graph/IR/StateOps.h"
 #include "HidetDialect/Task/Transforms/Passes.h"
 #include "Task/IR/OriginAttr.h"
 #include "Task/Transforms/Callees.h"
 #include "Task/Transforms/EarlyLoads.h"
+#include "Task/Transforms/Ordering.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -23,6 +24,7 @@ constexpr int64_t kMaxTaskBytes = 2 << 20;
 constexpr int64_t kMaxBatchBytes = 16 << 20;
 /// Half of what a kernel can take.
 constexpr size_t kMaxBatchArguments = 256;
+constexpr int64_t kMaxStateElements = 256;
 
 namespace {
 struct Member {
@@ -56,14 +58,28 @@ static Value getSource(Value tensor) {
   return tensor;
 }
 
+/// An input, or the first value of a state as small as a counter. The new value
+/// of a state may need a copy if it is computed early.
+static bool isInput(Value tensor) {
+  auto read = tensor.getDefiningOp<graph::ReadOp>();
+  if (!read)
+    return isa<BlockArgument>(tensor);
+  auto type = cast<RankedTensorType>(tensor.getType());
+  return type.hasStaticShape() && type.getNumElements() <= kMaxStateElements &&
+         llvm::all_of(
+             llvm::make_range(read->getBlock()->begin(), read->getIterator()),
+             llvm::IsaPred<graph::ReadOp, graph::ReshapeOp, graph::ConstantOp,
+                           graph::ParameterOp>);
+}
+
 /// Whether all that `call` reads is there when its function begins. A call that
 /// reads weights alone runs once, and needs no batch.
 static bool readsOnlyInputs(CallOp call) {
   auto sources = llvm::map_range(call.getInputs(), getSource);
-  return llvm::any_of(sources, llvm::IsaPred<BlockArgument>) &&
+  return llvm::any_of(sources, isInput) &&
          llvm::all_of(sources, [](Value source) {
            return isa<TensorType>(source.getType()) &&
-                  (isa<BlockArgument>(source) ||
+                  (isInput(source) ||
                    isa<graph::ConstantOp, graph::ParameterOp>(
                        source.getDefiningOp()));
          });
@@ -86,15 +102,6 @@ static std::optional<Member> findMember(const Callees &callees, CallOp call) {
       llvm::sum_of(llvm::map_range(task.getOutputs(), getStaticBytes));
   return bytes <= kMaxTaskBytes ? std::optional(Member{call, task, bytes})
                                 : std::nullopt;
-}
-
-static void moveAbove(Value tensor, Operation *place) {
-  Operation *op = tensor.getDefiningOp();
-  if (!op || op->isBeforeInBlock(place))
-    return;
-  for (Value operand : op->getOperands())
-    moveAbove(operand, place);
-  op->moveBefore(place);
 }
 
 /// No member reads another's result, so their errors do not add up.

@@ -4,6 +4,7 @@ hidet_add_library(HidetTaskTransforms USES_MLIR
   BatchTasks.cpp
   DrawMappings.cpp
   FewRows.cpp
+  HoistChecks.cpp
   HoistLoads.cpp
   InlineVirtualBuffers.cpp
   PrefetchWeights.cpp

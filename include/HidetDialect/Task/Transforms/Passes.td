@@ -22,7 +22,17 @@ def BatchTasks : Pass<"hidet-batch-tasks", "mlir::ModuleOp"> {
   let description = [{
     Weights that come as inputs are prepared anew in each run, mostly by tasks
     that take no longer than their launch. Such tasks become one, with an
-    `htask.compute` for each. It stands where the first of them stood.
+    `htask.compute` for each. It stands where the first of them stood. The first
+    value of a small state, such as a counter, is an input too.
+  }];
+}
+
+def HoistChecks : Pass<"hidet-hoist-checks", "mlir::ModuleOp"> {
+  let summary = "Make checks of few indices as soon as those are known";
+  let description = [{
+    The host waits for the last check of a run. If the late checks are all of
+    values that are known at least eight calls earlier, they move to one new task
+    there.
   }];
 }
 
