@@ -93,6 +93,8 @@ static void addGraphStage(OpPassManager &passes, const CompileOptions &options,
     function.addPass(graph::createQuantizeWeights({remarks}));
   if (options.fuse && options.target == "cpu")
     function.addPass(graph::createPackWeights({.remarks = remarks}));
+  if (options.fuse && isGpu)
+    function.addPass(graph::createPairColumns({remarks}));
   if (options.fuse)
     function.addPass(graph::createFuse({remarks}));
 }

@@ -5,6 +5,7 @@
 #include "Graph/IR/AttentionShapes.h"
 #include "Graph/IR/F16Sums.h"
 #include "Graph/IR/Int8Weights.h"
+#include "Graph/IR/Pairs.h"
 #include "Graph/IR/Shapes.h"
 #include "HidetDialect/Conversion/ToTaskInterface.h"
 #include "HidetDialect/Graph/IR/AttentionOps.h"
@@ -95,7 +96,7 @@ static Expr countFlops(Operation *op) {
     return countFlops(attention);
   Expr results = countElements(op->getResult(0));
   if (isa<MatmulOp, GroupedMatmulOp, ConvOp>(op))
-    return 2 * results * getSumLength(op).value_or(0);
+    return (isPaired(op) ? 4 : 2) * results * getSumLength(op).value_or(0);
   if (auto apply = dyn_cast<task::ApplyOp>(op))
     return results * getReadsPerElement(apply);
   if (auto accumulate = dyn_cast<AccumulateOp>(op))
@@ -153,7 +154,8 @@ void hidet::recordOrigin(task::CallOp call, const Subgraph &subgraph) {
     origin.flops = origin.flops + countFlops(op);
     // Attention rounds its scores, its weights and its result.
     origin.roundings += isa<AttentionOp>(op) ? 3 : 1;
-    unsigned bits = getFractionBits(op->getResult(0));
+    unsigned bits =
+        getFractionBits(isPaired(op) ? op->getOperand(0) : op->getResult(0));
     lower(origin.fractionBits,
           op->hasAttr(kQuantizesAttr) ? kInt8FractionBits : bits);
     if (std::optional<Expr> terms = getSumLength(op); terms && bits) {

@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Graph/IR/GroupedMatmulOp.h"
 
+#include "Graph/IR/Pairs.h"
 #include "Graph/IR/Registration.h"
 #include "Graph/IR/Shapes.h"
 
@@ -50,7 +51,8 @@ Type GroupedMatmulOp::inferType(Adaptor op, EmitErrorFn emitError) {
                 << " matrices in `b`; they must be equal, and at least 1";
     return {};
   }
-  return getTensorType({a[0], b[2]}, getElementTypeOrSelf(op.getA()));
+  return getPairedType({a[0], b[2]}, getElementTypeOrSelf(op.getA()),
+                       op.getAttributes(), emitError);
 }
 
 /// The form is `[M, K] x [G, K, N]`.

@@ -3,6 +3,7 @@
 #include "Graph/IR/KnownAttrs.h"
 
 #include "Graph/IR/AttrTable.h"
+#include "Graph/IR/Pairs.h"
 #include "HidetDialect/Graph/IR/GraphDialect.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -49,6 +50,8 @@ static ArrayRef<KnownAttr> getTable() {
       {GraphDialect::kNameAttrName,
        {"an argument or a result of a function", isArgumentOrResult},
        {"a string that is not empty", isName}},
+      {kPairedAttr, onOps({"hgraph.matmul", "hgraph.grouped_matmul"}),
+       noValue()},
       {kQuantizesAttr, onOps({"hgraph.cast"}), noValue()},
       {kUnpacksAttr, onOps({"hgraph.cast", "hgraph.mul", "hgraph.transpose"}),
        noValue()},

@@ -1,6 +1,7 @@
 //===- MatmulOp.cpp - The matrix product ----------------------------------===//
 
 #include "Graph/IR/AttrTable.h"
+#include "Graph/IR/Pairs.h"
 #include "Graph/IR/PlainSyntax.h"
 #include "Graph/IR/Shapes.h"
 #include "Graph/IR/WideSums.h"
@@ -80,6 +81,21 @@ static LogicalResult verifyElements(Type a, Type b, EmitErrorFn emitError) {
   return success();
 }
 
+Type graph::getPairedType(Exprs shape, Type element, DictionaryAttr attributes,
+                          EmitErrorFn emitError) {
+  if (!attributes || !attributes.contains(kPairedAttr))
+    return getTensorType(shape, element);
+  if (shape.size() < 2 || !shape.back().isMultipleOf(2) ||
+      !isa<Float16Type, BFloat16Type>(element)) {
+    emitError() << "cannot pair the columns of "
+                << getTensorType(shape, element)
+                << "; it must be a matrix of f16 or bf16, of an even width";
+    return {};
+  }
+  shape.back() = shape.back() / 2;
+  return getTensorType(shape, IntegerType::get(element.getContext(), 32));
+}
+
 Type MatmulOp::inferType(Adaptor op, EmitErrorFn emitError) {
   Type element = getElementTypeOrSelf(op.getA());
   if (failed(verifyRank(op.getA(), "a", op.getTransposeA(), emitError)) ||
@@ -99,8 +115,9 @@ Type MatmulOp::inferType(Adaptor op, EmitErrorFn emitError) {
       broadcastShapes(a.getBatch(), b.getBatch(), "batch dims", emitError);
   if (failed(batch))
     return {};
-  return getTensorType(joinResult(a, b, *batch, a.getOuter(), b.getOuter()),
-                       getProductType(element, op.getAttributes()));
+  return getPairedType(joinResult(a, b, *batch, a.getOuter(), b.getOuter()),
+                       getProductType(element, op.getAttributes()),
+                       op.getAttributes(), emitError);
 }
 
 LogicalResult MatmulOp::verify() { return verifyFlags(*this, {kWideAttrName}); }
@@ -111,6 +128,7 @@ CanonicalForm MatmulOp::getCanonicalForm() {
   size_t batchRank = std::max(a.getBatch().size(), b.getBatch().size());
   Exprs batch(ArrayRef(getShape(getResult().getType())).take_front(batchRank));
   Expr m = a.getOuter(), n = b.getOuter(), k = a.getInner();
+  Expr width = isPaired(*this) ? n / 2 : n;
 
   // Products that share one `b` are a single taller product, which fills its
   // tiles better and reads `b` less often.
@@ -120,15 +138,16 @@ CanonicalForm MatmulOp::getCanonicalForm() {
     Expr row = rowIndex.pop_back_val();
     return {{{{product(rows), k}, a.getIndex(rowIndex, row, second)},
              {{k, n}, b.getIndex({}, second, first)}},
-            {{product(rows), n}, joinResult(a, b, rowIndex, row, second)}};
+            {{product(rows), width}, joinResult(a, b, rowIndex, row, second)}};
   }
 
   Exprs batchIndex = makeVariables(batchRank);
   Expr first = Expr::variable(batchRank),
        second = Expr::variable(batchRank + 1);
-  return {{{join(batch, {m, k}), a.getIndex(batchIndex, first, second)},
-           {join(batch, {k, n}), b.getIndex(batchIndex, second, first)}},
-          {join(batch, {m, n}), joinResult(a, b, batchIndex, first, second)}};
+  return {
+      {{join(batch, {m, k}), a.getIndex(batchIndex, first, second)},
+       {join(batch, {k, n}), b.getIndex(batchIndex, second, first)}},
+      {join(batch, {m, width}), joinResult(a, b, batchIndex, first, second)}};
 }
 
 void MatmulOp::build(OpBuilder &builder, OperationState &state, Value a,

@@ -28,6 +28,7 @@ hidet_add_library(HidetGraphTransforms USES_MLIR
   MergeProducts.cpp
   OrientProducts.cpp
   PackWeights.cpp
+  PairColumns.cpp
   Phases.cpp
   QuantizeWeights.cpp
   Ranges.cpp

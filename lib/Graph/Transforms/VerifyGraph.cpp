@@ -1,5 +1,6 @@
 //===- VerifyGraph.cpp - The contract of a graph that can be compiled -----===//
 
+#include "Graph/IR/Pairs.h"
 #include "Graph/Transforms/Control/Runs.h"
 #include "HidetDialect/Graph/IR/ControlOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
@@ -189,6 +190,10 @@ void GraphChecker::checkOp(Operation *op) {
   if (!isSupported)
     return report(op->getLoc(),
                   "unsupported op '" + op->getName().getStringRef() + "'");
+  // The passes before fusion would take it for a plain product.
+  if (isPaired(op) && !isa<FusionOp>(op->getParentOp()))
+    report(op->getLoc(), "unsupported attribute '" + kPairedAttr +
+                             "' on a product outside an hgraph.fusion");
   if (auto parameter = dyn_cast<ParameterOp>(op))
     checkParameter(parameter);
   op->getAttrDictionary().walk(

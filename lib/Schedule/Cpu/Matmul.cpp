@@ -483,6 +483,7 @@ class BlockedTemplate : public CpuTemplate<Knobs> {
 
 bool cpu::hasMatmulTemplate(MatmulOp op) {
   return !Problem::findRefusal(op) &&
+         !Problem(op, /*isAligned=*/false).isPaired &&
          !op.getA().getType().getElementType().isF64();
 }
 

@@ -187,6 +187,9 @@ private:
                const Architecture &architecture) const override {
     if (atom == Atom::Fma ? !problem.allowsFma() : !problem.allowsTensorCores())
       return false;
+    // A thread's FMAs need not be for adjacent columns.
+    if (atom == Atom::Fma && problem.isPaired)
+      return false;
     for (int64_t extent : {knobs.m, knobs.n, knobs.warpM, knobs.warpN})
       if (extent < 16 || extent > 256 || !llvm::isPowerOf2_64(extent))
         return false;

@@ -56,7 +56,7 @@ Expr schedule::getEpilogueCycles(const Problem &problem, int64_t elements,
       }
     });
   }
-  return elements * weight / 1000;
+  return (problem.isPaired ? elements / 2 : elements) * weight / 1000;
 }
 
 static Expr getPartsTime(const Tiling &tiling, const CostConstants &c) {

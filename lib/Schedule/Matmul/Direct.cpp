@@ -10,6 +10,7 @@
 
 #include "HidetDialect/Schedule/KernelBuilder.h"
 #include "Schedule/Templates.h"
+#include "Task/IR/Pairs.h"
 #include "Task/IR/Windows.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -79,7 +80,7 @@ std::optional<Convolution> Convolution::find(Operation *anchor) {
   constexpr int64_t kMaxTaps = 16, kMaxDepth = 4096;
   auto op = dyn_cast<MatmulOp>(anchor);
   std::optional<Windows> windows = op ? Windows::find(op.getA()) : std::nullopt;
-  if (!windows || op.getEnds())
+  if (!windows || op.getEnds() || isPaired(op))
     return std::nullopt;
   BufferType filters = op.getB().getType();
   int64_t depth = filters.getShape().end()[-2].getConstant().value_or(0);

@@ -2,8 +2,10 @@
 
 #include "Schedule/Matmul/Output.h"
 #include "Schedule/Plain.h"
+#include "Task/IR/Pairs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <map>
 #include <numeric>
@@ -23,6 +25,7 @@ Output::Output(const Tiling &tiling) : tiling(tiling) {
   OpBuilder builder(op);
   Exprs shape = {tiling.parts};
   llvm::append_range(shape, op.getC().getType().getShape());
+  shape.back() = tiling.problem.n;
   partialSums =
       ScratchOp::create(builder, op.getLoc(),
                         BufferType::get(shape, tiling.problem.getSumType()));
@@ -89,7 +92,14 @@ void Output::storeResult(KernelBuilder &b, Value sums, const Tile &tile,
   Exprs index = tile.batch;
   index.append({tile.row + row, tile.column + column});
   MatmulOp op = tiling.problem.op;
-  b.store(b.convert(sums, tiling.problem.getResultType()), op.getC(), index);
+  Value results = b.convert(sums, tiling.problem.getResultType());
+  if (tiling.problem.isPaired) {
+    results = vector::BitCastOp::create(
+        b, VectorType::get(getLanes(sums.getType()) / 2, b.getI32Type()),
+        results);
+    index.back() = index.back().substituteLane(0) / 2 + Expr::lane();
+  }
+  b.store(results, op.getC(), index);
 }
 
 void Output::store(KernelBuilder &b, Value sums, const Tile &tile,
@@ -204,20 +214,30 @@ void Output::addUpShared(KernelBuilder &b, int64_t threads) const {
 }
 
 void Output::addUpInKernel() const {
-  MatmulOp op = tiling.problem.op;
-  auto addParts = [&](ImplicitLocOpBuilder &b, ValueRange at) -> Value {
+  const Problem &problem = tiling.problem;
+  auto buildElement = [&](ImplicitLocOpBuilder &b, ValueRange at) {
     IndexScope scope;
     Exprs index = {0};
     index.append(scope.getExprs(at));
-    Value sum;
-    for (int64_t part : llvm::seq(tiling.parts)) {
-      index.front() = part;
-      Value term = scope.load(b, b.getLoc(), partialSums, index);
-      sum = sum ? arith::AddFOp::create(b, sum, term) : term;
-    }
-    Type element = tiling.problem.getResultType();
-    return element == sum.getType() ? sum
-                                    : arith::TruncFOp::create(b, element, sum);
+    auto addParts = [&](const Expr &column) -> Value {
+      index.back() = column;
+      Value sum;
+      for (int64_t part : llvm::seq(tiling.parts)) {
+        index.front() = part;
+        Value term = scope.load(b, b.getLoc(), partialSums, index);
+        sum = sum ? arith::AddFOp::create(b, sum, term) : term;
+      }
+      Type element = problem.getResultType();
+      return element == sum.getType()
+                 ? sum
+                 : arith::TruncFOp::create(b, element, sum);
+    };
+    Expr column = scope.getExpr(at.back());
+    if (!problem.isPaired)
+      return addParts(column);
+    Value first = addParts(column * 2);
+    return buildPair(b, first, addParts(column * 2 + 1));
   };
-  buildPlainKernel(op, op.getC(), {.lanes = 4, .threads = 128}, addParts);
+  MatmulOp op = problem.op;
+  buildPlainKernel(op, op.getC(), {.lanes = 4, .threads = 128}, buildElement);
 }

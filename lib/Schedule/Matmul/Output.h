@@ -25,7 +25,8 @@ public:
   /// through shared memory, for which they take over `operands`.
   void beginTransposed(KernelBuilder &b, mlir::Value operands);
 
-  /// Stores sums, a scalar or a vector, at an index within the tile.
+  /// Stores sums, a scalar or a vector, at an index within the tile. Those
+  /// of a paired product are a vector of whole pairs.
   void store(KernelBuilder &b, mlir::Value sums, const Tile &tile,
              const Expr &row, const Expr &column) const;
   /// Stores a fragment whose corner is at (`row`, `column`) of the tile.

@@ -2,6 +2,7 @@
 
 #include "Schedule/Matmul/Problem.h"
 #include "HidetDialect/Schedule/KernelBuilder.h"
+#include "Task/IR/Pairs.h"
 #include "Task/Transforms/EarlyLoads.h"
 #include "Task/Transforms/FewRows.h"
 
@@ -59,7 +60,7 @@ Problem::Problem(MatmulOp op, bool isAligned)
       elementBytes(getElementBytes(element)), mode(op.getMma()),
       a(describe(op.getA(), /*isA=*/true)),
       b(describe(op.getB(), /*isA=*/false)), norm(findNormOfRows(op)),
-      isAligned(isAligned) {
+      isPaired(task::isPaired(op)), isAligned(isAligned) {
   m = a.rows;
   n = b.rows;
   // A group starts at any row, where no vector of rows could.
@@ -90,7 +91,7 @@ SmallVector<Problem, 2> Problem::getVariants(MatmulOp op) {
 }
 
 std::optional<std::string> Problem::findRefusal(MatmulOp op) {
-  Type element = op.getC().getType().getElementType();
+  Type element = op.getA().getType().getElementType();
   if (!isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element))
     return "the matmul templates take only f16, bf16, f32 and f64";
   for (BufferType type : {op.getA().getType(), op.getB().getType()}) {

@@ -69,9 +69,10 @@ struct Problem {
            (mode == graph::MmaMode::Mma && element.isF32());
   }
 
-  /// The type of C, which may be f32 where `element` has 16 bits.
+  /// What sums are rounded to, which may be f32 where `element` has 16 bits.
   mlir::Type getResultType() const {
-    return task::MatmulOp(op).getC().getType().getElementType();
+    return isPaired ? element
+                    : task::MatmulOp(op).getC().getType().getElementType();
   }
   mlir::Type getSumType() const {
     return element.isF64() ? element
@@ -91,6 +92,8 @@ struct Problem {
   Operand a, b;
   /// The leading norm, if its rows are those of A.
   task::NormalizeOp norm;
+  /// Whether an element of C holds two results. See Pairs.h.
+  bool isPaired;
   bool isAligned;
   task::Multiples multiples;
   llvm::SmallVector<Guard, 2> guards;

@@ -160,25 +160,34 @@ private:
 
     // The other threads stay within C too, so the epilogue can load early.
     Expr rows = min(problem.m, layout.m);
-    Expr ownRow = b.getThread() / tiling.n;
-    Expr ownColumn = b.let(b.getThread() % tiling.n);
+    int64_t run = problem.isPaired ? 2 : 1, runs = tiling.n / run;
+    Expr ownRow = b.getThread() / runs, ownRun = b.let(b.getThread() % runs);
     Expr row = b.let(min(ownRow, rows - 1));
-    Expr column = problem.n.isMultipleOf(tiling.n)
-                      ? ownColumn
-                      : b.let(min(ownColumn, problem.n - 1 - tile.column));
+    Expr column =
+        run * (problem.n.isMultipleOf(tiling.n)
+                   ? ownRun
+                   : b.let(min(ownRun, (problem.n - tile.column) / run - 1)));
     Value hasResult =
         b.both(b.less(ownRow, rows),
-               b.isInside(tile.column + ownColumn, problem.n, tiling.n));
+               b.isInside(tile.column + ownRun * run, problem.n, tiling.n));
     b.when(hasResult, [&] {
       if (Operation *branch = b.getInsertionBlock()->getParentOp();
           !isa<KernelOp>(branch))
         branch->setAttr(kInBoundsAttr, b.getUnitAttr());
-      int64_t lanes = pitch - layout.kThreads;
-      Values terms;
-      for (int64_t first = 0; first < layout.kThreads; first += lanes)
-        terms.append(
-            widen(b.load(shared, {row, column, first + Expr::lane()}, lanes)));
-      output.store(b, addAll(terms), tile, row, column);
+      auto addThreads = [&](const Expr &at) {
+        int64_t lanes = pitch - layout.kThreads;
+        Values terms;
+        for (int64_t first = 0; first < layout.kThreads; first += lanes)
+          terms.append(
+              widen(b.load(shared, {row, at, first + Expr::lane()}, lanes)));
+        return addAll(terms);
+      };
+      if (!problem.isPaired)
+        return output.store(b, addThreads(column), tile, row, column);
+      Value pair = vector::FromElementsOp::create(
+          b, VectorType::get(2, problem.getSumType()),
+          Values{addThreads(column), addThreads(column + 1)});
+      output.store(b, pair, tile, row, column + Expr::lane());
     });
   }
 

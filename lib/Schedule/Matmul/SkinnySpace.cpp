@@ -174,6 +174,7 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
     return layout.getThreads() <= 1024 &&
            layout.getThreads() % kWarpThreads == 0 &&
            knobs.m * layout.getWidth() <= knobs.kThreads &&
+           (!problem.isPaired || layout.tiling.n % 2 == 0) &&
            (!knobs.staged || layout.getStage().isValid()) &&
            getSharedBytes(layout) + 1024 <= architecture.sharedBytes;
   }

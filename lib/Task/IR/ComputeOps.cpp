@@ -2,6 +2,7 @@
 
 #include "HidetDialect/Task/IR/IndexScope.h"
 #include "HidetDialect/Task/IR/TaskOps.h"
+#include "Task/IR/Pairs.h"
 #include "Task/IR/Windows.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -122,10 +123,13 @@ LogicalResult MatmulOp::verify() {
   if (c.getElementType().isInteger(1))
     return emitOpError("has unsupported element type i1");
   Type element = c.getElementType();
-  if (element.isF32() && isa<Float16Type, BFloat16Type>(a.getElementType()))
+  if (isPaired(*this) ||
+      (element.isF32() && isa<Float16Type, BFloat16Type>(a.getElementType())))
     element = a.getElementType();
   Exprs shapeA(c.getShape()), shapeB(c.getShape());
   shapeA[rank - 1] = shapeB[rank - 2] = a.getShape().back();
+  if (isPaired(*this))
+    shapeB.back() = shapeB.back() * 2;
   if (getEnds()) {
     BufferType ends = getEnds().getType();
     Type integer = ends.getElementType();
@@ -146,7 +150,7 @@ LogicalResult MatmulOp::verify() {
 TypedValue<BufferType> MatmulOp::getDestination() { return getC(); }
 
 Expr MatmulOp::getReadsPerElement() {
-  return getA().getType().getShape().back() * 2;
+  return getA().getType().getShape().back() * (isPaired(*this) ? 4 : 2);
 }
 
 /// The first group that ends after `row`, or else the last.
@@ -174,10 +178,10 @@ static Value findGroup(ImplicitLocOpBuilder &builder,
       .getResult(0);
 }
 
-Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
-                             FloatType accumulator) {
+/// The element at `index` of the product, as if it were not paired.
+static Value buildSum(MatmulOp op, ImplicitLocOpBuilder &builder,
+                      ValueRange index, Type element, FloatType accumulator) {
   Location loc = builder.getLoc();
-  Type element = getC().getType().getValueType();
   Type sumType = element.isInteger() || element.isF64() ? element : accumulator;
   auto convert = [&](Value value, Type type) {
     return convertScalarToDtype(builder, loc, value, type,
@@ -185,19 +189,20 @@ Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
   };
 
   IndexScope scope;
-  Value group = getEnds() ? findGroup(builder, getEnds(), index[0]) : Value();
+  Value group =
+      op.getEnds() ? findGroup(builder, op.getEnds(), index[0]) : Value();
   Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(sumType));
   Value first = scope.materialize(builder, loc, 0);
   Value end =
-      scope.materialize(builder, loc, getA().getType().getShape().back());
+      scope.materialize(builder, loc, op.getA().getType().getShape().back());
   Value step = scope.materialize(builder, loc, 1);
   auto addProduct = [&](OpBuilder &, Location, Value k, ValueRange sums) {
     Exprs indexA = scope.getExprs(index), indexB = indexA;
     indexA.back() = indexB[indexB.size() - 2] = scope.getExpr(k);
     if (group)
       indexB.insert(indexB.begin(), scope.getExpr(group));
-    Value a = convert(scope.load(builder, loc, getA(), indexA), sumType);
-    Value b = convert(scope.load(builder, loc, getB(), indexB), sumType);
+    Value a = convert(scope.load(builder, loc, op.getA(), indexA), sumType);
+    Value b = convert(scope.load(builder, loc, op.getB(), indexB), sumType);
     Value sum;
     if (element.isInteger())
       sum = arith::AddIOp::create(builder, sums[0],
@@ -208,4 +213,30 @@ Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
   };
   auto loop = scf::ForOp::create(builder, first, end, step, zero, addProduct);
   return convert(loop.getResult(0), element);
+}
+
+Value task::buildPair(ImplicitLocOpBuilder &b, Value first, Value second) {
+  auto widen = [&](Value half) -> Value {
+    return arith::ExtUIOp::create(
+        b, b.getI32Type(), arith::BitcastOp::create(b, b.getI16Type(), half));
+  };
+  Value low = widen(first), high = widen(second);
+  Value distance = arith::ConstantIntOp::create(b, b.getI32Type(), 16);
+  return arith::OrIOp::create(b, low, arith::ShLIOp::create(b, high, distance));
+}
+
+Value MatmulOp::buildElement(ImplicitLocOpBuilder &builder, ValueRange index,
+                             FloatType accumulator) {
+  if (!isPaired(*this))
+    return buildSum(*this, builder, index, getC().getType().getValueType(),
+                    accumulator);
+  IndexScope scope;
+  SmallVector<Value> at(index), halves;
+  for (int64_t half : {0, 1}) {
+    at.back() = scope.materialize(builder, builder.getLoc(),
+                                  scope.getExpr(index.back()) * 2 + half);
+    halves.push_back(buildSum(*this, builder, at,
+                              getA().getType().getElementType(), accumulator));
+  }
+  return buildPair(builder, halves[0], halves[1]);
 }

@@ -238,6 +238,16 @@ def PackWeights : RewritePass<"hidet-pack-weights"> {
            "The widest panel; by default that of this CPU's tiles">];
 }
 
+def PairColumns : RewritePass<"hidet-pair-columns"> {
+  let summary = "Make the gate after a product elementwise, so that it fuses";
+  let description = [{
+    A gate, as in `silu(g) * u`, combines the two halves of a product's columns.
+    The weights are interleaved at load, and the product gets the attribute
+    `hgraph.paired`. Its result is then half as wide, and of i32. The low 16 bits
+    of an element are an even column, and the high bits are the next column.
+  }];
+}
+
 def Fuse : Pass<"hidet-fuse", "mlir::func::FuncOp"> {
   let summary = "Gather ops into `hgraph.fusion` groups";
   let description = [{
