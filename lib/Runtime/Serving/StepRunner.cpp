@@ -43,6 +43,18 @@ struct Packer {
 };
 } // namespace
 
+/// A kernel that the driver first assembled amid a step would stall all
+/// requests. A plan for tuning has too many candidates.
+static void loadKernels(Program &program) {
+  const Plan &plan = program.getPlan();
+  std::vector<const Candidate *> candidates;
+  for (const Step *step : program.getPhases().everyRun)
+    llvm::append_range(candidates, llvm::make_pointer_range(
+                                       plan.tasks[step->task].candidates));
+  if (plan.space == 0)
+    program.preload(candidates);
+}
+
 Expected<std::unique_ptr<StepRunner>>
 StepRunner::create(Executor &model, const StepLayout &layout,
                    const PagedCache &cache, const BatcherLimits &limits) {
@@ -53,6 +65,8 @@ StepRunner::create(Executor &model, const StepLayout &layout,
     return makeError("the step graph has no sampler; addSampler gives it one");
   HIDET_TRY_ASSIGN(runner->feeder,
                    Helper::load(model.getProgram(), kFeed, kHelperShapes));
+
+  loadKernels(model.getProgram());
 
   // Each sequence lists its pages, also those that it shares.
   int64_t longest = llvm::divideCeilSigned(limits.maxLength, layout.pageSize);
