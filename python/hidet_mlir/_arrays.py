@@ -139,7 +139,7 @@ def borrow(tensor: _native.Tensor, device: str, stream: int, is_writable: bool) 
 
 
 def _is_torch(value: object) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def _is_row_major(shape: Sequence[int], strides: Sequence[int]) -> bool:

@@ -2,12 +2,15 @@
 
 import torch
 import transformers
+from support import EXHAUSTIVE
 
 WINDOW = 12
 # Each of these replaces a default of that name. None stays None.
 SIZES = {
     **dict.fromkeys("hidden_size d_model n_embd word_embed_proj_dim".split(), 64),
-    **dict.fromkeys("num_hidden_layers n_layer num_layers decoder_layers encoder_layers".split(), 2),
+    **dict.fromkeys(
+        "num_hidden_layers n_layer num_layers decoder_layers encoder_layers".split(), 2
+    ),
     **dict.fromkeys("num_attention_heads n_head num_heads".split(), 4),
     **dict.fromkeys("decoder_attention_heads encoder_attention_heads".split(), 4),
     **dict.fromkeys("head_dim d_kv v_head_dim kv_lora_rank q_lora_rank".split(), 16),
@@ -30,7 +33,8 @@ def make_config(kind, **changes):
     fields = default.to_dict()
     given = {name: SIZES[name] for name in SIZES.keys() & fields.keys() if fields[name] is not None}
     if layers := fields.get("layer_types"):
-        given["layer_types"] = [layers[0], next((x for x in layers if x != layers[0]), layers[0])]
+        kinds = [layers[0], next((x for x in layers if x != layers[0]), layers[0])]
+        given["layer_types"] = kinds[: changes.get("num_hidden_layers")]
     for name in default.sub_configs:
         if part := getattr(default, name, None):
             given[name] = make_config(part).to_dict()
@@ -51,3 +55,22 @@ def make_model(kind, auto=transformers.AutoModelForCausalLM, **changes):
 def make_prompts(*lengths, vocabulary=160):
     generator = torch.Generator().manual_seed(1)
     return [torch.randint(2, vocabulary, [x], generator=generator).tolist() for x in lengths]
+
+
+def generate_greedily(model, prompt, count):
+    """What transformers writes after one prompt. No token stops it."""
+    given = torch.tensor([prompt])
+    options = {"max_new_tokens": count, "do_sample": False, "eos_token_id": None}
+    tokens = model.generate(given, attention_mask=torch.ones_like(given), **options)
+    return tokens[0, 1 if model.config.is_encoder_decoder else len(prompt) :].tolist()
+
+
+def find_checkpoint(case, name):
+    """Skips a test unless the run is exhaustive, and the model has been or can be downloaded."""
+    if not EXHAUSTIVE:
+        case.skipTest(f"{name} is slow, and needs --exhaustive")
+    try:
+        transformers.AutoConfig.from_pretrained(name)
+    except OSError:
+        case.skipTest(f"{name} cannot be downloaded")
+    return name

@@ -16,6 +16,7 @@
 #include "HidetDialect/Graph/IR/AttentionOps.h"
 #include "HidetDialect/Graph/IR/ElementwiseOps.h"
 #include "HidetDialect/Graph/IR/IndexingOps.h"
+#include "HidetDialect/Graph/IR/ReductionOps.h"
 #include "HidetDialect/Graph/Transforms/Passes.h"
 
 namespace hidet::graph {
@@ -126,7 +127,7 @@ static Decision examine(const GraphRewriter &b, Part &part, bool decodes) {
   if (!part.getWidth().isMultipleOf(kAlignment))
     return Decision::no("its width would misalign the others");
   if (!isReadThroughViews(last) && !leadsOnlyTo<AttentionOp>(last) &&
-      !(decodes && leadsOnlyTo<MatmulOp>(last)))
+      !(decodes && leadsOnlyTo<MatmulOp, RmsNormOp, LayerNormOp>(last)))
     return Decision::no("what follows would need a kernel of its own");
   return Decision::yes();
 }

@@ -1,20 +1,23 @@
 """The folder to which a language model is saved."""
 
+import functools
 import json
 import os
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import compiled
 from .._native import Error
-from . import settings
+from . import settings, sources
 from .text import Tokenizer
 
-_INDEX, _STEP = "language_model.json", "step.hidet"
+_INDEX, _STEP, _ENCODER = "language_model.json", "step.hidet", "encoder.hidet"
 _VERSION = 1
+# The store checks what it gives a step, so that the host need not wait for the step's own checks.
+UNCHECKED: dict[str, Any] = {"check_indices": False}
 
 
 @dataclass
@@ -26,6 +29,9 @@ class Parts:
     # Of the options of a request.
     defaults: dict[str, Any]
     max_length: int | None
+    encoder: sources.Encoder | None = None
+    # Whether the step is one rank's part.
+    is_split: bool = False
 
 
 def is_saved(folder: Path) -> bool:
@@ -34,11 +40,14 @@ def is_saved(folder: Path) -> bool:
 
 def save(parts: Parts, folder: Path) -> None:
     """Nothing in the folder changes until all files are whole."""
+    if parts.is_split:
+        raise Error("a model that is split over ranks cannot be saved")
     index = {
         "version": _VERSION,
         "has_tokenizer": parts.tokenizer is not None,
         "defaults": parts.defaults,
         "max_length": parts.max_length,
+        "opening": parts.encoder and asdict(parts.encoder.opening),
     }
     try:
         if folder.exists() and any(folder.iterdir()) and not is_saved(folder):
@@ -48,6 +57,10 @@ def save(parts: Parts, folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder if folder.exists() else folder.parent) as name:
             staged = Path(name)
             parts.step.save(staged / _STEP)
+            if parts.encoder:
+                parts.encoder.graph.save(staged / _ENCODER)
+                if not parts.encoder.reads_text:
+                    parts.encoder.get_extractor().save_pretrained(staged)
             if parts.tokenizer:
                 parts.tokenizer.save(staged)
             (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
@@ -66,7 +79,8 @@ def _read_index(path: Path) -> dict[str, Any]:
         if index["version"] != _VERSION:
             raise Error(f"it has the version {index['version']}, and this release reads {_VERSION}")
         settings.complete(index["defaults"], {})
-        return {name: index[name] for name in ("has_tokenizer", "defaults", "max_length")}
+        fields = {name: index[name] for name in ("has_tokenizer", "defaults", "max_length")}
+        return fields | {"opening": index["opening"] and sources.Opening(**index["opening"])}
     except FileNotFoundError:
         raise Error(
             f"'{path.parent}' has no {_INDEX}; load takes a folder that save has written, and "
@@ -81,5 +95,10 @@ def _read_index(path: Path) -> dict[str, Any]:
 def load(folder: Path, device: str, options: Mapping[str, object]) -> Parts:
     index = _read_index(folder / _INDEX)
     tokenizer = Tokenizer.load(folder) if index["has_tokenizer"] else None
-    step = compiled.load(folder / _STEP, device, **options)
-    return Parts(step, tokenizer, index["defaults"], index["max_length"])
+    step = compiled.load(folder / _STEP, device, **{**UNCHECKED, **options})
+    encoder = index["opening"] and sources.Encoder(
+        compiled.load(folder / _ENCODER, device, **options),
+        index["opening"],
+        functools.partial(sources.load_extractor, str(folder.resolve())),
+    )
+    return Parts(step, tokenizer, index["defaults"], index["max_length"], encoder)

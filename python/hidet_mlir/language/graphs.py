@@ -12,7 +12,7 @@ from .._native import Error
 from ..graph import Graph
 from ..torch.lowering import Lowering, Operand, get_fake, lowers
 from ..torch.symbols import SYMBOLIC, Unsupported, get_expr
-from .interfaces import ATTEND, MASK, PICK
+from .interfaces import ATTEND, MASK
 from .recording import Recording, find_needed, refuse
 
 # Where a layer's window would stand, this marks one that attends to the encoder's states.
@@ -31,7 +31,7 @@ class _Lowering(Lowering):
         self._nodes = [x for x in find_needed(result) if not isinstance(get_fake(x), SYMBOLIC)]
         computed = {x for x in self._nodes if x.op == "call_function"}
         super().__init__(computed, torch.device("cpu"), recording.constants, {})
-        self._recording = recording
+        self._recording, self._result = recording, result
         self._spellings: dict[str, str] = {}
         # For each attention with a cache, its operands from the keys' pool on, and its window.
         self.caches: dict[fx.Node, tuple[list[Value], int]] = {}
@@ -58,31 +58,12 @@ class _Lowering(Lowering):
     def finish(self, name: str) -> Graph:
         for node in self._nodes:
             try:
-                result = self.get(node)
+                self.get(node)
             except (Unsupported, Error) as reason:
                 raise refuse(
                     node, f"needs {node.target}, which does not compile: {reason}"
                 ) from None
-        return Graph(self.builder.finish([result], [name]))
-
-
-class _StepLowering(_Lowering):
-    """Clamps each index, since the host would wait for its check. The runtime checks the tokens."""
-
-    def op(self, op: str, /, *inputs: Any, **attributes: Any) -> Value:
-        if op == "Positions":
-            return self._clamp(inputs[0], self.reshape(inputs[1], []), may_wrap=False)
-        if op == "Gather" and self.node.target in (PICK, torch.ops.aten.index.Tensor):
-            size = self.builder.describe(inputs[0])[1][attributes["axis"]]
-            may_wrap = self.node.target is not PICK and not self.node.meta["is_ours"]
-            index = self._clamp(inputs[1], self.reshape(self.builder.dims([size]), []), may_wrap)
-            inputs = inputs[0], index
-        return super().op(op, *inputs, **attributes)
-
-    def _clamp(self, index: Value, size: Value, may_wrap: bool) -> Value:
-        least = self.op("Neg", size) if may_wrap else self.use(0, torch.int64)
-        most = self.op("Sub", size, self.use(1, torch.int64))
-        return self.op("Clip", self.cast(index, torch.int64), least, most)
+        return Graph(self.builder.finish([self.get(self._result)], [name]))
 
 
 @lowers(ATTEND)
@@ -121,7 +102,7 @@ def build_step(
     recording: Recording, logits: fx.Node, windows: Mapping[fx.Node, int], page_size: int
 ) -> Graph:
     """`windows` has that of each attention, in order, with 0 for none."""
-    g = _StepLowering(recording, logits)
+    g = _Lowering(recording, logits)
     for name, symbol in ("tokens", "tokens"), ("positions", "tokens"), ("picks", "picks"):
         g.add_input(name, symbol)
     pages = g.builder.input("pages", "int32", ["listed"])

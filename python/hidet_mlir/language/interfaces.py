@@ -148,8 +148,7 @@ def _apply_experts(
     x = project(x, "down_proj")
     if getattr(experts, "has_post_expert_norm", False):
         x = experts._apply_post_expert_norm(x, chosen)
-    places = torch.zeros_like(order).scatter(0, order, torch.arange(order.size(0)))
-    x = x[places].view(rows, choices, -1)
+    x = x[order.int().argsort()].view(rows, choices, -1)
     recording.is_ours = False
     return (x * top_k_weights.unsqueeze(-1)).sum(1).to(hidden_states.dtype)
 

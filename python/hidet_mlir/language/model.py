@@ -15,7 +15,7 @@ from .. import _options, _runtime
 from .._native import Error
 from ..graph import Graph
 from . import folder as folders
-from . import settings
+from . import settings, sources
 from .batching import Batcher, Completion, Request, Stream
 from .text import Chat, Tokenizer
 
@@ -78,6 +78,13 @@ class LanguageModel:
         self._batcher = Batcher(parts.step, _options.spell(limits))
         # For the requests that name no seed.
         self._seeds = random.Random()
+        if parts.is_split:
+            from . import parallel
+
+            own = self.statistics["cache_tokens"]
+            shared, seed = parallel.agree(self.device, own, "cache_tokens" in limits)
+            self._batcher = Batcher(parts.step, _options.spell({**limits, "cache_tokens": shared}))
+            self._seeds.seed(seed)
 
     @classmethod
     def from_pretrained(
@@ -97,7 +104,10 @@ class LanguageModel:
         _announce(progress, f"Loading {name}")
         with _needing_packages():
             from . import loading
+        device, _ = _join_ranks(device, options.get("split", True))
         model = loading.load(name, dtype, _runtime.open_device(device).name, progress)
+        if model.config.is_encoder_decoder and model.main_input_name != "input_ids":
+            options.setdefault("feature_extractor", sources.load_extractor(name))
         return cls._compile(model, Tokenizer.from_pretrained(name), device, progress, **options)
 
     @classmethod
@@ -117,6 +127,8 @@ class LanguageModel:
         progress: bool,
         /,
         page_size: int = 64,
+        feature_extractor: Any = None,
+        split: bool = True,
         **options: Any,
     ) -> "LanguageModel":
         limits, options = _split_limits(options)
@@ -125,13 +137,25 @@ class LanguageModel:
         _announce(progress, "Tracing")
         with _needing_packages():
             from . import tracing
-        traced = tracing.trace(model, page_size)
+        device, split = _join_ranks(device, split)
+        traced = tracing.trace(model, page_size, feature_extractor, split)
         _announce(progress, f"Compiling for {_runtime.open_device(device).name}")
-        step = Graph(traced.step._model, is_decoder=True).build(device, **options)
+        step = Graph(traced.step._model, is_decoder=True).build(
+            device, **folders.UNCHECKED | options
+        )
         for name, function in traced.functions.items():
             step.set_function(name, function)
-        defaults = settings.read_defaults(model.generation_config)
-        return cls(folders.Parts(step, tokenizer, defaults, traced.max_length), limits)
+        encoder = traced.encoder and sources.Encoder(
+            traced.encoder.build(device, **options),
+            sources.Opening.read(model.generation_config),
+            lambda: feature_extractor,
+        )
+        defaults = settings.read_defaults(
+            model.generation_config, sources.APPLIED if encoder else ()
+        )
+        is_split = bool(traced.functions)
+        parts = folders.Parts(step, tokenizer, defaults, traced.max_length, encoder, is_split)
+        return cls(parts, limits)
 
     @classmethod
     def load(
@@ -168,12 +192,31 @@ class LanguageModel:
             return self._get_tokenizer("a chat").encode_chat(chat, chosen.get("template", {}))
         return _read_tokens(prompt)
 
+    def _prepare(self, prompt: Prompt, chosen: Mapping[str, Any]) -> tuple[list[int], Any]:
+        """The decoder's tokens, and the states of the encoder if there is one."""
+        encoder = self._parts.encoder
+        if not encoder:
+            if names := chosen.keys() & {"language", "task"}:
+                raise Error(f"the model has no {min(names)} to choose")
+            return self._encode(prompt, chosen), None
+        states = encoder.run(self._encode(prompt, chosen) if encoder.reads_text else prompt)
+
+        def detect() -> int:
+            request = Request(self._batcher, {"count": 1}, None, ())
+            try:
+                self._batcher.submit(request, [encoder.opening.start], states)
+                return request.result().tokens[0]
+            finally:
+                request.cancel()
+
+        return encoder.opening.make(chosen.get("language"), chosen.get("task"), detect), states
+
     @contextlib.contextmanager
     def _submitting(
         self, prompts: Sequence[Prompt], chosen: Sequence[Mapping[str, Any]], keep: bool = False
     ) -> Iterator[list[Request]]:
         """All of the requests start or none does. They end with the block, unless they are kept."""
-        encoded = [self._encode(*each) for each in zip(prompts, chosen, strict=True)]
+        encoded = [self._prepare(*each) for each in zip(prompts, chosen, strict=True)]
         requests = []
         for each in chosen:
             if each["stop"]:
@@ -182,9 +225,9 @@ class LanguageModel:
             requests.append(Request(self._batcher, options, self._parts.tokenizer, each["stop"]))
         try:
             with self._batcher.between_steps():
-                for place, (request, tokens) in enumerate(zip(requests, encoded, strict=True)):
+                for place, (request, given) in enumerate(zip(requests, encoded, strict=True)):
                     try:
-                        self._batcher.submit(request, tokens)
+                        self._batcher.submit(request, *given)
                     except Error as error:
                         self._batcher.take_back(requests[:place])
                         raise Error(f"prompt {place}: {error}" if prompts[1:] else error) from None
@@ -205,7 +248,10 @@ class LanguageModel:
         self, prompts: Prompt | Sequence[Prompt], max_new_tokens: int | None = None, **options: Any
     ) -> list[Completion]:
         """Gives a completion for each prompt. A single prompt stands for a list of one."""
-        listed: Any = [prompts] if _is_one_prompt(prompts) else list(prompts)
+        # An array of several channels is no batch of recordings.
+        hears = self._parts.encoder and not self._parts.encoder.reads_text
+        is_one = (hears and hasattr(prompts, "ndim")) or _is_one_prompt(prompts)
+        listed: Any = [prompts] if is_one else list(prompts)
         options["max_new_tokens"] = max_new_tokens
         chosen = settings.complete(options, self._parts.defaults)
         with self._submitting(listed, [chosen] * len(listed)) as requests:
@@ -252,6 +298,13 @@ class LanguageModel:
     def clear(self) -> None:
         """Removes all sequences, and cancels the requests that continue them."""
         self._batcher.clear()
+
+
+def _join_ranks(device: str, split: bool) -> tuple[str, bool]:
+    """This process's device, and whether it shares the model with others."""
+    with _needing_packages():
+        from . import parallel
+    return (parallel.join(device), True) if split and parallel.is_wanted() else (device, False)
 
 
 @contextlib.contextmanager

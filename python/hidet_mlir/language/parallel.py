@@ -1,7 +1,10 @@
 """Splits a model over the processes of `torch.distributed`, by the plan that its config carries."""
 
 import contextlib
+import os
+import platform
 import re
+import secrets
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -56,6 +59,40 @@ def _all_gather(inputs: list[Any], outputs: list[Any], stream: int) -> None:
 
 
 COLLECTIVES: dict[Any, OutsideFunction] = {_ALL_REDUCE: _all_reduce, _ALL_GATHER: _all_gather}
+
+
+def join(device: str) -> str:
+    """Starts the processes' group, unless the caller has. Gives this rank's device."""
+    gpus = torch.cuda.device_count()
+    if device in ("auto", "cuda") and gpus:
+        device = f"cuda:{int(os.environ.get('LOCAL_RANK', torch.cuda.current_device())) % gpus}"
+    if not dist.is_initialized():
+        # NCCL refuses ranks that share a GPU.
+        has_own_gpu = device.startswith("cuda") and int(os.environ["LOCAL_WORLD_SIZE"]) <= gpus
+        dist.init_process_group("cpu:gloo,cuda:nccl" if has_own_gpu else "gloo")
+    return device
+
+
+def is_wanted() -> bool:
+    """Whether this is one of several ranks, in a group or under `torchrun`."""
+    if dist.is_available() and dist.is_initialized():
+        return bool(dist.get_world_size() > 1)
+    return "LOCAL_WORLD_SIZE" in os.environ and int(os.environ.get("WORLD_SIZE", "1")) > 1
+
+
+def agree(device: str, cache_tokens: int, is_given: bool) -> tuple[int, int]:
+    """The size of the cache that all ranks can have, and a seed for all. Unless that size
+    `is_given`, each rank has counted all the spare memory of its device as its own."""
+    place = platform.node(), device
+    if device.startswith("cuda"):
+        place = platform.node(), str(torch.cuda.get_device_properties(device).uuid)
+    found: list[Any] = [None] * dist.get_world_size()
+    # NCCL sends objects through the current GPU.
+    with torch.cuda.device(device) if device.startswith("cuda") else contextlib.nullcontext():
+        dist.all_gather_object(found, (place, cache_tokens, secrets.randbits(63)))
+    places = [each[0] for each in found]
+    sizes = (size if is_given else size // places.count(place) for place, size, _ in found)
+    return max(min(sizes), 1), found[0][2]
 
 
 class _Splitter:

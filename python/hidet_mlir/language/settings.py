@@ -3,7 +3,7 @@
 import math
 import numbers
 import warnings
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from .._native import Error
@@ -24,12 +24,15 @@ _TYPES: dict[str, type] = {
     "stop_tokens": object,
     "stop": object,
     "template": Mapping,
+    "language": str,
+    "task": str,
 }
 _DESCRIPTIONS = {
     numbers.Integral: "an integer",
     numbers.Real: "a finite number",
     bool: "True or False",
     Mapping: "a mapping",
+    str: "a text",
 }
 # Fields of a generation config that change its tokens, with the values at which they do not.
 _NOT_APPLIED = {
@@ -52,9 +55,11 @@ _NOT_APPLIED = {
 }
 
 
-def read_defaults(config: Any) -> dict[str, Any]:
+def read_defaults(config: Any, applied: Container[str] = ()) -> dict[str, Any]:
     """Takes transformers' `GenerationConfig`."""
-    given = {name: x for name, x in config.to_dict().items() if x is not None}
+    given = {
+        name: x for name, x in config.to_dict().items() if x is not None and name not in applied
+    }
     if others := [name for name, x in _NOT_APPLIED.items() if given.get(name, x) != x]:
         names = ", ".join(others)
         warnings.warn(
@@ -93,5 +98,5 @@ def for_store(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         _RENAMED.get(name, name.replace("_", "-")): value
         for name, value in settings.items()
-        if name not in ("stop", "template")
+        if name not in ("stop", "template", "language", "task")
     }

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -23,6 +23,7 @@ from .loading import DTYPES, check_config
 from .positions import Positions
 from .recording import Recording, find_needed
 from .rows import prove_rows_apart
+from .sources import Opening, extract_features
 
 # By one of these, a model says that its attention may be replaced.
 _INTERFACES = [f"_supports_{x}" for x in ("attention_backend", "sdpa", "flash_attn", "flex_attn")]
@@ -113,7 +114,9 @@ def _record(recording: Recording, model: Any, run: Callable[[], torch.Tensor]) -
             hook.remove()
 
 
-def _record_step(model: Any, recording: Recording, source_width: int | None) -> fx.Node:
+def _record_step(
+    model: Any, recording: Recording, source_width: int | None, barred: torch.Tensor | None
+) -> fx.Node:
     length = recording.add_symbol("tokens")
     tokens, positions = (
         recording.add_input(name, torch.int64, [length]) for name in ("tokens", "positions")
@@ -137,16 +140,22 @@ def _record_step(model: Any, recording: Recording, source_width: int | None) -> 
             raise Unsupported("gives more than one row of logits for a token")
         if get_expr(logits.size(1)) != get_expr(picks.size(0)):
             logits = interfaces.PICK(logits, picks)
-        return logits.squeeze(0).to(model.dtype)
+        logits = logits.squeeze(0).to(model.dtype)
+        if barred is None:
+            return logits
+        places = interfaces.PICK(positions[:, None], picks)[:, 0].clamp(0, len(barred) - 1)
+        return logits.masked_fill(barred[places], -torch.inf)
 
     return _record(recording, model, run)
 
 
-def _trace_step(model: Any, page_size: int, source_width: int | None) -> Traced:
+def _trace_step(
+    model: Any, page_size: int, source_width: int | None, barred: torch.Tensor | None
+) -> Traced:
     stated = getattr(model.config.get_text_config(decoder=True), "max_position_embeddings", None)
     limits = [x for x in (stated, *_fix_rotary_forms(model)) if x and x > 0]
     recording = _start_recording(model)
-    logits = _record_step(model, recording, source_width)
+    logits = _record_step(model, recording, source_width, barred)
     positions = Positions(recording, min(limits, default=None))
     windows = {}
     for node in find_needed(logits):
@@ -168,15 +177,30 @@ def _trace_step(model: Any, page_size: int, source_width: int | None) -> Traced:
     return Traced(step, None, positions.limit, functions)
 
 
-def _trace_encoder(model: Any, features: Sequence[int] | None) -> tuple[Graph, int]:
+def _bar_tokens(model: Any) -> torch.Tensor | None:
+    """Which tokens may not follow each position. The last row also stands for all later ones."""
+    config = model.generation_config
+    opening, size = Opening.read(config), model.get_output_embeddings().weight.size(0)
+    table = torch.zeros(opening.length + 1, size, dtype=torch.bool)
+    for rows, name in (table[-2:], "suppress_tokens"), (table[-2:-1], "begin_suppress_tokens"):
+        rows[:, [x for x in getattr(config, name, None) or () if x < size]] = True
+    forced = [config.forced_bos_token_id] if config.forced_bos_token_id is not None else []
+    if first := [*opening.languages.values()] or forced:
+        table[0] = True
+        table[0, first] = False
+    return table if table.any() else None
+
+
+def _trace_encoder(model: Any, extractor: Any) -> tuple[Graph, int]:
     """The graph for one source, and the width of its states."""
     recording, encoder = _start_recording(model), model.get_encoder()
     length = recording.add_symbol("length")
     recording.add_input("positions", torch.int64, [length])
     if model.main_input_name == "input_ids":
         name, given = "tokens", recording.add_input("tokens", torch.int64, [length])
-    elif features:
-        name, given = "features", recording.add_input("features", torch.float32, features)
+    elif extractor is not None:
+        shape = extract_features(extractor, [0.0]).shape
+        name, given = "features", recording.add_input("features", torch.float32, shape)
     else:
         raise Unsupported(f"it reads {model.main_input_name}, and no feature extractor is given")
 
@@ -193,13 +217,11 @@ def _trace_encoder(model: Any, features: Sequence[int] | None) -> tuple[Graph, i
     return graphs.build_encoder(recording, name, states), get_fake(states).size(-1)
 
 
-def trace(
-    model: Any, page_size: int, features: Sequence[int] | None = None, split: bool = False
-) -> Traced:
+def trace(model: Any, page_size: int, extractor: Any = None, split: bool = False) -> Traced:
     """The graphs borrow the model's weights, which must not change while they live.
 
-    `features` is the shape of what an encoder reads, if that is no text. With `split`, the step of
-    a decoder is this rank's part among the processes of `torch.distributed`.
+    `extractor` makes the features that an encoder reads in place of a text. With `split`, the step
+    of a decoder is this rank's part among the processes of `torch.distributed`.
     """
     if not isinstance(model, PreTrainedModel):
         raise TypeError(f"expected a model of transformers, not {type(model).__name__}")
@@ -210,12 +232,13 @@ def trace(
             raise Unsupported("it has no head that predicts tokens")
         if model.dtype not in DTYPES.values():
             raise Unsupported(f"its weights are {model.dtype}; the dtypes are {', '.join(DTYPES)}")
-        shadow, encoder, width = _make_shadow(model), None, None
+        shadow, encoder, width, barred = _make_shadow(model), None, None, None
         if model.config.is_encoder_decoder:
-            encoder, width = _trace_encoder(shadow, features)
+            encoder, width = _trace_encoder(shadow, extractor)
+            barred = _bar_tokens(model)
         elif split:
             parallel.split(shadow)
-        traced = _trace_step(shadow, page_size, width)
+        traced = _trace_step(shadow, page_size, width, barred)
         if not any(getattr(model, flag, False) for flag in _INTERFACES):
             raise Unsupported("it declares that only its own attention is right for it")
     except Unsupported as reason:
