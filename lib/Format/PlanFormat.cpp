@@ -66,9 +66,12 @@ static auto getFields(Is<Candidate> auto &x) {
 static auto getFields(Is<DataCheck> auto &x) {
   return std::tie(x.kind, x.dims, x.user);
 }
+static auto getFields(Is<InputExample> auto &x) {
+  return std::tie(x.input, x.columns, x.usedRows);
+}
 static auto getFields(Is<Task> auto &x) {
   return std::tie(x.name, x.key, x.inputs, x.outputs, x.candidates, x.trusted,
-                  x.requirements, x.choices, x.checks, x.updated);
+                  x.requirements, x.choices, x.checks, x.updated, x.examples);
 }
 static auto getFields(Is<SourceOp> auto &x) {
   return std::tie(x.name, x.location);
@@ -163,7 +166,8 @@ struct Writer {
     write(text.size());
     os << text;
   }
-  void write(const std::optional<unsigned> &value) {
+  template <typename T>
+  void write(const std::optional<T> &value) {
     write(value.has_value());
     if (value)
       write(*value);
@@ -234,7 +238,8 @@ private:
     text = rest.take_front(length);
     rest = rest.drop_front(length);
   }
-  void read(std::optional<unsigned> &value) {
+  template <typename T>
+  void read(std::optional<T> &value) {
     if (readNumber(0, 1))
       read(value.emplace());
   }

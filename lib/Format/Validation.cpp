@@ -39,6 +39,8 @@ static Error validateTask(const Plan &plan, const Task &task) {
     HIDET_TRY(checkPositions("candidate", candidate, count));
   HIDET_TRY(checkPositions("tensor", task.updated,
                            task.inputs.size() + task.outputs.size()));
+  for (const InputExample &example : task.examples)
+    HIDET_TRY(checkPositions("input", example.input, task.inputs.size()));
   for (const DataCheck &check : task.checks)
     if (check.dims.empty() != (check.kind == DataCheck::Kind::Divisor))
       return makeError("a check has {0} dims", check.dims.size());

@@ -7,6 +7,7 @@
 #include "HidetDialect/Plan/IR/PlanOps.h"
 #include "HidetDialect/Support/DiskCache.h"
 #include "HidetDialect/Task/IR/CheckOps.h"
+#include "Task/IR/Examples.h"
 #include "Task/IR/ModuleLayout.h"
 #include "Task/IR/OriginAttr.h"
 
@@ -76,6 +77,14 @@ static std::vector<runtime::Guard> getConditions(TaskOp task) {
                                                   : Kind::AtLeast,
          int64_t(op.getBound())});
   return conditions;
+}
+
+static std::vector<runtime::InputExample> getExamples(TaskOp task) {
+  std::vector<runtime::InputExample> examples;
+  if (auto found = readExamples(task, task->getAttr(kExamplesAttr)))
+    for (const Example &example : *found)
+      examples.push_back({example.input, example.columns, example.usedRows});
+  return examples;
 }
 
 static std::vector<runtime::DataCheck> getChecks(TaskOp task) {
@@ -331,6 +340,7 @@ private:
       added.name = task.getSchedule() ? name.getValue().rsplit("_c").first
                                       : name.getValue();
       added.requirements = getConditions<RequireOp>(task);
+      added.examples = getExamples(task);
       task->print(os, OpPrintingFlags().useLocalScope().assumeVerified());
       os << imageHashes[image];
     }

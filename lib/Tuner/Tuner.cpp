@@ -40,7 +40,8 @@ Tuner::Tuner(Program &program, TunerOptions options)
     return;
   for (const Step &step : plan.steps)
     for (auto [input, buffer] : llvm::enumerate(step.inputs))
-      if (program.getPhases().residents.contains(getStorage(plan, buffer)) &&
+      if ((program.getPhases().residents.contains(getStorage(plan, buffer)) ||
+           llvm::is_contained(plan.tasks[step.task].updated, input)) &&
           !llvm::is_contained(coldInputs[step.task], input))
         coldInputs[step.task].push_back(input);
 }
@@ -240,9 +241,9 @@ Expected<unsigned> Tuner::findFastest(const Job &job,
   auto onFailure = [&](unsigned candidate, Error reason) {
     return reject(job.task, candidate, std::move(reason));
   };
-  // A cache is empty on the bench. That favours the trusted candidate, which
-  // has the fewest threads to start, and no guard to keep it out.
-  bool trustedMayWin = !task.updatesInput();
+  // Without examples, a cache is empty on the bench. That favours the trusted
+  // candidate, which has the fewest threads to start.
+  bool trustedMayWin = !task.updatesInput() || !task.examples.empty();
   auto isTrusted = [&](const Entrant &entrant) {
     return entrant.candidate == task.trusted;
   };

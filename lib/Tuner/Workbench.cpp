@@ -7,17 +7,52 @@
 #include "Support/Errors.h"
 
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace hidet;
 using namespace hidet::runtime;
 using llvm::Error;
 using llvm::Expected;
 
+/// One that says nothing, if the task has none for this position.
+static InputExample findExample(const Task &task, size_t position) {
+  for (const InputExample &example : task.examples)
+    if (example.input == position)
+      return example;
+  return {};
+}
+
+static Expected<HostTensor> makeExample(const StaticType &type,
+                                        llvm::ArrayRef<Expr> columns,
+                                        const Bindings &bindings) {
+  // No dim has this name.
+  const std::string row;
+  auto formulas = llvm::map_to_vector<6>(columns, [&](const Expr &column) {
+    return column.substitute([&](const Expr::Atom &leaf) {
+      return leaf.kind == Expr::Kind::Variable
+                 ? std::optional(Expr::symbol(row))
+                 : std::nullopt;
+    });
+  });
+  auto produce = [&](uint64_t position, llvm::MutableArrayRef<double> values) {
+    Bindings own = bindings;
+    for (double &value : values) {
+      own.symbols[row] = int64_t(position / formulas.size());
+      value = double(
+          formulas[position++ % formulas.size()].evaluate(own).value_or(0));
+    }
+  };
+  return HostTensor::generate(type, produce);
+}
+
 Expected<Workbench> Workbench::create(Program &program, const Task &task,
                                       const Bindings &bindings, Data data) {
   Workbench bench(program, task, bindings, data);
-  for (const TensorType &symbolic :
+  for (TensorType symbolic :
        llvm::concat<const TensorType>(task.inputs, task.outputs)) {
+    std::optional<Expr> rows = findExample(task, bench.types.size()).usedRows;
+    if (rows && !symbolic.shape.empty())
+      symbolic.shape.front() = *rows;
     HIDET_TRY_ASSIGN(StaticType type, StaticType::get(symbolic, bindings));
     HIDET_TRY_ASSIGN(Allocation memory, Allocation::create(program.getDevice(),
                                                            type.getNumBytes()));
@@ -31,10 +66,12 @@ Expected<Workbench> Workbench::create(Program &program, const Task &task,
 
 Error Workbench::fillInputs() {
   for (size_t input = 0; input < task.inputs.size(); ++input) {
-    HIDET_TRY_ASSIGN(HostTensor tensor,
-                     data == Data::Normal
-                         ? makeNormalTensor(types[input], input)
-                         : makeDyadicTensor(types[input], input));
+    Exprs columns = findExample(task, input).columns;
+    HIDET_TRY_ASSIGN(
+        HostTensor tensor,
+        !columns.empty()       ? makeExample(types[input], columns, bindings)
+        : data == Data::Normal ? makeNormalTensor(types[input], input)
+                               : makeDyadicTensor(types[input], input));
     HIDET_TRY(upload(getDevice(), addresses[input], tensor));
   }
   return Error::success();

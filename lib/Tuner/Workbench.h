@@ -30,7 +30,8 @@ public:
     return program.bind(task, candidate, bindings, tensors);
   }
 
-  /// Writes the inputs, always with the same values.
+  /// Writes the inputs, always with the same values: the task's examples, or
+  /// else random ones.
   llvm::Error fillInputs();
 
   struct Outcome {

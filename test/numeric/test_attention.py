@@ -6,7 +6,7 @@ import numpy as np
 from harness import BF16, BOOL, F16, F32, F64, GPU_DEVICES, NumericTest, for_each
 from harness.attention_op import AttentionGraph, Cache
 from harness.candidates import TARGETS, CandidateTest
-from harness.cover import SCHEDULE, CoverTest, Problem
+from harness.cover import CoverTest, Problem
 from harness.products import KINDS
 
 
@@ -177,15 +177,6 @@ class Templates(CoverTest):
         ]
         self.check_cover("attention_mma_sync", problems)
 
-    def force(self, problem, template, **knobs):
-        """Runs one schedule, whatever it costs, and holds it to NumPy."""
-        candidate = next(c for c in self.enumerate(problem) if c.is_eligible)
-        words = "".join(f", {knob} = {value}" for knob, value in knobs.items())
-        path = self.folder / "forced.mlir"
-        path.write_text(SCHEDULE.sub(f"#htask.schedule<{template}{words}>", candidate.alone()))
-        self.target = problem.target
-        self.check(problem.graph, problem.outputs, model=path)
-
     def force_wgmma(self, problem, m=128, n=64, **knobs):
         self.force(problem, "attention_wgmma", m=m, n=n, stages=2, query_stages=1, **knobs)
 
@@ -236,6 +227,12 @@ class Templates(CoverTest):
         y = g.attention(q, k, v, g.input(BOOL, (256,), first), -1e30, factors=factors)
         y = dataclasses.replace(y, low=clean.low, high=clean.high)
         self.force_mma_sync(Problem("hidden twice", g, [y]), skips=1)
+
+    def test_decoding_from_slots(self):
+        lengths = 0, 5, 600, 77
+        for knobs in {"resident": 2}, {"parts": 2}:
+            step = problem(cached, F16, 1, 64, lengths=lengths)
+            self.force(step, "attention_decode", n=16, stages=2, warps=2, **knobs)
 
     def test_stream(self):
         problems = [

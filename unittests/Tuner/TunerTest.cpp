@@ -114,6 +114,17 @@ TEST_F(TunerTest, AnEmptyCacheDoesNotMakeTheTrustedCandidateWin) {
   EXPECT_EQ(choose(), "split");
 }
 
+TEST_F(TunerTest, ExamplesStandInForRandomInputs) {
+  std::set<float> seen;
+  add("tile", 5, [&](auto tensors, size_t size) {
+    seen.insert(tensors[0][size - 1]);
+    twice(tensors, size);
+  });
+  plan.tasks[0].examples = {{0, {0, Expr::variable(0) * 10 + n}, {}}};
+  EXPECT_EQ(choose(100), "tile");
+  EXPECT_EQ(seen, std::set<float>{49 * 10 + 100});
+}
+
 TEST_F(TunerTest, WithACacheTheTrustedCandidateIsStillTheLastResort) {
   plan.tasks[0].updated = {0};
   add("ragged", 2, skipLast);

@@ -150,6 +150,18 @@ struct DataCheck {
   std::string user;
 };
 
+/// What the tuner gives a task as an input for which random data would not do,
+/// such as the lengths of a cache.
+struct InputExample {
+  unsigned input = 0;
+  /// If there are any, the elements of each row. Variable 0 is the row's
+  /// number.
+  Exprs columns;
+  /// If given, the other examples make the task use only this much of the first
+  /// dim, so the rest needs no memory.
+  std::optional<Expr> usedRows;
+};
+
 struct Task {
   std::string name;
   /// A hash of all that decides the candidates: the computation, the options,
@@ -172,6 +184,7 @@ struct Task {
   /// The positions, among the inputs and then the outputs, of the tensors that
   /// it updates in place. It writes only a part of such an output.
   std::vector<unsigned> updated;
+  std::vector<InputExample> examples;
 
   bool updatesInput() const {
     return llvm::any_of(updated, [&](size_t at) { return at < inputs.size(); });

@@ -16,6 +16,8 @@
 #include "HidetDialect/Task/IR/BinOps.h"
 #include "HidetDialect/Task/IR/OrderOps.h"
 #include "HidetDialect/Task/IR/ReductionOps.h"
+#include "Task/IR/AttentionExamples.h"
+#include "Task/IR/Examples.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -41,6 +43,14 @@ struct AnchorBuilder {
       task::RequireOp::create(b, groups, task::Relation::AtLeast, 1);
     task::MatmulOp::create(b, sources[0], sources[1], destination, sources[2],
                            op.getMma().value_or(graph::MmaMode::Mma));
+    // The tuner spreads the rows evenly over the groups.
+    Expr rows =
+        cast<task::BufferType>(sources[0].getType()).getShape().end()[-2];
+    if (auto ends = dyn_cast<BlockArgument>(sources[2]))
+      task::setExamples(
+          cast<task::TaskOp>(b.getBlock()->getParentOp()),
+          task::Example{ends.getArgNumber(),
+                        {(Expr::variable(0) + 1) * rows / groups}});
   }
 
   void build(graph::AttentionOp op) {
@@ -81,6 +91,7 @@ struct AnchorBuilder {
       anchor->setAttr(graph::kWindowAttrName, window);
     for (auto [from, to] : llvm::zip_equal(op.getScores(), anchor.getScores()))
       buildScalarFunction(from.front(), to);
+    task::addCacheExamples(anchor);
   }
 
   void build(graph::ReduceOp op) {

@@ -1,9 +1,11 @@
 hidet_add_library(HidetTaskIR USES_MLIR
+  AttentionExamples.cpp
   AttentionOps.cpp
   AttentionSequence.cpp
   BinOps.cpp
   CheckOps.cpp
   ComputeOps.cpp
+  Examples.cpp
   IndexScope.cpp
   IndexSyntax.cpp
   KnownAttrs.cpp

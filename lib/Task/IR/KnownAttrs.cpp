@@ -5,6 +5,7 @@
 #include "Graph/IR/AttrTable.h"
 #include "HidetDialect/Support/Architecture.h"
 #include "HidetDialect/Task/IR/TemplateOps.h"
+#include "Task/IR/Examples.h"
 
 using namespace mlir;
 using namespace hidet;
@@ -99,6 +100,10 @@ static bool areInputs(Attribute value, const Carrier &task) {
          });
 }
 
+static bool areExamples(Attribute value, const Carrier &task) {
+  return readExamples(cast<TaskOp>(task.op), value).has_value();
+}
+
 static bool isOriginField(NamedAttribute field) {
   StringRef name = field.getName();
   if (name == "tf32")
@@ -139,6 +144,11 @@ static std::vector<KnownAttr> makeTable() {
       {kColdWeightsAttr, task, noValue()},
       {kEarlyBytesAttr, onOps({"htask.await_earlier_kernels"}), integers(0)},
       {kEarlyCacheAttr, task, noValue()},
+      {kExamplesAttr,
+       task,
+       {"a list of dictionaries with the position of an input, and perhaps "
+        "columns and used_rows",
+        areExamples}},
       {kInBoundsAttr, onOps({"scf.if"}), noValue()},
       {kIndexBitsAttr, function, {"32 or 64", isIndexWidth}},
       {kKnobsAttr,

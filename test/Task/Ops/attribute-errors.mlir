@@ -63,6 +63,12 @@ htask.task @t(%x: !V) -> (%y: !V) attributes {htask.early_cache = false} {}
 
 // -----
 
+!V = !htask.buffer<[4, 4], f32>
+// expected-error @below {{expected a list of dictionaries with the position of an input}}
+htask.task @t(%x: !V) -> (%y: !V) attributes {htask.examples = [{input = 1}]} {}
+
+// -----
+
 // expected-error @below {{has htask.cold_weights, which belongs on 'htask.task'}}
 module attributes {htask.cold_weights} {}
 

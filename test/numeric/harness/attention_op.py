@@ -17,15 +17,6 @@ class Cache:
     selection: list
 
 
-@dataclass
-class Pages:
-    """For each sequence: the keys that it holds, its queries and, unless causal, its new rows."""
-
-    sequences: list
-    size: int = 16
-    window: int = 0
-
-
 def masking(mask, fill, sums=None):
     """What a mask does to the bounds of scores. Its `sums` have its own type by default."""
 
@@ -141,82 +132,3 @@ class AttentionGraph(Graph):
             first = cache.lengths[slot]
             rows[sequence, :, first : first + int(added.shape[2])] = added.low[sequence]
         return self.input(added.dtype, shape, np.where(is_held, stored, np.nan)), rows
-
-    def paged(self, q, k, v, pages, causal=True, sinks=None, bias=None, cap=None):
-        """Attention with a paged cache, whose pool has NaN wherever no sequence has a key."""
-        dtype, heads, scale = q.dtype, q.shape[1], q.shape[3] ** -0.5
-        table, listed, held = self._lay_out(pages)
-        pools = [
-            np.full((len(listed) + 2, k.shape[1], pages.size, x.shape[3]), np.nan) for x in (k, v)
-        ]
-        error = PRODUCT_ERROR[self.default_mma] if self.tensor_cores and dtype is F32 else 0
-        bounds = []
-        for (first, queries, first_row, rows, past, offset), begin in zip(table, held, strict=True):
-            positions = np.arange(begin, past + rows)
-            places = listed[offset + positions // pages.size], slice(None), positions % pages.size
-            old, whole = positions < past, []
-            for pool, added in zip(pools, (k, v), strict=True):
-                earlier = dtype.random(self.generator, (past - begin, k.shape[1], pool.shape[3]))
-                pool[places[0][old], :, places[2][old]] = earlier
-                later = added.low[0, :, first_row : first_row + rows]
-                both = np.concatenate([earlier.swapaxes(0, 1), later], 1)
-                whole.append(np.repeat(both, heads // k.shape[1], 0)[None])
-            distances = past + np.arange(queries)[:, None] - positions
-            seen = (distances >= 0) & (distances < (pages.window or np.inf)) if causal else True
-
-            def change(*ends, distances=distances):
-                if cap:
-                    slack = 8 * dtype.arithmetic.epsilon * cap
-                    ends = [
-                        cap * np.tanh(x / cap) + s
-                        for x, s in zip(ends, (-slack, slack), strict=True)
-                    ]
-                if bias is None:
-                    return ends
-                added = bias.low[:, 0, np.clip(distances, 0, bias.low.shape[-1] - 1)]
-                return [dtype.arithmetic.round(x + added) for x in ends]
-
-            arguments = dtype, scale, change, seen, error, None if sinks is None else sinks.low
-            bounds.append(
-                attention_bounds(q.low[:, :, first : first + queries], *whole, *arguments)
-            )
-
-        pool = self.dim("pool", len(pools[0]))
-        cache = [self.input(dtype, (pool, *x.shape[1:]), x) for x in pools]
-        cache.append(self.input(I32, (self.dim("sequences", len(table)), 6), table))
-        cache.append(self.input(I32, (self.dim("listed", len(listed)),), listed))
-        masks = [x for x in (bias, sinks) if x is not None]
-        syntax = joined(x.name for x in (q, k, v))
-        syntax += f" mask {joined(x.name for x in masks)}" if masks else ""
-        attributes = [f"scale = {scale:.17e}", "paged", *["causal"] * causal]
-        attributes += ["sinks"] * (sinks is not None) + ["unrounded"] * (bias is not None)
-        attributes += [f"window = {pages.window}"] * bool(pages.window)
-        shape = (*q.shape[:3], v.shape[3])
-        types = joined(x.type for x in (q, k, v, *masks, *cache))
-        text = f"hgraph.attention {syntax} cache({joined(x.name for x in cache)}) "
-        text += f"{{{joined(attributes)}}} : ({types}) -> {tensor_type(dtype, shape)}"
-        if cap:
-            scalar = tensor_type(dtype.arithmetic, ())
-            text += f""" scores {{
-              ^bb0(%score: {scalar}):
-                %cap = hgraph.constant dense<{cap:.17e}> : {scalar}
-                %ratio = hgraph.div %score, %cap : {scalar}
-                %bounded = hgraph.tanh %ratio : {scalar}
-                %capped = hgraph.mul %bounded, %cap : {scalar}
-                hgraph.yield %capped : {scalar}
-              }}"""
-        return self._define(
-            text, dtype, shape, [np.concatenate(x, 2) for x in zip(*bounds, strict=True)]
-        )
-
-    def _lay_out(self, pages):
-        """The table, the pages in a random order, and each sequence's first key in those."""
-        table, held, first, first_row, count = [], [], 0, 0, 0
-        for past, queries, *rest in pages.sequences:
-            rows = rest[0] if rest else queries
-            skipped = max(past - pages.window + 1, 0) // pages.size if pages.window else 0
-            held.append(skipped * pages.size)
-            table.append([first, queries, first_row, rows, past, count - skipped])
-            count += -(-(past + rows) // pages.size) - skipped
-            first, first_row = first + queries, first_row + rows
-        return table, self.generator.permutation(count) + 1, held

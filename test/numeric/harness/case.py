@@ -69,10 +69,11 @@ def describe_mismatch(expected, actual):
 
 @dataclass
 class Run:
-    """What `hidet-run` wrote: the outputs, and the content of `--json`."""
+    """What `hidet-run` wrote: the outputs, the content of `--json`, and the folder of both."""
 
     outputs: list
     report: dict
+    folder: Path
 
 
 class NumericTest(unittest.TestCase):
@@ -156,7 +157,7 @@ class NumericTest(unittest.TestCase):
         results = Path(tempfile.mkdtemp(dir=self.folder))
         self.call(*command, f"--output-dir={results}", f"--json={results / 'report.json'}")
 
-        run = Run([], json.loads((results / "report.json").read_text()))
+        run = Run([], json.loads((results / "report.json").read_text()), results)
         files = [f"output_{at}.npy" for at in range(len(run.report.get("outputs", ())))]
         files += [f"updated_{at}.npy" for at in run.report.get("states", ())]
         problems = []

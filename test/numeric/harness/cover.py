@@ -115,6 +115,15 @@ class CoverTest(NumericTest):
         run = self.check(problem.graph, problem.outputs, "--check", model=path)
         self.assertEqual([step["schedule"] for step in run.report["steps"]], [candidate.schedule])
 
+    def force(self, problem, template, **knobs):
+        """Runs one schedule, whatever it costs, and holds it to NumPy."""
+        candidate = next(c for c in self.enumerate(problem) if c.is_eligible)
+        words = "".join(f", {knob} = {value}" for knob, value in knobs.items())
+        path = self.folder / "forced.mlir"
+        path.write_text(SCHEDULE.sub(f"#htask.schedule<{template}{words}>", candidate.alone()))
+        self.use_target(problem.target)
+        return self.check(problem.graph, problem.outputs, model=path)
+
     def check_cover(self, template, problems, unused=()):
         """Fails unless each problem and each enumerated value of each knob gets to run.
 
