@@ -125,7 +125,7 @@ class Traces(TorchCase):
     def test_products_merge_and_a_tied_head_is_one_weight(self):
         model = make_model("qwen3", num_hidden_layers=1, tie_word_embeddings=True)
         graph = str(hm.optimize(tracing.trace(model, 16).step, "sim"))
-        self.assertEqual(graph.count("hgraph.matmul"), 5)
+        self.assertEqual(len(re.findall("hgraph.matmul.*transpose_b", graph)), 5)
         self.assertEqual(len(re.findall(r"hgraph.parameter.*160x64", graph)), 1)
 
     def test_limits(self):
@@ -167,7 +167,7 @@ class Refusals(TorchCase):
         for kind, changes, reason in (
             ("lfm2", {"layer_types": ["conv", "full_attention"]}, "conv.* mixes tokens in `conv"),
             ("mamba", {"num_hidden_layers": 1}, "mixer.* (loops over|mixes) .*tokens"),
-            ("bloom", {}, "computes attention by itself"),
+            ("bloom", {}, "transformers' interface"),
             ("llama4_text", {"attention_chunk_size": 8}, "has chunks"),
             ("bert", {}, "looks ahead"),
             ("llama", {"quantization_config": {"quant_method": "awq"}}, "quantized, by awq"),

@@ -312,6 +312,8 @@ def _needing_packages() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        if not error.name:  # transformers has failed for another reason.
+            raise
         raise Error(
             f"compiling a language model needs {error.name}: pip install 'hidet-mlir[language]'"
         ) from error

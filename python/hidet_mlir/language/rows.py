@@ -71,6 +71,10 @@ def _find_worked_axes(node: fx.Node) -> Sequence[int] | None:
         return range(first.dim())
     if op is torch.ops.aten.index:
         return [axis for axis, index in enumerate(given["indices"]) if index is not None]
+    if op is torch.ops.aten.index_put:
+        # `x[mask] = number` is a `where`.
+        kinds = [index and get_fake(index).dtype for index in given["indices"]]
+        return () if kinds == [torch.bool] and not get_fake(given["values"]).dim() else None
     if op is torch.ops.aten.constant_pad_nd:
         return [-1 - place // 2 for place, amount in enumerate(given["pad"]) if amount != 0]
     return () if op in _PRODUCTS else None
