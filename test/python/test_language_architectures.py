@@ -33,6 +33,7 @@ ARCHITECTURES = {
     "mistral": {},
     "granitemoe": {},
     "deepseek_v3": {"num_key_value_heads": 4, "head_dim": 8},
+    "deepseek_v2": {"num_key_value_heads": 4, "head_dim": 8, "num_experts_per_tok": 2},
     "gpt_neox": {},
     "cohere2": {},
     "olmo2": {},

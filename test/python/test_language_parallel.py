@@ -18,6 +18,7 @@ ARCHITECTURES = {
     "qwen3_moe": {"num_hidden_layers": 1, "attention_bias": True, "tie_word_embeddings": True},
     "llama": {},
     "phi3": {},
+    "gpt_oss": {},
 }
 
 

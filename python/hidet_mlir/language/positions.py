@@ -96,13 +96,13 @@ class Positions:
             given, fake = get_arguments(node), get_fake(node)
             start, step, axis = given.get("start") or 0, given.get("step", 1), given.get("dim", 0)
             table = get_fake(given["self"]) if "self" in given else None
-            if node.meta["is_ours"] or not self._is_length(fake.size(axis)):
+            if node.meta.get("is_ours") or not self._is_length(fake.size(axis)):
                 continue
             if isinstance(start, fx.Node) or isinstance(step, fx.Node):
                 continue
             if table is not None and (start < 0 or isinstance(table.size(axis), torch.SymInt)):
                 continue
-            recording.places[-1] = node.meta["place"]
+            recording.places[-1] = node.meta.get("place", "")
             with recording.graph.inserting_before(node), recording.running():
                 value = get_fake(self._input)
                 value = value if (start, step) == (0, 1) else value * step + start

@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,8 @@ from ..torch.symbols import SYMBOLIC, Unsupported, get_expr
 aten = torch.ops.aten
 # The values that decide branches on symbols. They are short lengths, and unlikely as other sizes.
 _HINTS = (11, 13, 17, 19, 23)
+# `without_stand_ins` changes PyTorch for all threads.
+_tracing = threading.Lock()
 
 
 def refuse(node: fx.Node, reason: str) -> Unsupported:
@@ -71,6 +74,7 @@ class Recording(TorchDispatchMode):  # type: ignore[misc]
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         with (
+            _tracing,
             torch.inference_mode(False),
             torch.no_grad(),
             without_stand_ins(),

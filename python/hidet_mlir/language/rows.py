@@ -16,7 +16,7 @@ from typing import Any
 import torch
 from torch import fx
 
-from ..torch.lowering import get_arguments, get_fake
+from ..torch.lowering import RULES, get_arguments, get_fake
 from ..torch.symbols import SYMBOLIC, get_expr
 from .interfaces import ATTEND, MASK, PICK
 from .recording import refuse
@@ -110,9 +110,11 @@ def _follow(node: fx.Node, runs: dict[fx.Node, int]) -> int | None:
     axes = find_row_axes(results[0])
     count, symbol = get_expr(results[0].size(axes[0])).as_coeff_Mul() if axes else (0, None)
     has_rows = len(axes) == 1 and symbol.is_Symbol
-    if node.op == "placeholder" or node.meta["is_ours"]:
+    if node.op == "placeholder" or node.meta.get("is_ours"):
         return int(count) if has_rows else None
     worked = _find_worked_axes(node)
+    if worked is None and node.target not in RULES:
+        raise refuse(node, f"needs `{name}`, which does not compile")
     found = {runs[x] for x in operands if x in runs}
     if worked is None or not has_rows or len(found) > 1 or not _keeps_rows_apart(node, worked):
         raise refuse(
@@ -139,7 +141,9 @@ def prove_rows_apart(nodes: Sequence[fx.Node]) -> None:
     for node in nodes:
         if node.target is MASK:
             user = next(x for x in nodes if node in x.all_input_nodes)
-            raise refuse(user, "computes attention by itself, and not through transformers' interface")
+            raise refuse(
+                user, "computes attention by itself, and not through transformers' interface"
+            )
         if node.target is ATTEND:
             if any(find_row_axes(get_fake(x)) != [2] or runs.get(x) != 1 for x in node.args[:3]):
                 raise refuse(node, "attends to other rows than those of its tokens")

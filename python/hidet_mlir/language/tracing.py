@@ -16,6 +16,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from .._native import Error
 from .._runtime import OutsideFunction
 from ..graph import Graph
+from ..torch.complex import split_complex
 from ..torch.lowering import get_fake
 from ..torch.symbols import Unsupported, get_expr
 from . import graphs, interfaces, parallel
@@ -101,7 +102,9 @@ def _record(recording: Recording, model: Any, run: Callable[[], torch.Tensor]) -
     try:
         with interfaces.serving(recording), recording.running():
             result = recording.find(run())
-        return recording.remove_writes(result)
+        result = recording.remove_writes(result)
+        split_complex(recording.graph)
+        return result
     except Exception as error:
         place, first = recording.places[-1] or "its code", str(error).strip().partition("\n")[0]
         if isinstance(error, Unsupported):
