@@ -86,8 +86,8 @@ def _attend(
     cache, window = g.caches[g.node]
     heads = query.shape[1]
     optional = (
-        sinks and g.reshape(g.use(sinks), [heads]),
-        bias and g.expand(g.use(bias), [heads, bias.shape[1]]),
+        g.reshape(g.use(sinks), [heads]) if sinks else None,
+        g.expand(g.use(bias), [heads, bias.shape[1]]) if bias else None,
     )
     form = {"scale": scale, "causal": window != SOURCE, "window": max(window, 0), "cap": cap}
     attributes = {name: x for name, x in form.items() if x or name in ("scale", "causal")}

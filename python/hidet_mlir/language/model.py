@@ -145,11 +145,11 @@ class LanguageModel:
         )
         for name, function in traced.functions.items():
             step.set_function(name, function)
-        encoder = traced.encoder and sources.Encoder(
-            traced.encoder.build(device, **options),
-            sources.Opening.read(model.generation_config),
-            lambda: feature_extractor,
-        )
+        encoder = None
+        if traced.encoder:
+            graph = traced.encoder.build(device, **options)
+            opening = sources.Opening.read(model.generation_config)
+            encoder = sources.Encoder(graph, opening, lambda: feature_extractor)
         defaults = settings.read_defaults(
             model.generation_config, sources.APPLIED if encoder else ()
         )

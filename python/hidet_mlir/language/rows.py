@@ -108,7 +108,7 @@ def _follow(node: fx.Node, runs: dict[fx.Node, int]) -> int | None:
     if node.op == "call_function" and not sizes and not any(x in runs for x in operands):
         return None
     axes = find_row_axes(results[0])
-    count, symbol = get_expr(results[0].size(axes[0])).as_coeff_Mul() if axes else (0, None)
+    count, symbol = get_expr(results[0].size(axes[0])).as_coeff_Mul() if axes else (0, get_expr(0))
     has_rows = len(axes) == 1 and symbol.is_Symbol
     if node.op == "placeholder" or node.meta.get("is_ours"):
         return int(count) if has_rows else None
