@@ -153,6 +153,16 @@ class Pages(unittest.TestCase):
         with self.assertRaisesRegex(hm.Error, "can go back by 0 to"):
             model.popn(1, 100)
 
+    def test_a_request_for_no_tokens_holds_its_sequence_too(self):
+        model = make_model()
+        model.add_sequence(1)
+        request = model.submit([1, 2, 3], max_new_tokens=0, sequence=1)
+        with self.assertRaisesRegex(hm.Error, "sequence 1 has a request that has not ended"):
+            model.generate([4], 3, sequence=1)
+        self.assertEqual(request.result().tokens, [])
+        (result,) = model.generate([4], 3, sequence=1)
+        self.assertEqual(result.tokens, generate_greedily([1, 2, 3, 4], 3))
+
     def test_a_dropped_stream_is_cancelled(self):
         model = make_model()
         stream = model.stream([1, 2])

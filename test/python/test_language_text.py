@@ -8,8 +8,10 @@ import unittest
 from pathlib import Path
 
 import hidet_mlir as hm
+import tokenizers
 import transformers
 from hidet_mlir.language import settings
+from hidet_mlir.language.text import GrowingText, Tokenizer
 from support import DEVICE
 from tiny_language import generate_greedily, get_original, make_model, make_tokenizer
 
@@ -65,6 +67,42 @@ class Texts(unittest.TestCase):
             self.assertEqual(result.tokens, whole.tokens[: len(result.tokens)])
             self.assertEqual(model.get_length(seed), 2 + len(result.tokens))
             self.assertEqual("".join(model.stream("x", **options)), result.text)
+
+    def test_special_tokens_can_stop_a_text_or_stay_in_it(self):
+        model, options = make_model(), {"temperature": 50, "seed": 1}
+        results = model.generate([[x] for x in range(8)], 200, skip_special_tokens=False, **options)
+        prompt, whole = next(x for x in enumerate(results) if 0 in x[1].tokens)
+        (result,) = model.generate([prompt], 200, stop="<s>", **options)
+        self.assertEqual(result.tokens, whole.tokens[: whole.tokens.index(0) + 1])
+        self.assertEqual(result.text, whole.text[: whole.text.index("<s>")])
+
+    def test_a_default_length_gives_way_to_the_room(self):
+        parts = make_model()._parts
+        for default, count in (2048, 18), (5, 5):
+            changed = dataclasses.replace(parts, defaults={"max_new_tokens": default})
+            (result,) = hm.LanguageModel(changed, {"max_length": 20}).generate([1, 2])
+            self.assertEqual(len(result.tokens), count)
+
+    def test_pieces_that_begin_with_spaces_and_fall_back_to_bytes(self):
+        words = ["<s>", "▁", "▁is", "▁a", ",", *(f"<0x{byte:02X}>" for byte in range(256))]
+        core = tokenizers.Tokenizer(
+            tokenizers.models.Unigram([(x, -1) for x in words], 0, byte_fallback=True)
+        )
+        core.add_special_tokens(["<s>"])
+        core.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+        steps = tokenizers.decoders
+        core.decoder = steps.Sequence(
+            [steps.Replace("▁", " "), steps.ByteFallback(), steps.Fuse(), steps.Strip(" ", 1)]
+        )
+        tokenizer = Tokenizer(core.to_str(), None)
+        self.assertEqual(tokenizer.encode_more(", a"), [4, 3])
+        for before, tokens, expected in (
+            ([3], [2, 0, 3], " is a"),
+            ([], [2, 1, 3], "is  a"),
+            ([], [2, *(5 + x for x in "日本".encode()[:4])], "is日\ufffd"),
+            ([], [*(5 + x for x in b"\n\xf0\x9f"), 3], "\n\ufffd\ufffd a"),
+        ):
+            self.assertEqual(GrowingText(tokenizer, before, [], True).get_final(tokens), expected)
 
     def test_the_defaults_are_the_generation_configs(self):
         def read(**fields):
@@ -125,6 +163,17 @@ class Folders(unittest.TestCase):
             self.assertEqual((result.text, result.tokens), (None, generate_greedily([5, 6], 4)))
             with self.assertRaisesRegex(hm.Error, "a text needs a tokenizer"):
                 each.generate(["text"])
+
+    def test_saving_again_leaves_nothing_of_the_earlier_model(self):
+        model, plain = make_model(), make_tokenizer()
+        model.save(self.folder)
+        (self.folder / "notes.txt").write_text("mine")
+        plain.chat_template = None
+        parts = dataclasses.replace(model._parts, tokenizer=Tokenizer.wrap(plain))
+        hm.LanguageModel(parts, {}).save(self.folder)
+        with self.assertRaisesRegex(hm.Error, "has no chat template"):
+            hm.LanguageModel.load(self.folder).generate(CHAT)
+        self.assertEqual((self.folder / "notes.txt").read_text(), "mine")
 
     def test_a_damaged_folder_names_its_file(self):
         model = make_model()

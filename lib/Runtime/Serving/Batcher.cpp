@@ -78,6 +78,8 @@ private:
   /// All three are in the order of arrival.
   std::map<RequestId, Job> jobs;
   std::set<RequestId> running, waiting;
+  /// These need no step, but like all others end only with one.
+  std::vector<RequestId> workless;
   std::vector<int64_t> freeSlots;
   /// Of the step that the device is running.
   std::vector<Answer> answers;
@@ -226,9 +228,10 @@ Expected<RequestId> Scheduler::submit(Request request) {
   int64_t next = request.scoresPrompt ? std::max<int64_t>(held, 1) : length;
   RequestId id = nextId++;
   jobs.emplace(id, Job{id, std::move(request), sequence, length, next, end});
-  waiting.insert(id);
-  if (next >= end)
-    this->end(id, Event::kFinished);
+  if (next < end)
+    waiting.insert(id);
+  else
+    workless.push_back(id);
   return id;
 }
 
@@ -250,6 +253,8 @@ void Scheduler::end(RequestId id, std::optional<Event::Kind> kind) {
   stopRunning(job);
   waiting.erase(id);
   jobs.erase(id);
+  if (jobs.empty())
+    cache->restoreLimits();
   if (kind)
     events.push_back({.request = id, .kind = *kind});
 }
@@ -423,6 +428,9 @@ void Scheduler::report(const Answer &answer, int64_t token,
 }
 
 Error Scheduler::runStep() {
+  for (RequestId id : std::exchange(workless, {}))
+    if (jobs.contains(id))
+      end(id, Event::kFinished);
   Draft draft;
   HIDET_TRY(continueRunning(draft));
   HIDET_TRY(admitWaiting(draft));

@@ -37,14 +37,19 @@ PagedCache::create(const Plan &plan, const StepLayout &layout, Device &device,
   HIDET_TRY_ASSIGN(uint64_t spare, device.getSpareBytes());
   cache->capacity = limits.cacheTokens ? limits.cacheTokens
                                        : cache->findCapacity(spare / 5 * 4);
+  cache->restoreLimits();
   for (Pool &pool : cache->pools) {
-    pool.limit = cache->getLimit(pool, cache->capacity);
     HIDET_TRY(withPlace(
         "the cache of keys and values",
         cache->grow(pool,
                     std::min(pool.limit, cache->countPages(kFirstTokens)))));
   }
   return cache;
+}
+
+void PagedCache::restoreLimits() {
+  for (Pool &pool : pools)
+    pool.limit = getLimit(pool, capacity);
 }
 
 int64_t PagedCache::getMostInWindow(const Pool &pool) const {

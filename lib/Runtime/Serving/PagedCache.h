@@ -52,6 +52,8 @@ public:
   /// The most positions that one sequence can get keys for, alone.
   int64_t getLongest() const;
   std::vector<PoolUse> getUse() const;
+  /// Lets the pools try to grow again, after the device has had no memory.
+  void restoreLimits();
 
   /// Leaves the sequence with the keys of up to `most` positions: its own, or
   /// else those of any sequence that began alike.

@@ -20,7 +20,7 @@ from .. import _arrays, _native
 from .._native import Error
 from ..compiled import CompiledGraph
 from ..sequences import SequenceStore
-from .text import GrowingText, Tokenizer
+from .text import GrowingText
 
 # A `HidetEvent`.
 _EVENT = struct.Struct("qqfi")
@@ -66,12 +66,9 @@ class Request:
         self,
         batcher: "Batcher",
         options: Mapping[str, Any],
-        tokenizer: Tokenizer | None,
-        stops: Sequence[str],
+        text: GrowingText | None = None,
     ) -> None:
-        self._batcher, self._options = batcher, options
-        self._text = GrowingText(tokenizer, stops) if tokenizer else None
-        self._has_stops = bool(stops)
+        self._batcher, self._options, self._text = batcher, dict(options), text
         self._id = -1
         # The tokens of its sequence, before and with the prompt.
         self._held = self._length = 0
@@ -95,8 +92,10 @@ class Request:
         self._batcher.run_until(lambda: self.done)
         if self._fault:
             raise Error(f"a request failed after {len(self._tokens)} new tokens: {self._fault}")
+        with self._batcher.changed:
+            text = self._text.get_final(self._tokens) if self._text else None
         return Completion(
-            self._text.get_final(self._tokens) if self._text else None,
+            text,
             self._tokens.copy(),
             self._reason or "",
             self._logprobs.copy() if self._options.get("logprobs") else None,
@@ -124,7 +123,7 @@ class Request:
     def _add(self, token: int, logprob: float) -> None:
         self._tokens.append(token)
         self._logprobs.append(logprob)
-        if self._text and self._has_stops:
+        if self._text and self._text.stops:
             self._text.catch_up(self._tokens)
             if self._text.has_stopped:
                 self._batcher.end(self, "stop")
@@ -191,6 +190,10 @@ class Batcher(SequenceStore):
             sequence = request._options.get("sequence")
             held = 0 if sequence is None else self.get_length(sequence)
             request._held, request._length = held, held + len(tokens)
+            # A model's own number of new tokens gives way to the room that is left.
+            if (most := request._options.pop("default-count", None)) is not None:
+                room = self.describe()["max_length"] - request._length
+                request._options.setdefault("count", min(most, max(room, 1)))
             if not held:
                 request._prompt_logprobs.append(math.nan)
             try:

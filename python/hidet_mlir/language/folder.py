@@ -1,5 +1,6 @@
 """The folder to which a language model is saved."""
 
+import contextlib
 import functools
 import json
 import os
@@ -38,6 +39,25 @@ def is_saved(folder: Path) -> bool:
     return (folder / _INDEX).exists()
 
 
+def _list_files(folder: Path) -> list[str]:
+    return sorted(str(x.relative_to(folder)) for x in folder.rglob("*") if x.is_file())
+
+
+def _move_in(staged: Path, folder: Path, index: Mapping[str, Any]) -> None:
+    """Also removes the files of an earlier model, such as its chat template."""
+    names, earlier = _list_files(staged), []
+    with contextlib.suppress(KeyError, OSError, TypeError, ValueError):
+        earlier = list(json.loads((folder / _INDEX).read_bytes())["files"])
+    text = json.dumps({**index, "files": names}, indent=2) + "\n"
+    (staged / _INDEX).write_text(text, encoding="utf-8")
+    for name in *names, _INDEX:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(staged / name, folder / name)
+    for name in _list_files(folder):
+        if name in earlier and name not in names:
+            (folder / name).unlink()
+
+
 def save(parts: Parts, folder: Path) -> None:
     """Nothing in the folder changes until all files are whole."""
     if parts.is_split:
@@ -63,12 +83,7 @@ def save(parts: Parts, folder: Path) -> None:
                     parts.encoder.get_extractor().save_pretrained(staged)
             if parts.tokenizer:
                 parts.tokenizer.save(staged)
-            (staged / _INDEX).write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
-            for path in sorted(staged.rglob("*"), key=lambda each: each.name == _INDEX):
-                if path.is_file():
-                    target = folder / path.relative_to(staged)
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    os.replace(path, target)
+            _move_in(staged, folder, index)
     except OSError as error:
         raise Error(f"cannot save to '{folder}': {error}") from error
 

@@ -17,7 +17,7 @@ from ..graph import Graph
 from . import folder as folders
 from . import settings, sources
 from .batching import Batcher, Completion, Request, Stream
-from .text import Chat, Tokenizer
+from .text import Chat, GrowingText, Tokenizer
 
 Prompt = str | Chat | Sequence[int]
 _LIMITS = ("max_length", "max_sequences", "step_tokens", "cache_tokens")
@@ -37,6 +37,10 @@ def _split_limits(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
 def _announce(is_shown: bool, stage: str) -> None:
     if is_shown:
         print(f"{stage}...", file=sys.stderr, flush=True)
+
+
+def _is_chat(prompt: Any) -> bool:
+    return isinstance(prompt, Sequence) and len(prompt) > 0 and isinstance(prompt[0], Mapping)
 
 
 def _is_one_prompt(prompts: Any) -> bool:
@@ -185,9 +189,10 @@ class LanguageModel:
 
     def _encode(self, prompt: Prompt, chosen: Mapping[str, Any]) -> list[int]:
         if isinstance(prompt, str):
-            is_start = "sequence" not in chosen or not self.get_length(chosen["sequence"])
-            return self._get_tokenizer("a text").encode(prompt, is_start)
-        if isinstance(prompt, Sequence) and prompt and isinstance(prompt[0], Mapping):
+            tokenizer = self._get_tokenizer("a text")
+            continues = "sequence" in chosen and self.get_length(chosen["sequence"])
+            return tokenizer.encode_more(prompt) if continues else tokenizer.encode(prompt)
+        if _is_chat(prompt):
             chat: Any = prompt
             return self._get_tokenizer("a chat").encode_chat(chat, chosen.get("template", {}))
         return _read_tokens(prompt)
@@ -202,7 +207,7 @@ class LanguageModel:
         states = encoder.run(self._encode(prompt, chosen) if encoder.reads_text else prompt)
 
         def detect() -> int:
-            request = Request(self._batcher, {"count": 1}, None, ())
+            request = Request(self._batcher, {"count": 1})
             try:
                 self._batcher.submit(request, [encoder.opening.start], states)
                 return request.result().tokens[0]
@@ -211,18 +216,27 @@ class LanguageModel:
 
         return encoder.opening.make(chosen.get("language"), chosen.get("task"), detect), states
 
+    def _make_request(self, chosen: Mapping[str, Any], before: Sequence[int]) -> Request:
+        """`before` has the tokens of a text that the answer continues."""
+        options = settings.for_store({"seed": self._seeds.getrandbits(63), **chosen})
+        if not self._parts.tokenizer and not chosen["stop"]:
+            return Request(self._batcher, options)
+        tokenizer = self._get_tokenizer("a stop text")
+        options["stop-tokens"] = options["stop-tokens"] + tokenizer.find_special(chosen["stop"])
+        skips_special = chosen.get("skip_special_tokens", True)
+        text = GrowingText(tokenizer, before, chosen["stop"], skips_special)
+        return Request(self._batcher, options, text)
+
     @contextlib.contextmanager
     def _submitting(
         self, prompts: Sequence[Prompt], chosen: Sequence[Mapping[str, Any]], keep: bool = False
     ) -> Iterator[list[Request]]:
         """All of the requests start or none does. They end with the block, unless they are kept."""
         encoded = [self._prepare(*each) for each in zip(prompts, chosen, strict=True)]
-        requests = []
-        for each in chosen:
-            if each["stop"]:
-                self._get_tokenizer("a stop text")
-            options = settings.for_store({"seed": self._seeds.getrandbits(63), **each})
-            requests.append(Request(self._batcher, options, self._parts.tokenizer, each["stop"]))
+        requests = [
+            self._make_request(each, () if self._parts.encoder or _is_chat(prompt) else tokens)
+            for prompt, each, (tokens, _) in zip(prompts, chosen, encoded, strict=True)
+        ]
         try:
             with self._batcher.between_steps():
                 for place, (request, given) in enumerate(zip(requests, encoded, strict=True)):

@@ -23,6 +23,7 @@ _TYPES: dict[str, type] = {
     "sequence": numbers.Integral,
     "stop_tokens": object,
     "stop": object,
+    "skip_special_tokens": bool,
     "template": Mapping,
     "language": str,
     "task": str,
@@ -91,6 +92,8 @@ def complete(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[st
             raise Error(f"{name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
     tokens = _listed("stop_tokens", chosen.get("stop_tokens", ()), numbers.Integral, "a token")
     texts = _listed("stop", chosen.get("stop", ()), str, "a text that is not empty")
+    if options.get("max_new_tokens") is None and "max_new_tokens" in chosen:
+        chosen["default_count"] = chosen.pop("max_new_tokens")
     return chosen | {"stop_tokens": tokens, "stop": texts}
 
 
@@ -98,5 +101,5 @@ def for_store(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         _RENAMED.get(name, name.replace("_", "-")): value
         for name, value in settings.items()
-        if name not in ("stop", "template", "language", "task")
+        if name not in ("stop", "skip_special_tokens", "template", "language", "task")
     }

@@ -10,6 +10,8 @@ from .._native import Error
 
 Chat = Sequence[Mapping[str, Any]]
 _FILE = "tokenizer.json"
+# What a part of a character decodes to, and how many tokens before a run may shape its text.
+_BROKEN, _CONTEXT = "\N{REPLACEMENT CHARACTER}", 16
 # Without one of these, transformers would make up a tokenizer that has no vocabulary.
 _VOCABULARIES = (_FILE, "vocab.*", "*.model", "tekken.json")
 
@@ -62,13 +64,23 @@ class Tokenizer:
         self._load_whole().save_pretrained(folder)
         self._core.save(str(folder / _FILE))
 
-    def encode(self, text: str, is_start: bool = True) -> list[int]:
-        """Only the start of a sequence gets the special tokens that the model expects there."""
+    def encode(self, text: str, adds_special: bool = True) -> list[int]:
         try:
             text.encode()
         except UnicodeError as error:
             raise Error(f"a prompt is no valid text: {error}") from None
-        return list(self._core.encode(text, add_special_tokens=is_start).ids)
+        return list(self._core.encode(text, add_special_tokens=adds_special).ids)
+
+    def encode_more(self, text: str) -> list[int]:
+        """For a text that continues another. Some tokenizers put a space before a first word."""
+        before, both = (self.encode(each, adds_special=False) for each in ("\n", "\n" + text))
+        is_apart = both[: len(before)] == before
+        return both[len(before) :] if is_apart else self.encode(text, adds_special=False)
+
+    def find_special(self, texts: Sequence[str]) -> list[int]:
+        """The special tokens that are spelt so."""
+        added = self._core.get_added_tokens_decoder() if texts else {}
+        return [token for token, each in added.items() if each.special and each.content in texts]
 
     @property
     def has_chat_template(self) -> bool:
@@ -85,41 +97,55 @@ class Tokenizer:
             text = self._load_whole().apply_chat_template(list(chat), **settings)
         except Exception as error:  # A template may raise anything.
             raise Error(f"the model's chat template refuses the chat: {error}") from error
-        return self.encode(text, is_start=False)
+        return self.encode(text, adds_special=False)
 
-    def decode(self, tokens: Sequence[int]) -> str:
-        return str(self._core.decode(tokens, skip_special_tokens=True))
-
-    def make_decoder(self) -> Callable[[int], str | None]:
-        """It gives the text that each token adds, but never a part of a character."""
-        from tokenizers.decoders import DecodeStream
-
-        return functools.partial(DecodeStream(skip_special_tokens=True).step, self._core)
+    def decode(self, tokens: Sequence[int], skips_special: bool) -> str:
+        return str(self._core.decode(tokens, skip_special_tokens=skips_special))
 
 
 class GrowingText:
-    """The text of a request's new tokens, up to the first of its stop texts."""
+    """The text of a request's new tokens, up to the first of its stop texts.
 
-    def __init__(self, tokenizer: Tokenizer, stops: Sequence[str]) -> None:
-        self._tokenizer, self._stops = tokenizer, stops
-        self._decode = tokenizer.make_decoder()
-        self._text, self._count = "", 0
+    A token's text depends on the one before it, and a character may take several. So each run of
+    whole characters is decoded behind the run before it.
+    """
+
+    def __init__(
+        self, tokenizer: Tokenizer, before: Sequence[int], stops: Sequence[str], skips_special: bool
+    ) -> None:
+        """`before` has the tokens of a text that this one continues."""
+        self._decode = functools.partial(tokenizer.decode, skips_special=skips_special)
+        self._before, self.stops = list(before[-_CONTEXT:]), stops
+        # The tokens that are in the text, and those that have been looked at.
+        self._text, self._taken, self._seen = "", 0, 0
         self.has_stopped = False
 
+    def _take(self, tokens: Sequence[int], end: int, is_last: bool) -> None:
+        run = list(tokens[self._taken : end])
+        known, both, alone = map(self._decode, (self._before, self._before + run, run))
+        piece = both[len(known) :] if both.startswith(known) else alone
+        if piece.endswith(_BROKEN) and not is_last:
+            return
+        start = len(self._text)
+        self._text, self._taken = self._text + piece, end
+        self._before = run if alone else (self._before + run)[-_CONTEXT:]
+        found = (self._text.find(x, max(start - len(x) + 1, 0)) for x in self.stops)
+        if places := [each for each in found if each >= 0]:
+            self._text, self.has_stopped = self._text[: min(places)], True
+
     def catch_up(self, tokens: Sequence[int]) -> None:
-        for token in tokens[self._count :]:
-            start = len(self._text)
-            self._text += self._decode(token) or ""
-            found = (self._text.find(x, max(start - len(x) + 1, 0)) for x in self._stops)
-            if places := [each for each in found if each >= 0]:
-                self._text, self.has_stopped = self._text[: min(places)], True
-        self._count = len(tokens)
+        while self._seen < len(tokens) and not self.has_stopped:
+            self._seen += 1
+            self._take(tokens, self._seen, is_last=False)
 
     def get_settled(self, tokens: Sequence[int]) -> str:
         """All of it but an end that may become a stop text."""
         self.catch_up(tokens)
-        sizes = (n for x in self._stops for n in range(len(x)) if self._text.endswith(x[:n]))
+        sizes = (n for x in self.stops for n in range(len(x)) if self._text.endswith(x[:n]))
         return self._text[: len(self._text) - max(sizes, default=0)]
 
     def get_final(self, tokens: Sequence[int]) -> str:
-        return self._text if self.has_stopped else self._tokenizer.decode(tokens)
+        self.catch_up(tokens)
+        if self._taken < len(tokens) and not self.has_stopped:
+            self._take(tokens, len(tokens), is_last=True)
+        return self._text
