@@ -1,5 +1,6 @@
 """Texts, chats, saved folders and the command."""
 
+import dataclasses
 import json
 import subprocess
 import sys
@@ -69,10 +70,10 @@ class Texts(unittest.TestCase):
             self.assertEqual("".join(model.stream("x", **options)), result.text)
 
     def test_special_tokens_can_stop_a_text_or_stay_in_it(self):
-        model, options = make_model(), {"temperature": 50, "seed": 1}
-        results = model.generate([[x] for x in range(8)], 200, skip_special_tokens=False, **options)
-        prompt, whole = next(x for x in enumerate(results) if 0 in x[1].tokens)
-        (result,) = model.generate([prompt], 200, stop="<s>", **options)
+        model, options = make_model(), {"temperature": 50, "skip_special_tokens": False}
+        results = [model.generate([1], 200, seed=seed, **options)[0] for seed in range(8)]
+        seed, whole = next(x for x in enumerate(results) if 0 in x[1].tokens)
+        (result,) = model.generate([1], 200, stop="<s>", seed=seed, **options)
         self.assertEqual(result.tokens, whole.tokens[: whole.tokens.index(0) + 1])
         self.assertEqual(result.text, whole.text[: whole.text.index("<s>")])
 
@@ -94,10 +95,11 @@ class Texts(unittest.TestCase):
         core.decoder = steps.Sequence(
             [steps.Replace("▁", " "), steps.ByteFallback(), steps.Fuse(), steps.Strip(" ", 1)]
         )
-        tokenizer = Tokenizer(core.to_str(), None)
+        tokenizer = Tokenizer(core.to_str(), self.fail)
         self.assertEqual(tokenizer.encode_more(", a"), [4, 3])
         for before, tokens, expected in (
             ([3], [2, 0, 3], " is a"),
+            ([5 + 0x97], [5 + x for x in "日".encode()], "日"),
             ([], [2, 1, 3], "is  a"),
             ([], [2, *(5 + x for x in "日本".encode()[:4])], "is日\ufffd"),
             ([], [*(5 + x for x in b"\n\xf0\x9f"), 3], "\n\ufffd\ufffd a"),

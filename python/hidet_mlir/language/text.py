@@ -123,7 +123,10 @@ class GrowingText:
     def _take(self, tokens: Sequence[int], end: int, is_last: bool) -> None:
         run = list(tokens[self._taken : end])
         known, both, alone = map(self._decode, (self._before, self._before + run, run))
-        piece = both[len(known) :] if both.startswith(known) else alone
+        piece = both[len(known) :]
+        # One broken character can spoil all the bytes around it.
+        if not both.startswith(known) or piece.count(_BROKEN) > alone.count(_BROKEN):
+            piece = alone
         if piece.endswith(_BROKEN) and not is_last:
             return
         start = len(self._text)
