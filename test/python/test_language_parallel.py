@@ -37,6 +37,7 @@ def run_rank(folder, kinds):
     odd = make_model("llama", num_key_value_heads=1)
     for attempt in (
         lambda: model.save(folder / "saved"),
+        lambda: model.generate([5 + dist.get_rank()], 2),
         lambda: model.from_model(odd, None, DEVICE),
     ):
         try:
@@ -65,7 +66,9 @@ class Parallel(TorchCase):
             expected = [generate_greedily(original, each, 8) for each in PROMPTS]
             self.assertEqual(first[kind]["greedy"], expected, kind)
         self.assertEqual(first["qwen3_moe"]["heads"], 1)
-        self.assertRegex("; ".join(first["refusals"]), "cannot be saved; .*2 ranks do not divide")
+        reasons = "cannot be saved", "different calls.*split=False", "2 ranks do not divide"
+        for refusal, reason in zip(first["refusals"], reasons, strict=True):
+            self.assertRegex(refusal, reason)
 
 
 if __name__ == "__main__":

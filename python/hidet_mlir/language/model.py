@@ -79,16 +79,16 @@ class LanguageModel:
                 f"max_length is {limits['max_length']}, but the model takes {parts.max_length}"
             )
         limits = {"max_length": min(parts.max_length or _LONGEST, _LONGEST), **limits}
-        self._batcher = Batcher(parts.step, _options.spell(limits))
         # For the requests that name no seed.
         self._seeds = random.Random()
+        self._batcher: Batcher
         if parts.is_split:
-            from . import parallel
+            from .lockstep import LockstepBatcher
 
-            own = self.statistics["cache_tokens"]
-            shared, seed = parallel.agree(self.device, own, "cache_tokens" in limits)
-            self._batcher = Batcher(parts.step, _options.spell({**limits, "cache_tokens": shared}))
-            self._seeds.seed(seed)
+            self._batcher = LockstepBatcher(parts.step, limits)
+            self._seeds.seed(self._batcher.seed)
+        else:
+            self._batcher = Batcher(parts.step, _options.spell(limits))
 
     @classmethod
     def from_pretrained(

@@ -2,9 +2,7 @@
 
 import contextlib
 import os
-import platform
 import re
-import secrets
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -78,21 +76,6 @@ def is_wanted() -> bool:
     if dist.is_available() and dist.is_initialized():
         return bool(dist.get_world_size() > 1)
     return "LOCAL_WORLD_SIZE" in os.environ and int(os.environ.get("WORLD_SIZE", "1")) > 1
-
-
-def agree(device: str, cache_tokens: int, is_given: bool) -> tuple[int, int]:
-    """The size of the cache that all ranks can have, and a seed for all. Unless that size
-    `is_given`, each rank has counted all the spare memory of its device as its own."""
-    place = platform.node(), device
-    if device.startswith("cuda"):
-        place = platform.node(), str(torch.cuda.get_device_properties(device).uuid)
-    found: list[Any] = [None] * dist.get_world_size()
-    # NCCL sends objects through the current GPU.
-    with torch.cuda.device(device) if device.startswith("cuda") else contextlib.nullcontext():
-        dist.all_gather_object(found, (place, cache_tokens, secrets.randbits(63)))
-    places = [each[0] for each in found]
-    sizes = (size if is_given else size // places.count(place) for place, size, _ in found)
-    return max(min(sizes), 1), found[0][2]
 
 
 class _Splitter:
