@@ -46,3 +46,24 @@ func.func @main(%q: !q, %k: !k, %v: !k) -> !q {
   %y = hgraph.attention %q, %k, %v {scale = 0.125} : (!q, !k, !k) -> !q
   return %y : !q
 }
+
+// -----
+
+// A paged cache has candidates for one prompt, for mixed steps, and for decoding few or many sequences.
+// CHECK: schedule<attention_wgmma, m =
+// CHECK: schedule<attention_wgmma, decodes = 1
+// CHECK: schedule<attention_decode, {{.*}}resident = 2
+// CHECK-NEXT: htask.guard {{.*}} at_most 0
+// CHECK: schedule<attention_decode, {{.*}}parts = 8
+// AMPERE: schedule<attention_mma_sync, decodes = 1
+// AMPERE: schedule<attention_decode, {{.*}}resident =
+!q = tensor<1x32x?x128xbf16, #hgraph.dims<tokens>>
+!k = tensor<1x8x?x128xbf16, #hgraph.dims<tokens>>
+!pool = tensor<?x8x64x128xbf16, #hgraph.dims<pool>>
+!table = tensor<?x6xi32, #hgraph.dims<sequences>>
+!pages = tensor<?xi32, #hgraph.dims<listed>>
+func.func @main(%q: !q, %k: !k, %keys: !pool, %values: !pool, %table: !table, %pages: !pages) -> !q {
+  %y = hgraph.attention %q, %k, %k cache(%keys, %values, %table, %pages) {scale = 0.125, causal, paged}
+      : (!q, !k, !k, !pool, !pool, !table, !pages) -> !q
+  return %y : !q
+}

@@ -5,6 +5,7 @@ import re
 from harness import BF16, F16, F32, I32, I64, NumericTest, for_each
 from harness.attention_op import AttentionGraph
 from harness.decoding import DecodingGraph
+from harness.paged_op import PagedGraph, Pages
 from harness.products import KINDS, LAYOUTS, with_epilogue
 from harness.reductions import ReductionGraph
 from harness.windows import Axis, WindowGraph
@@ -110,6 +111,13 @@ class Ptxas(NumericTest):
                 g.attention(*g.operands(BF16, 1, 32, 8, queries, 512, depth), causal=causal)
             )
         self.assertEqual(set(self.assemble(target, 0, g, outputs).values()), {0})
+
+    @for_each(target=["sm_80", "sm_90a"])
+    def test_paged_attention_does_not_spill(self, target):
+        g = PagedGraph(symbolic=True)
+        tokens = g.dim("tokens", 1)
+        y = g.paged(*g.operands(BF16, 1, 32, 8, tokens, tokens, 128), Pages([(0, 1)], size=64))
+        self.assertEqual(set(self.assemble(target, 0, g, [y]).values()), {0})
 
     def test_windows_do_not_spill(self):
         g = WindowGraph(symbolic=True)

@@ -425,28 +425,36 @@ static SmallVector<Knobs> listKnobs(const Problem &problem) {
 
 /// In nanoseconds, without the launch.
 static Expr estimate(const Problem &problem, const Knobs &knobs) {
-  constexpr int64_t kLatency = 1600, kTile = 450, kPiece = 300, kMerge = 1800,
-                    kCluster = 600;
+  constexpr int64_t kPiece = 300, kMerge = 1800, kCluster = 600;
   // Bytes in a nanosecond.
   constexpr int64_t kOfChip = 4000, kOfProcessor = 64;
-  int64_t bytes = getKeyBytes(problem), sms = 132;
-  int64_t ofBlock = std::max<int64_t>(
-      std::min({knobs.getRingBytes(problem) / (kLatency + kTile),
-                knobs.warps * knobs.n * bytes / kTile, kOfProcessor}),
-      1);
+  // Smaller rings leave the memory idle, and larger ones keep the neighbouring
+  // kernels from starting early. A cluster mostly has few keys.
+  constexpr int64_t kRingBytes = 128 << 10, kClusterRingKeys = 256;
+  constexpr int64_t kSharedBytes = 224 << 10;
+  int64_t bytes = getKeyBytes(problem);
+  auto getMisfit = [&](int64_t blocks, int64_t wanted) {
+    return std::abs(blocks * knobs.getRingBytes(problem) - wanted) / 64;
+  };
+  Expr sms = Expr::processors(), keys = problem.getMeanKeys(1);
   Expr items = problem.sequences * product(getHeadTiles(problem));
-  Expr keys = problem.getMeanKeys(1), all = items * keys * bytes;
-  // More shared memory keeps the neighbouring kernels from starting early.
-  int64_t crowding = knobs.getSharedBytes(problem) *
-                     std::max<int64_t>(knobs.resident, 1) / 1024;
-  Expr pieces = items * std::max<int64_t>(knobs.parts, 1) * kPiece / sms;
+  Expr memory = items * keys * bytes / kOfChip;
+  // Between two pieces a block loads nothing, so it needs another beside it.
   if (!knobs.parts)
-    return all / std::min(sms * ofBlock * knobs.resident, kOfChip) + pieces +
-           kMerge + crowding;
+    return memory + items * kPiece * (knobs.resident == 1 ? 4 : 1) / sms +
+           kMerge + getMisfit(knobs.resident, kRingBytes);
+
+  Expr blocks = items * knobs.parts;
+  Expr laterWaves =
+      (blocks - 1) /
+      (sms *
+       std::max<int64_t>(kSharedBytes / knobs.getSharedBytes(problem), 1));
   // The longest of several sequences is far longer than their mean.
-  Expr alone = keys * bytes / (knobs.parts * ofBlock);
-  return max(all / kOfChip, alone) + alone * min(problem.sequences - 1, 3) +
-         pieces + (knobs.parts > 1 ? kCluster : 0) + crowding;
+  Expr alone = keys * bytes / (knobs.parts * kOfProcessor);
+  return max(memory, alone) + alone * min(problem.sequences - 1, 3) +
+         blocks * kPiece / sms + laterWaves * kMerge +
+         (knobs.parts > 1 ? kCluster : 0) +
+         getMisfit(1, std::min(kClusterRingKeys * bytes, kRingBytes));
 }
 
 /// The knobs with equal shares that suit a large step.
@@ -507,8 +515,12 @@ class DecodeTemplate : public AttentionTemplate<Knobs> {
             problem.isCausal ? 0 : problem.newRows};
   }
 
+  /// With slots, `attention_stream` keeps the steps that it runs near the speed
+  /// of memory: those with one head in a group, or with few groups in all.
   SmallVector<Knobs> getSpace(const Problem &problem,
                               const Architecture &) const override {
+    if (!problem.isPaged && getUsedRows(problem) == 1)
+      return {};
     return listKnobs(problem);
   }
 
@@ -525,6 +537,10 @@ class DecodeTemplate : public AttentionTemplate<Knobs> {
     for (const Expr &excess : getExcesses(problem))
       if (!excess.getConstant())
         guards.push_back({excess, Relation::AtMost, 0});
+    constexpr int64_t kManyGroups = 32;
+    if (!problem.isPaged)
+      guards.push_back({problem.sequences * problem.dims.groups,
+                        Relation::AtLeast, kManyGroups});
   }
 
   Expr getCost(const Problem &problem, const Knobs &knobs) const override {

@@ -97,7 +97,7 @@ void Shares::store(KernelBuilder &b, const Expr &share, const Piece &piece,
 /// A block takes one head of the sequence that one share has left unfinished.
 void Shares::mergePieces() const {
   /// The pieces that a thread loads at once.
-  constexpr int64_t kBatch = 16;
+  constexpr int64_t kBatch = 8;
   Exprs shape = {count, problem.dims.heads};
   KernelBuilder b(problem.op, {product(shape), problem.width});
   Exprs at = b.let(delinearize(b.getBlock(), shape));
