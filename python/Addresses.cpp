@@ -1,11 +1,13 @@
 //===- Addresses.cpp - The addresses of PyTorch's tensors -----------------===//
 //
-// Two functions that Python calls directly, by the convention `METH_FASTCALL`.
-// Each gives a `bytes` with one pointer for each argument. They are told what
-// they need of Python and PyTorch at run time, so that one build serves all
-// releases of both.
+// Functions that Python calls directly, by the convention `METH_FASTCALL`. Two
+// give a `bytes` with one pointer for each argument, and the third runs a model
+// on such addresses. They are told what they need of Python and PyTorch at run
+// time, so that one build serves all releases of both.
 //
 //===----------------------------------------------------------------------===//
+
+#include "hidet-c/Runtime.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -18,6 +20,14 @@ namespace {
 struct Host {
   /// `PyBytes_FromStringAndSize`.
   void *(*makeBytes)(const void *data, ptrdiff_t size);
+  /// `PyBytes_AsString`.
+  void *(*readBytes)(void *bytes);
+  /// `PyLong_FromVoidPtr` and `PyLong_AsVoidPtr`.
+  void *(*makeInteger)(void *pointer);
+  void *(*readInteger)(void *integer);
+  /// `PyEval_SaveThread` and `PyEval_RestoreThread`.
+  void *(*leavePython)();
+  void (*enterPython)(void *thread);
   /// `aoti_torch_get_data_ptr`, which gives 0 unless it fails.
   int32_t (*getAddress)(void *tensor, void **address);
   void *none;
@@ -54,6 +64,18 @@ hidetPythonPackAddresses(void *, void *const *tensors, ptrdiff_t count) {
 [[gnu::visibility("default")]] void *
 hidetPythonPackIdentities(void *, void *const *objects, ptrdiff_t count) {
   return makeBytes({objects, size_t(count)});
+}
+
+/// `hidetCallRun`, with the addresses as `bytes` and the rest as integers.
+[[gnu::visibility("default")]] void *
+hidetPythonRun(void *, void *const *arguments, ptrdiff_t) {
+  auto *call = static_cast<HidetCall *>(host.readInteger(arguments[0]));
+  auto *addresses = static_cast<void *const *>(host.readBytes(arguments[1]));
+  void *stream = host.readInteger(arguments[2]);
+  void *thread = host.leavePython();
+  HidetError *error = hidetCallRun(call, addresses, stream);
+  host.enterPython(thread);
+  return host.makeInteger(error);
 }
 
 } // extern "C"

@@ -202,7 +202,7 @@ Error Executor::setTensors(ArrayRef<DeviceTensor> inputs,
   if (!copies.empty() || llvm::none_of(instances, hasThesePlaces))
     HIDET_TRY(checkPlaces(plan, device, inputs, lent));
 
-  llvm::SmallVector<const StaticType *> types;
+  llvm::SmallVector<const StaticType *, 64> types;
   for (const DeviceTensor &input : inputs)
     types.push_back(&input.type);
   HIDET_TRY_ASSIGN(Instance * instance, findInstance(types, given, loans));

@@ -15,12 +15,10 @@ from typing import Any
 import torch
 
 from .. import _native, _runtime
-from .addresses import pack_addresses, pack_identities, pack_in_python
+from .addresses import pack_addresses, pack_identities, pack_in_python, run_call
 
-_run = _native.function("CallRun")
-_run.argtypes = (c_void_p, c_void_p, c_void_p)
 # The last one is what callers call.
-_runs: list[Callable[..., Any]] = [_run]
+_runs: list[Callable[..., Any]] = [run_call]
 _callers: "weakref.WeakSet[Callable[..., Any]]" = weakref.WeakSet()
 
 _SOURCE = """
@@ -78,9 +76,9 @@ def watch_runs(before: Callable[[c_void_p, object, c_void_p], None]) -> Iterator
     """Shows `before` the arguments of this thread's runs. Calls at other times cost no more."""
     plain, thread = _runs[-1], threading.current_thread()
 
-    def run(call: c_void_p, addresses: object, stream: int | None) -> Any:
+    def run(call: int, addresses: object, stream: int) -> Any:
         if threading.current_thread() is thread:
-            before(call, addresses, c_void_p(stream))
+            before(c_void_p(call), addresses, c_void_p(stream))
         return plain(call, addresses, stream)
 
     _runs.append(run)
@@ -131,7 +129,7 @@ def make_caller(
         # A size is an input without elements, and so without an address.
         addresses=_join("{}", inputs + ["None"] * len(sizes) + outputs),
         results=_join("settle({})" if may_be_late else "{}", results),
-        stream=f"get_stream({device.index})" if device.type == "cuda" else "None",
+        stream=f"get_stream({device.index})" if device.type == "cuda" else "0",
     )
     scope: dict[str, Any] = {
         "follow": follow,

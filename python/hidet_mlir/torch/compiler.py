@@ -118,7 +118,7 @@ class Compiler:
             for position, watch in found.items()
             if position not in written and not free_symbols(get_fake(nodes[position]))
         }
-        return FrozenGraph(build, weights)
+        return FrozenGraph(build, weights).run
 
     def _add_seeds(self, aten: fx.Graph) -> None:
         if not self._options.eager_random:

@@ -177,5 +177,5 @@ class Segment:
         ]
         if len(self._calls) >= _MAX_CALLS:
             self._calls.pop(next(iter(self._calls)), None)
-        prepared = self._calls[key] = (call, call.handle._as_parameter_, *allocators)
+        prepared = self._calls[key] = (call, call.handle._as_parameter_.value, *allocators)
         return prepared

@@ -148,7 +148,7 @@ class FrozenGraph:
         ]
         known[key] = counters, sum(map(_get_version, counters)), references
 
-    def __call__(self, *arguments: Any) -> Any:
+    def run(self, *arguments: Any) -> Any:
         if self._weights:
             key: tuple[int, ...] = (id(arguments[self._first]),)
             if self._watched:
