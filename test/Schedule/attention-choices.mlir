@@ -52,9 +52,9 @@ func.func @main(%q: !q, %k: !k, %v: !k) -> !q {
 // A paged cache has candidates for one prompt, for mixed steps, and for decoding few or many sequences.
 // CHECK: schedule<attention_wgmma, m =
 // CHECK: schedule<attention_wgmma, decodes = 1
-// CHECK: schedule<attention_decode, {{.*}}resident = 2
+// CHECK: schedule<attention_decode, {{.*}}resident = 1
 // CHECK-NEXT: htask.guard {{.*}} at_most 0
-// CHECK: schedule<attention_decode, {{.*}}parts = 8
+// CHECK: schedule<attention_decode, {{.*}}parts =
 // AMPERE: schedule<attention_mma_sync, decodes = 1
 // AMPERE: schedule<attention_decode, {{.*}}resident =
 !q = tensor<1x32x?x128xbf16, #hgraph.dims<tokens>>

@@ -296,7 +296,7 @@ void Kernel::attend(const Span &span, const Piece &piece) {
   for (auto [step, corner] : llvm::enumerate(corners))
     send(int64_t(step), corner);
   if (isEarly)
-    AwaitEarlierKernelsOp::create(b, /*run_ahead=*/!shares);
+    AwaitEarlierKernelsOp::create(b);
   loadQueries(sequence);
   // The block that has the last tile takes the new row.
   if (appends)
@@ -413,8 +413,8 @@ static SmallVector<Knobs> listKnobs(const Problem &problem) {
     if (n > 16 && n * getKeyBytes(problem) > 8192)
       continue;
     for (auto [stages, warps] :
-         {std::pair(2, 4), {3, 4}, {2, 8}, {2, 2}, {1, 2}}) {
-      for (int64_t resident : {2, 3, 1})
+         {std::pair(2, 8), {2, 4}, {3, 4}, {2, 2}, {1, 2}}) {
+      for (int64_t resident : {1, 2, 3})
         space.push_back({n, stages, warps, /*parts=*/0, resident});
       for (int64_t parts : {1, 2, 4, 8})
         space.push_back({n, stages, warps, parts});
@@ -423,38 +423,72 @@ static SmallVector<Knobs> listKnobs(const Problem &problem) {
   return space;
 }
 
-/// In nanoseconds, without the launch.
-static Expr estimate(const Problem &problem, const Knobs &knobs) {
-  constexpr int64_t kPiece = 300, kMerge = 1800, kCluster = 600;
-  // Bytes in a nanosecond.
-  constexpr int64_t kOfChip = 4000, kOfProcessor = 64;
-  // Smaller rings leave the memory idle, and larger ones keep the neighbouring
-  // kernels from starting early. A cluster mostly has few keys.
-  constexpr int64_t kRingBytes = 128 << 10, kClusterRingKeys = 256;
-  constexpr int64_t kSharedBytes = 224 << 10;
-  int64_t bytes = getKeyBytes(problem);
-  auto getMisfit = [&](int64_t blocks, int64_t wanted) {
-    return std::abs(blocks * knobs.getRingBytes(problem) - wanted) / 64;
-  };
-  Expr sms = Expr::processors(), keys = problem.getMeanKeys(1);
-  Expr items = problem.sequences * product(getHeadTiles(problem));
-  Expr memory = items * keys * bytes / kOfChip;
-  // Between two pieces a block loads nothing, so it needs another beside it.
-  if (!knobs.parts)
-    return memory + items * kPiece * (knobs.resident == 1 ? 4 : 1) / sms +
-           kMerge + getMisfit(knobs.resident, kRingBytes);
+// The constants of the costs are nanoseconds and bytes of an H200.
 
-  Expr blocks = items * knobs.parts;
-  Expr laterWaves =
-      (blocks - 1) /
-      (sms *
-       std::max<int64_t>(kSharedBytes / knobs.getSharedBytes(problem), 1));
-  // The longest of several sequences is far longer than their mean.
-  Expr alone = keys * bytes / (knobs.parts * kOfProcessor);
-  return max(memory, alone) + alone * min(problem.sequences - 1, 3) +
-         blocks * kPiece / sms + laterWaves * kMerge +
-         (knobs.parts > 1 ? kCluster : 0) +
-         getMisfit(1, std::min(kClusterRingKeys * bytes, kRingBytes));
+/// What the chip loads in a nanosecond.
+constexpr int64_t kChipRate = 4000;
+
+/// 1 for a step of several sequences, and else 0.
+static Expr hasSeveral(const Problem &problem) {
+  return min(problem.sequences - 1, 1);
+}
+
+/// A sequence that runs alone tends to be long.
+static Expr guessKeys(const Problem &problem) {
+  Expr keys = problem.getMeanKeys(1) * (4 - 3 * hasSeveral(problem));
+  return problem.window ? min(keys, problem.window) : keys;
+}
+
+static Expr estimateShares(const Problem &problem, const Knobs &knobs,
+                           const Expr &memory) {
+  // The kernel before hides some of the dividing if it has only one row.
+  constexpr int64_t kMerging = 1600, kDividing = 2000, kFurtherBlock = 400;
+  // Smaller rings leave the memory idle, and larger ones keep the neighbouring
+  // kernels from starting early.
+  constexpr int64_t kRingBytes = 128 << 10;
+  int64_t misfit = knobs.resident * knobs.getRingBytes(problem) - kRingBytes;
+  return memory + kMerging + kDividing * hasSeveral(problem) +
+         std::abs(misfit) / 64 + (knobs.resident - 1) * kFurtherBlock;
+}
+
+static Expr estimateClusters(const Problem &problem, const Knobs &knobs,
+                             const Expr &memory) {
+  constexpr int64_t kLatency = 1200, kTile = 600, kProcessorRate = 86,
+                    kBlock = 300, kLateCluster = 3000, kRisk = 700,
+                    kShortWindow = 4096;
+  // What the neighbouring kernels leave of a multiprocessor's shared memory.
+  constexpr int64_t kSpareBytes = 96 << 10;
+  int64_t ring = knobs.getRingBytes(problem);
+  int64_t ofBlock = std::min(ring / kLatency, ring / knobs.stages / kTile);
+  int64_t rate = knobs.parts * std::clamp<int64_t>(ofBlock, 1, kProcessorRate);
+  Expr alone = guessKeys(problem) * getKeyBytes(problem) / rate;
+  Expr blocks = knobs.getGrid(problem).blocks, sms = Expr::processors();
+  // The clusters of one sequence do not reach the chip's rate.
+  Expr all = memory * (5 - hasSeveral(problem)) / 4;
+  Expr time = max(all, alone) + ring / 128 + blocks * kBlock / sms;
+  if (knobs.parts > 1) {
+    // Larger blocks have no neighbours, and their clusters leave gaps.
+    int64_t resident = kSpareBytes / knobs.getSharedBytes(problem);
+    Expr places = resident ? sms * resident : sms * 3 / 4;
+    time = time + (blocks - 1) / places * kLateCluster;
+  }
+  // One sequence may be far longer than the others. It then takes as many times
+  // too long as its own blocks are slower than the chip.
+  Expr risk = alone / 4;
+  if (!problem.window || problem.window > kShortWindow)
+    risk =
+        risk +
+        max(kRisk * kChipRate / (product(getHeadTiles(problem)) * rate) - kRisk,
+            0);
+  return time + risk * hasSeveral(problem);
+}
+
+/// Without the launch.
+static Expr estimate(const Problem &problem, const Knobs &knobs) {
+  Expr memory = problem.sequences * product(getHeadTiles(problem)) *
+                guessKeys(problem) * getKeyBytes(problem) / kChipRate;
+  return knobs.parts ? estimateClusters(problem, knobs, memory)
+                     : estimateShares(problem, knobs, memory);
 }
 
 /// The knobs with equal shares that suit a large step.
@@ -496,11 +530,10 @@ void attention::decodeSingles(const Problem &problem,
 Expr attention::getSinglesTime(const Problem &problem, bool leavesSingles) {
   // One block would take all keys of a head, however many they are.
   constexpr int64_t kLongSequence = 50'000;
-  if (!leavesSingles)
-    return min(problem.sequences - 1, 1) * kLongSequence;
-  return 2 * kLaunchNanoseconds +
-         getMemoryTime(problem.sequences * problem.dims.groups *
-                       problem.getMeanKeys(1) * getKeyBytes(problem));
+  Expr memory = getMemoryTime(problem.sequences * problem.dims.groups *
+                              guessKeys(problem) * getKeyBytes(problem));
+  return memory + (leavesSingles ? 2 * kLaunchNanoseconds
+                                 : hasSeveral(problem) * kLongSequence);
 }
 
 namespace {

@@ -14,8 +14,8 @@ bool canDecode(const Problem &problem, const Architecture &architecture);
 /// those that have one. The new rows must have been written.
 void decodeSingles(const Problem &problem, const Architecture &architecture);
 
-/// For the cost of a kernel that works on tiles of queries: what those kernels
-/// add, or if it keeps such sequences itself, what that wastes.
+/// For the cost of a kernel that works on tiles of queries: the time of such
+/// sequences, whether it leaves them to those kernels or not.
 Expr getSinglesTime(const Problem &problem, bool leavesSingles);
 
 } // namespace hidet::schedule::attention
