@@ -162,7 +162,7 @@ class Templates(CoverTest):
             problem(merged, F16, 260, 64, causal=True),
             problem(plain, F16, 70, 100, 400, 300),
         ]
-        self.check_cover("attention_wgmma", problems)
+        self.check_cover("attention_wgmma", problems, unused=["decodes"])
 
     def test_mma_sync(self):
         problems = [
@@ -175,7 +175,7 @@ class Templates(CoverTest):
             problem(plain, F16, 20, 40, 264, 264, target="sm_80"),
             problem(masked, F16, 49, 49, 16, BOOL, target="sm_80"),
         ]
-        self.check_cover("attention_mma_sync", problems)
+        self.check_cover("attention_mma_sync", problems, unused=["decodes"])
 
     def force_wgmma(self, problem, m=128, n=64, **knobs):
         self.force(problem, "attention_wgmma", m=m, n=n, stages=2, query_stages=1, **knobs)

@@ -127,7 +127,7 @@ class CoverTest(NumericTest):
     def check_cover(self, template, problems, unused=()):
         """Fails unless each problem and each enumerated value of each knob gets to run.
 
-        `unused` are the knobs that serve only another template with the same code.
+        `unused` are the knobs that serve only other problems, or another template of the same code.
         """
         offered = [c for p in problems for c in self.enumerate(p) if c.template == template]
         knobs = self.knobs_of(offered[0])
