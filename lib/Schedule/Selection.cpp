@@ -1,7 +1,6 @@
 //===- Selection.cpp - Which proposals become candidates ------------------===//
 
 #include "Schedule/Selection.h"
-#include "Support/FewRows.h"
 
 #include <set>
 
@@ -71,18 +70,15 @@ static SmallVector<Bindings> getSamples(ArrayRef<std::string> symbols,
   return samples;
 }
 
-constexpr int64_t kSomeRows = 256;
-
 /// Some schedules serve only the few rows of a decoding step, which no other
 /// sample has. Those are taken to be the batch.
 static void addFewRows(ArrayRef<Proposal> proposals, const std::string &batch,
-                       SmallVectorImpl<Bindings> &samples) {
+                       int64_t fewRows, SmallVectorImpl<Bindings> &samples) {
   std::set<int64_t> bounds;
   for (const Proposal &proposal : proposals)
     for (const Guard &guard : proposal.guards)
       if (guard.relation == task::Relation::AtMost && guard.bound > 1 &&
-          guard.bound <=
-              (proposal.schedule.getName() == "swapped" ? kSomeRows : kFewRows))
+          guard.bound <= fewRows)
         bounds.insert(guard.bound);
   Bindings ones = samples.back();
   for (int64_t bound : bounds)
@@ -124,12 +120,13 @@ static Policy getPolicy(unsigned space, bool isSymbolic) {
 std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
                                        unsigned space,
                                        ArrayRef<std::string> symbols,
-                                       const Architecture &architecture) {
+                                       const Architecture &architecture,
+                                       int64_t fewRows) {
   Policy policy = getPolicy(space, !symbols.empty());
   std::set<size_t> kept;
   SmallVector<Bindings> samples = getSamples(symbols, architecture);
   if (!symbols.empty()) {
-    addFewRows(proposals, symbols.front(), samples);
+    addFewRows(proposals, symbols.front(), fewRows, samples);
     addSingleSequence(symbols.front(), samples);
   }
   for (const Bindings &sample : samples) {

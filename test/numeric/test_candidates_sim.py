@@ -75,6 +75,15 @@ class Products(CoverTest):
         problems += [padded_product("sm_90a", F32, mma) for mma in ("mma", "tf32")]
         self.check_cover("wgmma", problems)
 
+    def test_swapped(self):
+        problems = [
+            self.product(HALF, (5, 200, 72), "nt"),
+            self.product((BF16, "mma"), (13, 129, 1096), "nt", "epilogue", "m"),
+            self.product(HALF, (70, 264, 200), "nn", "both", batch=(2,), parallel_k=2),
+            decoding("llama_norm", BF16, 19, 1032),
+        ]
+        self.check_cover("swapped", problems)
+
     def test_a_cluster_reaches_past_a_single_image(self):
         """Of three tiles, the last has a partner whose windows start below the image."""
         g = WindowGraph(tensor_cores=True)

@@ -59,7 +59,7 @@ class GroupedMatmul(NumericTest):
 class GroupedSchedules(NumericTest):
     devices = GPU_DEVICES
 
-    @for_each(schedule=["mma_sync", "cluster=2", "m=64"])
+    @for_each(schedule=["mma_sync", "cluster=2", "m=64", "swapped"])
     def test_schedule(self, schedule):
         g = self.graph()
         a, b = g.input(F16, (sum(SIZES), 136)), g.parameter(F16, (8, 72, 136))

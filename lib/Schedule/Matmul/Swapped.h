@@ -19,6 +19,9 @@
 
 namespace hidet::schedule {
 
+/// The most columns of a `wgmma`.
+inline constexpr int64_t kMaxSwappedRows = 256;
+
 struct SwappedKnobs {
   /// A block's tile. Unless the product is grouped, A has at most `m` rows.
   int64_t m, n;

@@ -14,8 +14,6 @@ namespace {
 
 using Knobs = SwappedKnobs;
 
-constexpr int64_t kMaxRows = 256;
-
 /// The bytes of stages that each of `blocks` on a multiprocessor may have. The
 /// rest is for barriers, and for a norm that runs between two products.
 int64_t getUsableBytes(const Architecture &architecture, int64_t blocks) {
@@ -71,7 +69,7 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
         !TmaLoader::canServe(problem.a) || !TmaLoader::canServe(problem.b) ||
         TmaLoader::mustPack(problem, {problem.b}))
       return false;
-    if (knobs.m < 8 || knobs.m > kMaxRows || knobs.m % 8 != 0 ||
+    if (knobs.m < 8 || knobs.m > kMaxSwappedRows || knobs.m % 8 != 0 ||
         !llvm::is_contained({64, 128, 192, 256}, knobs.n) || knobs.stages < 2 ||
         knobs.stages > 32 || knobs.ahead < 0 || knobs.ahead > 64 ||
         knobs.lead < 0 || knobs.lead > 1024 ||

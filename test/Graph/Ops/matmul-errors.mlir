@@ -77,3 +77,11 @@ func.func @one_operand(%a: tensor<4x4xf32>) {
   %0 = hgraph.matmul %a : tensor<4x4xf32>
   return
 }
+
+// -----
+
+func.func @odd_pairs(%a: tensor<4x8xf16>, %b: tensor<8x5xf16>) {
+  // expected-error @below {{cannot pair the columns of 'tensor<4x5xf16>'}}
+  %0 = hgraph.matmul %a, %b {hgraph.paired} : (tensor<4x8xf16>, tensor<8x5xf16>) -> tensor<4x2xi32>
+  return
+}

@@ -258,3 +258,14 @@ htask.task @t(%x: !htask.buffer<[64], f32>) -> () {
     htask.prefetch %x share 24 : <[64], f32>
   }
 }
+
+// -----
+
+htask.task @t() -> (%y: !htask.buffer<[8], f16>) {
+  htask.kernel blocks 1 threads 128 {
+  ^bb0(%block: index, %thread: index):
+    %tile = htask.shared : <8x8xf16>
+    // expected-error @below {{needs 256 bytes, but its source has 128}}
+    %sums = htask.reuse %tile : <8x8xf16> -> <8x8xf32>
+  }
+}
