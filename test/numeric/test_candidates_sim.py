@@ -80,7 +80,7 @@ class Products(CoverTest):
             self.product(HALF, (5, 200, 72), "nt"),
             self.product((BF16, "mma"), (13, 129, 1096), "nt", "epilogue", "m"),
             self.product(HALF, (70, 264, 200), "nn", "both", batch=(2,), parallel_k=2),
-            decoding("llama_norm", BF16, 19, 1032),
+            decoding("llama_norm", BF16, 19, 2056),
         ]
         self.check_cover("swapped", problems)
 

@@ -66,24 +66,13 @@ Expr getProductCycles(const Problem &problem, const Knobs &knobs,
          knobs.split * c.wgmmaSplit;
 }
 
-/// The millicycles that a line of an operand adds to a step.
-Expr getLineCost(const Problem &problem, TmaLoader::Source source,
-                 const CostConstants &c) {
-  int64_t alignment = TmaLoader::getAlignment(problem, source);
-  return (alignment == kLineBytes     ? c.wgmmaLine
-          : alignment > kSectorBytes  ? c.wgmmaLineOfHalves
-          : alignment == kSectorBytes ? c.wgmmaLineOfSectors
-                                      : c.wgmmaLineUnaligned) *
-         (source.isSplit ? 2 : 1);
-}
-
 /// The cycles that a step's copies add to it.
 Expr getCopyCycles(const Tiling &tiling, const Knobs &knobs,
                    const CostConstants &c) {
   const Problem &problem = tiling.problem;
-  Expr left =
-      knobs.gather ? c.wgmmaLineGathered : getLineCost(problem, {problem.a}, c);
-  Expr right = getLineCost(problem, knobs.getRight(problem), c);
+  Expr left = knobs.gather ? c.wgmmaLineGathered
+                           : TmaLoader::getLineCost(problem, {problem.a}, c);
+  Expr right = TmaLoader::getLineCost(problem, knobs.getRight(problem), c);
   // Such a B comes in boxes whose rows are half lines.
   if (!problem.b.isKMajor && problem.elementBytes == 2 && knobs.n % 64 != 0)
     right = right * c.wgmmaNarrowBoxes / 1000;

@@ -141,20 +141,30 @@ void Kernel::consume(const Expr &thread) {
   Expr column = knobs.getConsumers() == 1
                     ? 0
                     : b.letUniform(thread / kWarpgroupThreads) * columns;
+  auto release = [&](const Expr &step) {
+    b.when(b.equal(thread % kWarpThreads, 0), [&] {
+      ReleaseOp::create(b, operands, b.getValue(step), /*block=*/Value());
+    });
+  };
+  // To start a step's products before those of the last have ended holds a
+  // stage back, which could be on its way.
+  constexpr int64_t kManyStages = 6;
+  int64_t pending = knobs.stages >= kManyStages;
   auto addStep = [&](const Expr &step, ValueRange total) {
     WaitOp::create(b, operands, b.getValue(step));
     Value sums = b.multiply(Atom::Wgmma, right.at(step, column),
                             left.at(step, 0), total[0], tiling.depth);
-    // The sooner a stage is free, the more of B is on its way.
-    sums = MmaWaitOp::create(b, sums, /*pending=*/0);
-    b.when(b.equal(thread % kWarpThreads, 0), [&] {
-      ReleaseOp::create(b, operands, b.getValue(step), /*block=*/Value());
-    });
+    sums = MmaWaitOp::create(b, sums, pending);
+    b.when(b.less(pending - 1, step), [&] { release(step - pending); });
     return KernelBuilder::Values{sums};
   };
   Value zero = ZeroOp::create(
       b, b.getType<FragmentType>(getWgmmaMapping(columns, knobs.m)));
   Value sums = b.loop(steps, zero, addStep).front();
+  if (pending) {
+    sums = MmaWaitOp::create(b, sums, /*pending=*/0);
+    release(steps - 1);
+  }
   // The sums take the place of B, once all warps have released its last step.
   AcquireOp::create(b, operands, b.getValue(steps - 1 + knobs.stages));
   output.storeTransposed(b, sums, column);

@@ -4,6 +4,7 @@
 #include "Schedule/Matmul/Output.h"
 #include "Schedule/Matmul/Swapped.h"
 #include "Support/FewRows.h"
+#include "Task/IR/KnownAttrs.h"
 #include "Task/IR/ModuleLayout.h"
 
 using namespace hidet;
@@ -13,6 +14,10 @@ using namespace mlir;
 namespace {
 
 using Knobs = SwappedKnobs;
+
+/// A single row is left to `skinny`, which also computes the norm before it.
+constexpr int64_t kLeastRows = 2;
+constexpr int64_t kMaxLead = 1024;
 
 /// The bytes of stages that each of `blocks` on a multiprocessor may have. The
 /// rest is for barriers, and for a norm that runs between two products.
@@ -34,10 +39,36 @@ SmallVector<int64_t> getHeights(const Problem &problem) {
   if (problem.ends)
     return {16, 32};
   if (std::optional<int64_t> m = problem.m.getConstant())
-    return {int64_t(llvm::alignTo(*m, 8))};
+    return SmallVector<int64_t>(*m >= kLeastRows,
+                                int64_t(llvm::alignTo(*m, 8)));
   return llvm::filter_to_vector(
       ArrayRef<int64_t>{16, 32, 64, 128},
       [&](int64_t m) { return mayBeFew(problem.m, m); });
+}
+
+/// A long sum may also send for weights further ahead, or start the next kernel
+/// at once.
+void addVariants(const Problem &problem, const Knobs &knobs,
+                 SmallVectorImpl<Knobs> &space) {
+  constexpr int64_t kBytesAhead = 64 << 10;
+  space.push_back(knobs);
+  if (!problem.b.isWeight() ||
+      knobs.getTiling(problem).getNumSteps().getConstant() <= 2 * knobs.stages)
+    return;
+  space.emplace_back(knobs).ahead = kBytesAhead / (knobs.n * kStepBytes);
+  space.emplace_back(knobs).lead = kMaxLead;
+}
+
+/// The nanoseconds for which weights come from memory while the kernel before
+/// ends.
+Expr getOverlap(const Problem &problem, const Knobs &knobs,
+                const CostConstants &c) {
+  if (problem.ends || !problem.b.isWeight() ||
+      !problem.op->getParentOp()->hasAttr(task::kColdWeightsAttr) ||
+      getBlocksPerProcessor(knobs, *task::getArchitecture(problem.op)) < 2)
+    return 0;
+  Expr bytes = problem.n * problem.k * problem.elementBytes;
+  return min(bytes * c.memoryMegabyte / (4 * kMegabyte), c.swappedOverlap);
 }
 
 class SwappedTemplate : public MatmulTemplate<Knobs> {
@@ -53,7 +84,7 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
           knobs.stages =
               getUsableBytes(architecture, blocks) / knobs.getStageBytes();
           if (knobs.stages >= 3 && (blocks == 2 || m > 32))
-            space.push_back(knobs);
+            addVariants(problem, knobs, space);
         }
       }
     }
@@ -72,7 +103,7 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
     if (knobs.m < 8 || knobs.m > kMaxSwappedRows || knobs.m % 8 != 0 ||
         !llvm::is_contained({64, 128, 192, 256}, knobs.n) || knobs.stages < 2 ||
         knobs.stages > 32 || knobs.ahead < 0 || knobs.ahead > 64 ||
-        knobs.lead < 0 || knobs.lead > 1024 ||
+        knobs.lead < 0 || knobs.lead > kMaxLead ||
         (!problem.ends && problem.m.getConstant().value_or(1) > knobs.m))
       return false;
     Tiling tiling = knobs.getTiling(problem);
@@ -86,27 +117,34 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
   void addGuards(const Problem &problem, const Knobs &knobs,
                  SmallVectorImpl<Guard> &guards) const override {
     if (!problem.ends && !problem.m.getConstant())
-      guards.push_back({problem.m, task::Relation::AtMost, knobs.m});
+      guards.append({{problem.m, task::Relation::AtLeast, kLeastRows},
+                     {problem.m, task::Relation::AtMost, knobs.m}});
   }
 
+  /// Its instructions and copies are those of `wgmma`, and so are most of its
+  /// constants.
   Expr getCost(const Problem &problem, const Knobs &knobs,
                const CostConstants &c) const override {
     Tiling tiling = knobs.getTiling(problem);
-    Expr waves = tiling.getNumWaves();
     Expr products =
         knobs.n / 64 *
         max(knobs.m * c.wgmmaProducts, (64 + knobs.m) * c.wgmmaRead);
-    Expr copies = (knobs.m + knobs.n) * c.swappedLine;
-    Expr step =
-        max(max(products, copies) / 1000, c.swappedLatency / knobs.stages) +
-        c.swappedStep;
-    Expr epilogue =
-        getEpilogueCycles(problem, knobs.m * knobs.n / tiling.cluster, c) *
-        c.swappedEpilogue / 1000;
-    Expr cycles =
-        waves * (tiling.getNumSteps() * step + epilogue) + c.swappedStart;
-    return getTotalTime(tiling, cycles, c) +
-           TmaLoader::getPackingTime(problem, {problem.a}, c);
+    Expr copies = knobs.m * TmaLoader::getLineCost(problem, {problem.a}, c) +
+                  knobs.n * TmaLoader::getLineCost(problem, {problem.b}, c);
+    Expr step = max(products / 1000, c.swappedLatency / knobs.stages) +
+                copies / 1000 + c.swappedStep;
+    Expr epilogue = getEpilogueCycles(
+        problem, tiling.getRows() * knobs.n / tiling.cluster, c);
+    Expr tile =
+        tiling.getNumSteps() * step + c.swappedTile +
+        (knobs.m * knobs.n * c.wgmmaHandOver + epilogue * c.swappedEpilogue) /
+            1000;
+    Expr time =
+        getTotalTime(tiling, tiling.getNumWaves() * tile + c.swappedStart, c) +
+        TmaLoader::getPackingTime(problem, {problem.a}, c) -
+        getOverlap(problem, knobs, c);
+    // Only a measurement can tell what these gain.
+    return knobs.ahead || knobs.lead ? time * 33 / 32 : time;
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {

@@ -222,6 +222,16 @@ Expr TmaLoader::getPackingTime(const Problem &problem, Source source,
          c.packStart;
 }
 
+Expr TmaLoader::getLineCost(const Problem &problem, Source source,
+                            const CostConstants &c) {
+  int64_t alignment = getAlignment(problem, source);
+  return (alignment == kLineBytes     ? c.wgmmaLine
+          : alignment > kSectorBytes  ? c.wgmmaLineOfHalves
+          : alignment == kSectorBytes ? c.wgmmaLineOfSectors
+                                      : c.wgmmaLineUnaligned) *
+         (source.isSplit ? 2 : 1);
+}
+
 TmaLoader::TmaLoader(const Problem &problem, Source source, int64_t rows,
                      int64_t sharers)
     : problem(problem),

@@ -38,6 +38,9 @@ public:
   /// In nanoseconds.
   static Expr getPackingTime(const Problem &problem, Source source,
                              const CostConstants &c);
+  /// The millicycles that a line of the operand adds to a step.
+  static Expr getLineCost(const Problem &problem, Source source,
+                          const CostConstants &c);
   /// The bytes, up to a cache line, that divide the rows that TMA reads.
   static int64_t getAlignment(const Problem &problem, Source source);
 

@@ -269,3 +269,15 @@ htask.task @t() -> (%y: !htask.buffer<[8], f16>) {
     %sums = htask.reuse %tile : <8x8xf16> -> <8x8xf32>
   }
 }
+
+// -----
+
+!M = !htask.buffer<[64, 64], f16>
+htask.task @t(%x: !M) -> (%y: !M) {
+  %map = htask.tensor_map %x offset 0 extents [64, 64] strides [1, 64] #htask.swizzle<128> box [64, 64] : !M
+  htask.kernel blocks 1 threads 128 {
+  ^bb0(%block: index, %thread: index):
+    // expected-error @below {{needs a tensor map of rank 1 that has no steps}}
+    htask.prefetch_tile %map[0]
+  }
+}
