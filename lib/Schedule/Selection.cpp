@@ -1,6 +1,7 @@
 //===- Selection.cpp - Which proposals become candidates ------------------===//
 
 #include "Schedule/Selection.h"
+#include "Support/FewRows.h"
 
 #include <set>
 
@@ -80,6 +81,8 @@ static void addFewRows(ArrayRef<Proposal> proposals, const std::string &batch,
       if (guard.relation == task::Relation::AtMost && guard.bound > 1 &&
           guard.bound <= fewRows)
         bounds.insert(guard.bound);
+  if (!bounds.empty() && fewRows > kFewRows)
+    bounds.insert(fewRows);
   Bindings ones = samples.back();
   for (int64_t bound : bounds)
     samples.emplace_back(ones).symbols[batch] = bound;
@@ -125,11 +128,20 @@ std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
   Policy policy = getPolicy(space, !symbols.empty());
   std::set<size_t> kept;
   SmallVector<Bindings> samples = getSamples(symbols, architecture);
+  size_t firstFew = samples.size(), endFew = firstFew;
   if (!symbols.empty()) {
     addFewRows(proposals, symbols.front(), fewRows, samples);
+    endFew = samples.size();
     addSingleSequence(symbols.front(), samples);
   }
-  for (const Bindings &sample : samples) {
+  for (auto [number, sample] : llvm::enumerate(samples)) {
+    // With few rows, most of a product's cost is the same for all its
+    // schedules.
+    constexpr double kNearTie = 1.03;
+    bool isFew =
+        fewRows > kFewRows && number + 1 >= firstFew && number < endFew;
+    double goodEnough =
+        isFew ? std::min(policy.goodEnough, kNearTie) : policy.goodEnough;
     SmallVector<std::pair<double, size_t>> ranking;
     for (auto [position, proposal] : llvm::enumerate(proposals))
       if (llvm::all_of(proposal.guards, [&](const Guard &guard) {
@@ -140,7 +152,7 @@ std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
     llvm::sort(ranking);
     if (ranking.empty() || llvm::any_of(ranking, [&](const auto &entry) {
           return kept.contains(entry.second) &&
-                 entry.first <= ranking.front().first * policy.goodEnough;
+                 entry.first <= ranking.front().first * goodEnough;
         }))
       continue;
     for (auto [cost, position] : ArrayRef(ranking).take_front(policy.count))

@@ -52,13 +52,13 @@ static std::optional<Halves> findHalves(Value value) {
   return halves[0] && halves[1] ? std::optional(halves) : std::nullopt;
 }
 
-/// `first`, and the elementwise ops that follow from it.
+/// `first`, and the elementwise ops and reshapes that follow from it.
 static SetVector<Operation *> followElementwise(Operation *first) {
   SetVector<Operation *> ops;
   ops.insert(first);
   for (size_t next = 0; next < std::min(ops.size(), kMaxGateOps); ++next)
     for (Operation *user : ops[next]->getUsers())
-      if (user->hasTrait<Pointwise>())
+      if (user->hasTrait<Pointwise>() || isa<ReshapeOp>(user))
         ops.insert(user);
   return ops;
 }

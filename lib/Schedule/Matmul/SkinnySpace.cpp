@@ -4,6 +4,7 @@
 #include "Schedule/Matmul/Output.h"
 #include "Schedule/Matmul/Skinny.h"
 #include "Support/FewRows.h"
+#include "Task/IR/KnownAttrs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -226,7 +227,11 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
       cycles = cycles + blocks * (work * c.skinnyIssue / 100'000) +
                rounds * (problem.norm ? c.skinnyStageNorm : c.skinnyStage);
     }
-    return getTotalTime(tiling, cycles, c);
+    Expr time = getTotalTime(tiling, cycles, c);
+    if (knobs.m > 1 && problem.elementBytes == 2 && layout.storedBytes == 2 &&
+        problem.op->getParentOp()->hasAttr(kColdWeightsAttr))
+      time = time * (1000 + knobs.m * c.skinnyColdRow) / 1000;
+    return time;
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {

@@ -117,7 +117,10 @@ void Kernel::produce(const Tile &tile) {
                /*sharer=*/0);
   };
   Expr others = b.let(steps - firstSteps);
-  Expr beforeNext = b.let(max(others - knobs.ahead - knobs.lead, 0));
+  // The next kernel takes as long to start as this much of B takes to come.
+  constexpr int64_t kLeadBytes = 48 << 10;
+  int64_t lead = knobs.ahead + kLeadBytes / (knobs.n * kStepBytes);
+  Expr beforeNext = b.let(max(others - lead, 0));
   auto startNextAfter = [&](const Expr &count) {
     b.when(b.equal(count, beforeNext), [&] { StartNextKernelOp::create(b); });
   };

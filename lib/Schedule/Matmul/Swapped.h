@@ -6,9 +6,9 @@
 //
 // Such a product takes as long as reading B, if the memory never rests. It
 // would rest between two kernels, while one adds up its sums and the other
-// waits for them. So a block leaves room for one of the next kernel, and lets
-// that start as it sends for its own last step. The first steps of the next B
-// then follow without a gap.
+// waits for them. So a block may leave room for one of the next kernel, and
+// lets that start as it sends for its own last step. The first steps of the
+// next B then follow without a gap.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,16 +28,11 @@ struct SwappedKnobs {
   int64_t stages;
   /// How many steps of B beyond the stages are on their way into the L2 cache.
   int64_t ahead;
-  /// How many steps before its last copy a block lets the next kernel start.
-  int64_t lead;
   CommonKnobs common;
 
   KnobFields getFields() {
-    return common.with({{"m", &m},
-                        {"n", &n},
-                        {"stages", &stages},
-                        {"ahead", &ahead},
-                        {"lead", &lead}});
+    return common.with(
+        {{"m", &m}, {"n", &n}, {"stages", &stages}, {"ahead", &ahead}});
   }
 
   /// The warpgroups that multiply, each for its own columns.

@@ -17,7 +17,6 @@ using Knobs = SwappedKnobs;
 
 /// A single row is left to `skinny`, which also computes the norm before it.
 constexpr int64_t kLeastRows = 2;
-constexpr int64_t kMaxLead = 1024;
 
 /// The bytes of stages that each of `blocks` on a multiprocessor may have. The
 /// rest is for barriers, and for a norm that runs between two products.
@@ -46,29 +45,35 @@ SmallVector<int64_t> getHeights(const Problem &problem) {
       [&](int64_t m) { return mayBeFew(problem.m, m); });
 }
 
-/// A long sum may also send for weights further ahead, or start the next kernel
-/// at once.
+/// A long sum may also send for weights further ahead.
 void addVariants(const Problem &problem, const Knobs &knobs,
                  SmallVectorImpl<Knobs> &space) {
   constexpr int64_t kBytesAhead = 64 << 10;
   space.push_back(knobs);
-  if (!problem.b.isWeight() ||
-      knobs.getTiling(problem).getNumSteps().getConstant() <= 2 * knobs.stages)
-    return;
-  space.emplace_back(knobs).ahead = kBytesAhead / (knobs.n * kStepBytes);
-  space.emplace_back(knobs).lead = kMaxLead;
+  if (problem.b.isWeight() &&
+      knobs.getTiling(problem).getNumSteps().getConstant() > 2 * knobs.stages)
+    space.emplace_back(knobs).ahead = kBytesAhead / (knobs.n * kStepBytes);
 }
 
-/// The nanoseconds for which weights come from memory while the kernel before
-/// ends.
-Expr getOverlap(const Problem &problem, const Knobs &knobs,
-                const CostConstants &c) {
+/// The nanoseconds, perhaps negative, that weights from memory add to a kernel
+/// among others.
+Expr getStreamingTime(const Problem &problem, const Knobs &knobs,
+                      const CostConstants &c) {
   if (problem.ends || !problem.b.isWeight() ||
-      !problem.op->getParentOp()->hasAttr(task::kColdWeightsAttr) ||
-      getBlocksPerProcessor(knobs, *task::getArchitecture(problem.op)) < 2)
+      !problem.op->getParentOp()->hasAttr(task::kColdWeightsAttr))
     return 0;
-  Expr bytes = problem.n * problem.k * problem.elementBytes;
-  return min(bytes * c.memoryMegabyte / (4 * kMegabyte), c.swappedOverlap);
+  Expr megabytes = problem.n * problem.k * problem.elementBytes / kMegabyte;
+  Expr time =
+      megabytes * ((knobs.common.parts > 2 ? c.swappedLargeCluster : 0) -
+                   c.swappedStreaming);
+  if (getBlocksPerProcessor(knobs, *task::getArchitecture(problem.op)) == 1)
+    return time;
+  // Such blocks overlap the kernels before and after. But they go wherever
+  // there is room first, so unless they fill the GPU, some crowd together.
+  Expr isFull = min(
+      knobs.getTiling(problem).getNumTiles() * 2 / (Expr::processors() * 3), 1);
+  return time + megabytes * (1 - isFull) * c.swappedCrowding -
+         min(megabytes * c.memoryMegabyte, c.swappedOverlap);
 }
 
 class SwappedTemplate : public MatmulTemplate<Knobs> {
@@ -83,7 +88,7 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
         for (int64_t blocks : {2, 1}) {
           knobs.stages =
               getUsableBytes(architecture, blocks) / knobs.getStageBytes();
-          if (knobs.stages >= 3 && (blocks == 2 || m > 32))
+          if (knobs.stages >= 3 && knobs.stages <= 32)
             addVariants(problem, knobs, space);
         }
       }
@@ -103,7 +108,6 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
     if (knobs.m < 8 || knobs.m > kMaxSwappedRows || knobs.m % 8 != 0 ||
         !llvm::is_contained({64, 128, 192, 256}, knobs.n) || knobs.stages < 2 ||
         knobs.stages > 32 || knobs.ahead < 0 || knobs.ahead > 64 ||
-        knobs.lead < 0 || knobs.lead > kMaxLead ||
         (!problem.ends && problem.m.getConstant().value_or(1) > knobs.m))
       return false;
     Tiling tiling = knobs.getTiling(problem);
@@ -131,20 +135,22 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
         max(knobs.m * c.wgmmaProducts, (64 + knobs.m) * c.wgmmaRead);
     Expr copies = knobs.m * TmaLoader::getLineCost(problem, {problem.a}, c) +
                   knobs.n * TmaLoader::getLineCost(problem, {problem.b}, c);
-    Expr step = max(products / 1000, c.swappedLatency / knobs.stages) +
+    Expr step = max(max(products, knobs.n * c.swappedLine) / 1000,
+                    c.swappedLatency / knobs.stages) +
                 copies / 1000 + c.swappedStep;
     Expr epilogue = getEpilogueCycles(
         problem, tiling.getRows() * knobs.n / tiling.cluster, c);
     Expr tile =
-        tiling.getNumSteps() * step + c.swappedTile +
+        tiling.getNumSteps() * step + c.swappedTile + knobs.m * c.swappedRow +
         (knobs.m * knobs.n * c.wgmmaHandOver + epilogue * c.swappedEpilogue) /
             1000;
     Expr time =
         getTotalTime(tiling, tiling.getNumWaves() * tile + c.swappedStart, c) +
-        TmaLoader::getPackingTime(problem, {problem.a}, c) -
-        getOverlap(problem, knobs, c);
-    // Only a measurement can tell what these gain.
-    return knobs.ahead || knobs.lead ? time * 33 / 32 : time;
+        TmaLoader::getPackingTime(problem, {problem.a}, c) +
+        getStreamingTime(problem, knobs, c) -
+        (problem.norm ? c.swappedNorm : 0);
+    // Only a measurement can tell what this gains.
+    return knobs.ahead ? time * 33 / 32 : time;
   }
 
   void build(const Problem &problem, const Knobs &knobs) const override {
