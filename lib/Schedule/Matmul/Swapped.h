@@ -7,7 +7,7 @@
 // Such a product takes as long as reading B, if the memory never rests. It
 // would rest between two kernels, while one adds up its sums and the other
 // waits for them. So a block may leave room for one of the next kernel, and
-// lets that start as it sends for its own last step. The first steps of the
+// lets that start as it sends for its own last steps. The first steps of the
 // next B then follow without a gap.
 //
 //===----------------------------------------------------------------------===//

@@ -33,6 +33,10 @@ int64_t getBlocksPerProcessor(const Knobs &knobs,
              : 1;
 }
 
+bool leavesRoom(const Problem &problem, const Knobs &knobs) {
+  return getBlocksPerProcessor(knobs, *task::getArchitecture(problem.op)) > 1;
+}
+
 /// The heights of tiles.
 SmallVector<int64_t> getHeights(const Problem &problem) {
   if (problem.ends)
@@ -63,10 +67,10 @@ Expr getStreamingTime(const Problem &problem, const Knobs &knobs,
       !problem.op->getParentOp()->hasAttr(task::kColdWeightsAttr))
     return 0;
   Expr megabytes = problem.n * problem.k * problem.elementBytes / kMegabyte;
-  Expr time =
-      megabytes * ((knobs.common.parts > 2 ? c.swappedLargeCluster : 0) -
-                   c.swappedStreaming);
-  if (getBlocksPerProcessor(knobs, *task::getArchitecture(problem.op)) == 1)
+  Expr time = megabytes * (std::max<int64_t>(knobs.common.parts - 2, 0) *
+                               c.swappedLargeCluster -
+                           c.swappedStreaming);
+  if (!leavesRoom(problem, knobs))
     return time;
   // Such blocks overlap the kernels before and after. But they go wherever
   // there is room first, so unless they fill the GPU, some crowd together.
@@ -144,11 +148,14 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
         tiling.getNumSteps() * step + c.swappedTile + knobs.m * c.swappedRow +
         (knobs.m * knobs.n * c.wgmmaHandOver + epilogue * c.swappedEpilogue) /
             1000;
-    Expr time =
-        getTotalTime(tiling, tiling.getNumWaves() * tile + c.swappedStart, c) +
-        TmaLoader::getPackingTime(problem, {problem.a}, c) +
-        getStreamingTime(problem, knobs, c) -
-        (problem.norm ? c.swappedNorm : 0);
+    // Where two blocks fit a multiprocessor, all clusters find room at once.
+    Expr waves = leavesRoom(problem, knobs)
+                     ? ceilDiv(tiling.getLikelyTiles(), Expr::processors())
+                     : tiling.getNumWaves();
+    Expr time = getTotalTime(tiling, waves * tile + c.swappedStart, c) +
+                TmaLoader::getPackingTime(problem, {problem.a}, c) +
+                getStreamingTime(problem, knobs, c) -
+                (problem.norm ? c.swappedNorm : 0);
     // Only a measurement can tell what this gains.
     return knobs.ahead ? time * 33 / 32 : time;
   }
