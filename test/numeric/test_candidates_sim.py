@@ -31,11 +31,11 @@ def linear_layer(k):
     return Problem(f"linear {k}", g, [with_weights(g, F16, g.dim("m", 264), 488, k)])
 
 
-def decoding(before, dtype, rows, width, target="sm_90a"):
+def decoding(before, dtype, rows, width, target="sm_90a", **options):
     """The rows go through shared memory, and the weights are loaded early."""
     g = DecodingGraph()
     x = getattr(g, before)(g.input(dtype, (rows, width)))
-    return Problem(before, g, [g.linear(x, 73)], target)
+    return Problem(before, g, [g.linear(x, 73)], target, **options)
 
 
 class Products(CoverTest):
@@ -77,10 +77,9 @@ class Products(CoverTest):
 
     def test_swapped(self):
         problems = [
-            self.product(HALF, (5, 200, 72), "nt"),
-            self.product((BF16, "mma"), (13, 129, 1096), "nt", "epilogue", "m"),
+            self.product((BF16, "mma"), (13, 129, 136), "nt", "epilogue", "k", parallel_k=2),
             self.product(HALF, (70, 264, 200), "nn", "both", batch=(2,), parallel_k=2),
-            decoding("llama_norm", BF16, 19, 2056),
+            decoding("llama_norm", BF16, 7, 1032, parallel_k="disabled"),
         ]
         self.check_cover("swapped", problems)
 

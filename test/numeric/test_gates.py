@@ -1,7 +1,18 @@
 """On a GPU, the gate between the two halves of a product's columns is that product's epilogue."""
 
+import re
+
 import numpy as np
 from harness import BF16, F16, GPU_DEVICES, I32, NumericTest, for_each
+
+# The rows, the width and the schedule.
+SCHEDULES = {
+    "plain": (5, 9, "plain, lanes = 1, threads = 256"),
+    "skinny": (3, 37, "skinny, m=3, k_threads=32, n_threads=4, unroll=1, columns=3, parts=1"),
+    "swapped": (13, 100, "swapped, m=16, n=64, stages=3, parts=1"),
+    "cluster": (40, 37, "swapped, m=40, n=128, stages=6, parts=2, cluster_sum=1"),
+    "wgmma": (300, 136, "wgmma, m=128, n=128, stages=4, cluster=2, ring=2, finishers=3, parts=1"),
+}
 
 
 def gate(g, y):
@@ -19,28 +30,36 @@ def gated_layer(g, dtype, rows, depth, width):
 class Gates(NumericTest):
     devices = GPU_DEVICES
 
-    @for_each(
-        {"schedule": "skinny", "rows": 3, "width": 37, "parts": 1},
-        {"schedule": "swapped", "rows": 13, "width": 100, "parts": 1},
-        {"schedule": "swapped", "rows": 40, "width": 37, "parts": 2},
-        {"schedule": "wgmma", "rows": 300, "width": 136, "parts": 1},
-    )
-    def test_one_kernel(self, schedule, rows, width, parts):
+    def check_schedule(self, g, y, schedule, options=""):
+        """Puts `schedule` in the place of the one that the product would get."""
         self.use_target("sm_90a")
+        path = self.write_model(g, [y])
+        pipeline = f"--hidet-task-pipeline=target=sm_90a {options}"
+        tasks, count = re.subn(
+            r"(@matmul.*#htask\.schedule<)[^>]*",
+            rf"\g<1>{schedule}",
+            self.call(self.tool("hidet-opt"), path, pipeline),
+        )
+        self.assertEqual(count, 1)
+        path.write_text(tasks)
+        self.assertEqual(self.check(g, [y], model=path).report["kernels"], 1)
+
+    @for_each(template=SCHEDULES)
+    def test_one_kernel(self, template):
+        rows, width, schedule = SCHEDULES[template]
         g = self.graph()
-        y = gated_layer(g, BF16, rows, 136, width)
-        run = self.check(g, [y], "--space=1", f"--schedule={schedule}", f"--parallel-k={parts}")
-        self.assertEqual(run.report["kernels"], 1)
+        self.check_schedule(g, gated_layer(g, BF16, rows, 136, width), schedule)
+
+    def test_swapped_keeps_sums_of_f32(self):
+        g = self.graph()
+        y = g.matmul(g.input(F16, (13, 136)), g.parameter(F16, (72, 136)), transpose_b=True)
+        self.check_schedule(g, y, SCHEDULES["swapped"][2], "fp16-reduction")
 
     @for_each(parts=[1, 3])
     def test_without_clusters(self, parts):
         self.use_target("sm_80")
         g = self.graph()
         self.check(g, [gated_layer(g, F16, 40, 136, 37)], f"--parallel-k={parts}")
-
-    def test_the_plain_schedule(self):
-        g = self.graph()
-        self.check(g, [gated_layer(g, F16, 5, 24, 9)], "--space=1", "--schedule=plain")
 
     @for_each(transposed=[False, True])
     def test_experts(self, transposed):

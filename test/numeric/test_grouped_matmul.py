@@ -59,9 +59,17 @@ class GroupedMatmul(NumericTest):
 class GroupedSchedules(NumericTest):
     devices = GPU_DEVICES
 
-    @for_each(schedule=["mma_sync", "cluster=2", "m=64", "swapped"])
+    @for_each(schedule=["mma_sync", "cluster=2", "m=64"])
     def test_schedule(self, schedule):
         g = self.graph()
         a, b = g.input(F16, (sum(SIZES), 136)), g.parameter(F16, (8, 72, 136))
         y = g.grouped_matmul(a, b, ends_of(g, SIZES), True)
         self.check(g, [g.relu(y)], "--space=2", f"--schedule={schedule}")
+
+    def test_few_rows_in_each_group(self):
+        self.use_target("sm_90a")
+        g, sizes = self.graph(), [0, 3, 0, 35, 1, 17, 0]
+        a, b = g.input(F16, (sum(sizes), 136)), g.parameter(F16, (7, 72, 136))
+        y = g.grouped_matmul(a, b, ends_of(g, sizes), True)
+        run = self.check(g, [y], "--space=2", "--schedule=swapped m=16")
+        self.assertIn("swapped", run.report["steps"][-1]["schedule"])

@@ -1,6 +1,7 @@
 //===- Swapped.cpp - Matmul with the weights as the tall operand ----------===//
 
 #include "Schedule/Matmul/Swapped.h"
+#include "Graph/IR/KnownAttrs.h"
 #include "Schedule/Matmul/Output.h"
 #include "Task/IR/KnownAttrs.h"
 
@@ -176,5 +177,7 @@ void Kernel::consume(const Expr &thread) {
 void schedule::buildSwappedKernel(const Problem &problem,
                                   const SwappedKnobs &knobs,
                                   int64_t blocksPerProcessor) {
+  // Sums of f16 would gain nothing here, and cannot be waited for at each step.
+  problem.op->removeAttr(graph::kF16SumsAttrName);
   Kernel(problem, knobs, blocksPerProcessor).build();
 }
