@@ -13,7 +13,7 @@ from collections.abc import Callable
 import hidet_mlir as hm
 import torch
 from contenders import Peer
-from hidet_mlir import ops
+from hidet_mlir.tensor import apply
 from rounds import time_in_turns
 from workloads import ROUNDING, normal
 
@@ -27,7 +27,7 @@ def compile_layers(page: int) -> hm.CompiledGraph:
     lists = [hm.symbol(["sequences", 6], "int32"), hm.symbol(["listed"], "int32")]
     pools = [hm.symbol(["pool", GROUPS, page, DEPTH], "bfloat16") for _ in range(2 * LAYERS)]
     pairs = zip(pools[::2], pools[1::2], strict=True)
-    outputs = [ops.apply("PagedAttention", q, k, v, *pair, *lists, causal=1) for pair in pairs]
+    outputs = [apply("PagedAttention", q, k, v, *pair, *lists, causal=1) for pair in pairs]
     return hm.trace_from(outputs, [q, k, v, *lists, *pools]).build("cuda")
 
 

@@ -485,7 +485,51 @@ Expr Expr::simplifyWithin(ArrayRef<Expr> extents) const {
   });
 }
 
+static std::optional<int64_t> compute(const Expr &expr,
+                                      const Bindings &bindings);
+
+static std::optional<int64_t> compute(const Atom &atom,
+                                      const Bindings &bindings) {
+  if (atom.kind == Kind::Processors)
+    return bindings.processors;
+  if (atom.isLeaf()) {
+    auto found = bindings.symbols.find(atom.name);
+    if (atom.kind != Kind::Symbol || found == bindings.symbols.end())
+      return std::nullopt;
+    return found->second;
+  }
+  std::optional<int64_t> lhs = compute(atom.lhs, bindings),
+                         rhs = compute(atom.rhs, bindings);
+  if (!lhs || !rhs)
+    return std::nullopt;
+  if (atom.kind == Kind::FloorDiv)
+    return *rhs ? llvm::divideFloorSigned(*lhs, *rhs) : 0;
+  return atom.kind == Kind::Min ? std::min(*lhs, *rhs) : std::max(*lhs, *rhs);
+}
+
+/// In plain integers. Gives nothing at an unbound leaf or an overflow, although
+/// the whole may have a value all the same.
+static std::optional<int64_t> compute(const Expr &expr,
+                                      const Bindings &bindings) {
+  int64_t total = 0;
+  for (const Term &term : expr.getTerms()) {
+    int64_t value = term.coefficient;
+    for (const Factor &atom : term.factors) {
+      std::optional<int64_t> factor = compute(*atom, bindings);
+      if (!factor || llvm::MulOverflow(value, *factor, value) ||
+          value == INT64_MIN)
+        return std::nullopt;
+    }
+    if (llvm::AddOverflow(total, value, total) || total == INT64_MIN)
+      return std::nullopt;
+  }
+  return total;
+}
+
 std::optional<int64_t> Expr::evaluate(const Bindings &bindings) const {
+  // Each new shape of a model evaluates thousands of expressions.
+  if (std::optional<int64_t> value = compute(*this, bindings))
+    return value;
   return substitute([&](const Atom &leaf) -> std::optional<Expr> {
            if (leaf.kind == Kind::Processors)
              return bindings.processors;

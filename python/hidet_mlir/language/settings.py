@@ -62,9 +62,9 @@ def read_defaults(config: Any, applied: Container[str] = ()) -> dict[str, Any]:
         name: x for name, x in config.to_dict().items() if x is not None and name not in applied
     }
     if others := [name for name, x in _NOT_APPLIED.items() if given.get(name, x) != x]:
-        names = ", ".join(others)
+        listed = ", ".join(others)
         warnings.warn(
-            f"these generation settings of the model are not applied: {names}", stacklevel=4
+            f"these generation settings of the model are not applied: {listed}", stacklevel=4
         )
     names = ["max_new_tokens", "repetition_penalty"]
     defaults = {"stop_tokens": given.get("eos_token_id", []), "stop": given.get("stop_strings", [])}
@@ -88,8 +88,9 @@ def complete(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[st
     chosen = {**defaults, **{name: x for name, x in options.items() if x is not None}}
     for name, value in chosen.items():
         kind = _TYPES[name]
-        if not isinstance(value, kind) or (kind is numbers.Real and not math.isfinite(value)):
-            raise Error(f"{name} must be {_DESCRIPTIONS[kind]}, not {value!r}")
+        is_infinite = isinstance(value, float) and not math.isfinite(value)
+        if is_infinite or not isinstance(value, kind):
+            raise Error(f"{name} must be {_DESCRIPTIONS.get(kind, 'a list')}, not {value!r}")
     tokens = _listed("stop_tokens", chosen.get("stop_tokens", ()), numbers.Integral, "a token")
     texts = _listed("stop", chosen.get("stop", ()), str, "a text that is not empty")
     if options.get("max_new_tokens") is None and "max_new_tokens" in chosen:
