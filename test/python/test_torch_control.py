@@ -78,6 +78,15 @@ class Branches(ControlCase):
         for freezes in False, True:
             self.check(function, *calls, forms=[False], freeze_weights=freezes)
 
+    def test_with_operands_that_overlap(self):
+        def function(flag, x, y):
+            return torch.cond(flag, lambda: x * 2, lambda: y + 1)
+
+        rows, compiled = whole(4, 3), compile_strictly(function)
+        for flag in map(integer, (True, False)):
+            inputs = flag, rows[:3], rows[1:]
+            self.assert_same(compiled(*inputs), rows[:3] * 2 if flag else rows[1:] + 1)
+
     def test_of_different_sizes(self):
         def function(x):
             y = torch.cond(x.sum() > 0, lambda: x[:2] * 2, lambda: x + 1)

@@ -1,6 +1,7 @@
 """From Dynamo's graph to a function. PyTorch decomposes it, and mostly makes it functional."""
 
 import contextlib
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -162,8 +163,9 @@ class Compiler:
             TracingContext.get().fake_mode.shape_env.pending_fresh_unbacked_symbols.clear()
             return None
         except RuntimeError as error:
-            # PyTorch has no type for this refusal.
-            if self._is_plain and "functionaliz" in str(error):
+            # PyTorch has no type for these refusals. The second is also that of a branch whose
+            # operands share memory, even if it only reads them.
+            if self._is_plain and re.search("functionaliz|might be aliasing", str(error)):
                 return None
             raise
         if not trace:
