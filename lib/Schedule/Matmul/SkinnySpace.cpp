@@ -231,6 +231,12 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
     if (knobs.m > 1 && problem.elementBytes == 2 && layout.storedBytes == 2 &&
         problem.op->getParentOp()->hasAttr(kColdWeightsAttr))
       time = time * (1000 + knobs.m * c.skinnyColdRow) / 1000;
+    // Small blocks end unevenly, which shows in a long kernel.
+    constexpr int64_t kLongBytes = 64 << 20;
+    Expr bytes = problem.n * problem.k * layout.storedBytes;
+    if (knobs.m == 1 && threads > kBusyThreads && problem.b.isWeight() &&
+        layout.storedBytes == 2 && bytes.getConstant() > kLongBytes)
+      time = time - bytes * c.skinnyLargeBlock / kMegabyte;
     return time;
   }
 
