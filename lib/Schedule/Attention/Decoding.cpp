@@ -27,6 +27,9 @@ using namespace mlir;
 
 /// The rows of a tile.
 constexpr int64_t kRows = 16;
+/// Of a multiprocessor. Smaller rings leave the memory idle, and larger ones
+/// keep the neighbouring kernels from starting early.
+constexpr int64_t kRingBytes = 128 << 10;
 
 static int64_t getKeyBytes(const Problem &problem) {
   return (problem.paddedDepth + problem.paddedWidth) * problem.elementBytes;
@@ -386,7 +389,8 @@ void Kernel::build() {
       b, owner, b.equal(group + firstRow, 0),
       [&](const Expr &number) { return read(number).tiles; },
       [&](const Piece &piece) { attend(read(piece.sequence), piece); });
-  shares->mergePieces();
+  // Later kernels that start too early would spread smaller blocks unevenly.
+  shares->mergePieces(/*runsAhead=*/knobs.getRingBytes(problem) >= kRingBytes);
 }
 
 static bool fits(const Problem &problem, const Knobs &knobs,
@@ -443,9 +447,6 @@ static Expr estimateShares(const Problem &problem, const Knobs &knobs,
                            const Expr &memory) {
   // The kernel before hides some of the dividing if it has only one row.
   constexpr int64_t kMerging = 1600, kDividing = 2000, kFurtherBlock = 400;
-  // Smaller rings leave the memory idle, and larger ones keep the neighbouring
-  // kernels from starting early.
-  constexpr int64_t kRingBytes = 128 << 10;
   int64_t misfit = knobs.resident * knobs.getRingBytes(problem) - kRingBytes;
   return memory + kMerging + kDividing * hasSeveral(problem) +
          std::abs(misfit) / 64 + (knobs.resident - 1) * kFurtherBlock;

@@ -95,13 +95,14 @@ void Shares::store(KernelBuilder &b, const Expr &share, const Piece &piece,
 }
 
 /// A block takes one head of the sequence that one share has left unfinished.
-void Shares::mergePieces() const {
+void Shares::mergePieces(bool runsAhead) const {
   /// The pieces that a thread loads at once.
   constexpr int64_t kBatch = 8;
   Exprs shape = {count, problem.dims.heads};
   KernelBuilder b(problem.op, {product(shape), problem.width});
   Exprs at = b.let(delinearize(b.getBlock(), shape));
   Expr share = at[0], head = at[1], column = b.getThread();
+  AwaitEarlierKernelsOp::create(b, runsAhead);
   Scalars entry = unpack(b, b.load(unfinished, {share, Expr::lane()}, 2));
   Expr number = toIndex(b, entry[0]);
   Expr later = b.let(min(toIndex(b, entry[1]), count - 1 - share));

@@ -45,7 +45,7 @@ public:
              const Expr &head, const Expr &column,
              const Partial &partial) const;
   /// Builds the kernel that merges those into the output.
-  void mergePieces() const;
+  void mergePieces(bool runsAhead) const;
 
 private:
   const Problem &problem;
