@@ -131,7 +131,9 @@ def call_overloads(x, n):
 
 
 def get_family(op):
-    return getattr(RULES[op], "func", RULES[op]).__module__.rpartition(".")[2]
+    """The tracer of language models adds rules of its own, and those are one family."""
+    module = getattr(RULES[op], "func", RULES[op]).__module__
+    return "language" if ".language." in module else module.rpartition(".")[2]
 
 
 def trace(function, tensors):
@@ -250,8 +252,8 @@ class Ops(TorchCase):
 
 
 # test_torch_backend.py has the samples of attention, test_torch_common.py those of random numbers,
-# test_torch_products.py those of grouped products, test_torch_eager.py those of resampling, and
-# test_torch_control.py the others.
-_ELSEWHERE = {"attention", "control", "masks", "products", "resampling", "sampling"}
+# test_torch_products.py those of grouped products, test_torch_eager.py those of resampling,
+# test_language_architectures.py those of language models, and test_torch_control.py the others.
+_ELSEWHERE = {"attention", "control", "language", "masks", "products", "resampling", "sampling"}
 for _family in {get_family(op) for op in RULES} - _ELSEWHERE:
     setattr(Ops, f"test_{_family}", lambda self, family=_family: self.check_family(family))
