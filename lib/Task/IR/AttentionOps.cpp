@@ -120,10 +120,34 @@ Expr AttentionOp::getReadsPerElement() {
   return dims.keys * (dims.depth * 4 + 1);
 }
 
+using Scalars = SmallVector<Scalar, 2>;
+using LoopStep = function_ref<Scalars(const Expr &turn, const Scalars &)>;
+
+static Scalars buildLoop(ImplicitLocOpBuilder &b, IndexScope &scope,
+                         const Expr &count, const Scalars &initial,
+                         LoopStep step) {
+  auto wrap = [&](ValueRange values) {
+    return llvm::map_to_vector<2>(
+        values, [&](Value value) { return Scalar(b, value, value.getType()); });
+  };
+  auto unwrap = [](const Scalars &scalars) {
+    return llvm::map_to_vector(scalars, std::mem_fn(&Scalar::getValue));
+  };
+  auto buildBody = [&](OpBuilder &, Location, Value counter,
+                       ValueRange carried) {
+    Scalars next = step(scope.getExpr(counter), wrap(carried));
+    scf::YieldOp::create(b, unwrap(next));
+  };
+  Value begin = scope.materialize(b, b.getLoc(), 0);
+  Value end = scope.materialize(b, b.getLoc(), count);
+  Value one = scope.materialize(b, b.getLoc(), 1);
+  return wrap(scf::ForOp::create(b, begin, end, one, unwrap(initial), buildBody)
+                  .getResults());
+}
+
 /// Finds the greatest score in one pass over the keys, and sums in a second.
 Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
                                 FloatType accumulator) {
-  using Scalars = SmallVector<Scalar, 2>;
   Location loc = b.getLoc();
   Type element = getOutput().getType().getElementType();
   Type wide = element.isF64() ? element : accumulator;
@@ -168,26 +192,8 @@ Value AttentionOp::buildElement(ImplicitLocOpBuilder &b, ValueRange index,
     scf::YieldOp::create(b, load(added, {at[0], group, row, k}).getValue());
     return Scalar(b, branch.getResult(0), wide);
   };
-  auto wrap = [&](ValueRange values) {
-    return llvm::map_to_vector<2>(
-        values, [&](Value value) { return Scalar(b, value, wide); });
-  };
-  auto unwrap = [](const Scalars &scalars) {
-    return llvm::map_to_vector(scalars, std::mem_fn(&Scalar::getValue));
-  };
-  auto loop = [&](const Expr &count, const Scalars &initial,
-                  function_ref<Scalars(const Expr &, const Scalars &)> step) {
-    auto buildBody = [&](OpBuilder &, Location, Value counter,
-                         ValueRange carried) {
-      Scalars next = step(scope.getExpr(counter), wrap(carried));
-      scf::YieldOp::create(b, unwrap(next));
-    };
-    Value begin = scope.materialize(b, loc, 0);
-    Value end = scope.materialize(b, loc, count);
-    Value one = scope.materialize(b, loc, 1);
-    return wrap(
-        scf::ForOp::create(b, begin, end, one, unwrap(initial), buildBody)
-            .getResults());
+  auto loop = [&](const Expr &count, const Scalars &initial, LoopStep step) {
+    return buildLoop(b, scope, count, initial, step);
   };
 
   Scalar zero(b, arith::ConstantOp::create(b, b.getZeroAttr(wide)), wide);
