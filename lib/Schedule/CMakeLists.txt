@@ -12,6 +12,7 @@ hidet_add_library(HidetSchedule USES_MLIR
   Attention/Shares.cpp
   Attention/Softmax.cpp
   Attention/Specialized.cpp
+  Attention/SpecializedSpace.cpp
   Attention/Stream.cpp
   Attention/TileCopy.cpp
   Batch.cpp
