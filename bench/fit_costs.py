@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ Array = NDArray[np.float64]
 TABLE = Path(__file__).resolve().parent.parent / "lib/Schedule/Matmul/Constants.def"
 ROW = re.compile(r"^COST_CONSTANT\((\w+), (\d+), (\d+)\)", re.MULTILINE)
 HELD = re.compile(r"^COST_CONSTANT\((\w+),.* // held$", re.MULTILINE)
+INNERMOST = re.compile(r"(?:max|min)?\([^()]*\)")
 PASSES = "convert-graph-to-task fuse-norms convert-task-to-plan find-weights mark-weights".split()
 FOLDS, ITERATIONS = 5, 12
 # What counts is the order of one product's schedules. Its time itself counts this much beside that.
@@ -44,11 +46,17 @@ class Product:
 
 
 def compile_formulas(formulas: Sequence[str]) -> CodeType:
-    """Only terms with constants are left to divide, and those need no rounding."""
+    """Code that sets `costs`. Formulas repeat most of their terms, and it computes each once."""
+    # Only terms with constants are left to divide, and those need no rounding.
     text = ", ".join(formulas).replace("floordiv", "/")
     if not re.fullmatch(r"[\w\s+*/(),-]*", text):
         raise ValueError("a cost is more than arithmetic")
-    return compile(f"[{text}]", "<costs>", "eval")
+    names: dict[str, str] = {}
+    found = 1
+    while found:
+        text, found = INNERMOST.subn(lambda x: names.setdefault(x[0], f"_{len(names)}"), text)
+    lines = [f"{name} = {term}" for term, name in names.items()]
+    return compile("\n".join([*lines, f"costs = [{text}]"]), "<costs>", "exec")
 
 
 def read_products(path: Path, hidet_opt: str) -> tuple[list[Product], str]:
@@ -78,8 +86,10 @@ def read_products(path: Path, hidet_opt: str) -> tuple[list[Product], str]:
 
 def evaluate(formulas: CodeType, names: Sequence[str], values: Array) -> Array:
     """`values` has a column for each set of constants, and so has the result."""
-    scope = {"__builtins__": {}, "max": np.maximum, "min": np.minimum}
-    costs = eval(formulas, scope | dict(zip(names, values, strict=True)))
+    scope: dict[str, Any] = {"__builtins__": {}, "max": np.maximum, "min": np.minimum}
+    scope |= dict(zip(names, values, strict=True))
+    exec(formulas, scope)
+    costs = scope["costs"]
     return np.array([np.broadcast_to(cost, values.shape[1]) for cost in costs], dtype=float)
 
 
