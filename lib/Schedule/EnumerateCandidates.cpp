@@ -3,13 +3,11 @@
 #include "HidetDialect/Schedule/Passes.h"
 #include "HidetDialect/Support/Options.h"
 #include "Schedule/Batch.h"
-#include "Schedule/Matmul/Swapped.h"
 #include "Schedule/Plain.h"
 #include "Schedule/Remarks.h"
 #include "Schedule/Selection.h"
 #include "Schedule/Variants.h"
 #include "Support/Cancellable.h"
-#include "Support/FewRows.h"
 #include "Task/IR/ModuleLayout.h"
 #include "Task/Transforms/Callees.h"
 #include "Task/Transforms/EarlyLoads.h"
@@ -143,9 +141,8 @@ Choice EnumerateCandidatesPass::choose(TaskOp task,
   SmallVector<std::string> dims = getSymbols(task);
   std::vector<Proposal> proposals;
   if (!reference)
-    proposals =
-        select(propose(task, search), space, dims, architecture,
-               isa<MatmulOp>(task.getAnchor()) ? kMaxSwappedRows : kFewRows);
+    proposals = select(propose(task, search), space, dims, architecture,
+                       isa<MatmulOp>(task.getAnchor()));
 
   // The trusted candidate judges the others when they are measured, and takes
   // the sizes that their guards refuse. On the CPU there are no guards.

@@ -1,6 +1,7 @@
 //===- Selection.cpp - Which proposals become candidates ------------------===//
 
 #include "Schedule/Selection.h"
+#include "Schedule/Matmul/Swapped.h"
 #include "Support/FewRows.h"
 
 #include <set>
@@ -112,9 +113,10 @@ struct Policy {
 };
 } // namespace
 
-static Policy getPolicy(unsigned space, bool isSymbolic) {
+/// Products take most of a model's time, so smaller gains are worth a kernel.
+static Policy getPolicy(unsigned space, bool isSymbolic, bool isProduct) {
   if (space == 0)
-    return {1, 1, 1.15};
+    return {1, 1, isProduct ? 1.03 : 1.15};
   if (space == 1)
     return {isSymbolic ? 3U : 6U, 2, 0};
   return {isSymbolic ? 16U : 48U, 4, 0};
@@ -124,24 +126,16 @@ std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
                                        unsigned space,
                                        ArrayRef<std::string> symbols,
                                        const Architecture &architecture,
-                                       int64_t fewRows) {
-  Policy policy = getPolicy(space, !symbols.empty());
+                                       bool isProduct) {
+  Policy policy = getPolicy(space, !symbols.empty(), isProduct);
   std::set<size_t> kept;
   SmallVector<Bindings> samples = getSamples(symbols, architecture);
-  size_t firstFew = samples.size(), endFew = firstFew;
   if (!symbols.empty()) {
-    addFewRows(proposals, symbols.front(), fewRows, samples);
-    endFew = samples.size();
+    addFewRows(proposals, symbols.front(),
+               isProduct ? kMaxSwappedRows : kFewRows, samples);
     addSingleSequence(symbols.front(), samples);
   }
-  for (auto [number, sample] : llvm::enumerate(samples)) {
-    // With few rows, most of a product's cost is the same for all its
-    // schedules.
-    constexpr double kNearTie = 1.03;
-    bool isFew =
-        fewRows > kFewRows && number + 1 >= firstFew && number < endFew;
-    double goodEnough =
-        isFew ? std::min(policy.goodEnough, kNearTie) : policy.goodEnough;
+  for (const Bindings &sample : samples) {
     SmallVector<std::pair<double, size_t>> ranking;
     for (auto [position, proposal] : llvm::enumerate(proposals))
       if (llvm::all_of(proposal.guards, [&](const Guard &guard) {
@@ -152,7 +146,7 @@ std::vector<Proposal> schedule::select(std::vector<Proposal> proposals,
     llvm::sort(ranking);
     if (ranking.empty() || llvm::any_of(ranking, [&](const auto &entry) {
           return kept.contains(entry.second) &&
-                 entry.first <= ranking.front().first * goodEnough;
+                 entry.first <= ranking.front().first * policy.goodEnough;
         }))
       continue;
     for (auto [cost, position] : ArrayRef(ranking).take_front(policy.count))

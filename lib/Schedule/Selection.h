@@ -13,11 +13,11 @@ llvm::SmallVector<std::string> getSymbols(task::TaskOp task);
 
 /// Keeps, in their order, the proposals that are worth compiling in a space.
 /// With symbols, they are judged at a few sizes from small to large, and the
-/// first symbol is taken for the batch. Those that serve only a batch of at
-/// most `fewRows` are judged at their own bound.
+/// first symbol is taken for the batch. Those that serve only a small batch
+/// are judged at their own bound.
 std::vector<Proposal> select(std::vector<Proposal> proposals, unsigned space,
                              llvm::ArrayRef<std::string> symbols,
-                             const Architecture &architecture, int64_t fewRows);
+                             const Architecture &architecture, bool isProduct);
 
 } // namespace hidet::schedule
 
