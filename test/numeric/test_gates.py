@@ -12,6 +12,11 @@ SCHEDULES = {
     "swapped": (13, 100, "swapped, m=16, n=64, stages=3, parts=1"),
     "cluster": (40, 37, "swapped, m=40, n=128, stages=6, parts=2, cluster_sum=1"),
     "wgmma": (300, 136, "wgmma, m=128, n=128, stages=4, cluster=2, ring=2, finishers=3, parts=1"),
+    "wgmma_odd_chunks": (
+        300,
+        248,
+        "wgmma, m=128, n=224, stages=4, cluster=2, ring=6, finishers=3, parts=1",
+    ),
 }
 
 

@@ -73,7 +73,6 @@ static Expr getPartsTime(const Tiling &tiling, const CostConstants &c) {
 }
 
 static Expr getMovingTime(const Problem &problem, const CostConstants &c) {
-  constexpr int64_t kCachedBytes = 30 * kMegabyte;
   Expr bytes = getTaskBytes(problem.op), weights;
   if (bytes.getConstant().value_or(INT64_MAX) > kCachedBytes)
     return bytes * c.memoryMegabyte / kMegabyte;

@@ -12,6 +12,9 @@
 
 namespace hidet::schedule {
 
+/// A task that touches no more stays in the L2 cache.
+inline constexpr int64_t kCachedBytes = 30 * kMegabyte;
+
 /// The cycles in which a few warps take `elements` results through the epilogue
 /// to memory.
 Expr getEpilogueCycles(const Problem &problem, int64_t elements,

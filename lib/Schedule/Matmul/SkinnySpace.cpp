@@ -219,6 +219,9 @@ class SkinnyTemplate : public MatmulTemplate<SkinnyKnobs> {
                blocks * c.skinnyBlock;
       if (layout.getLanes() * problem.elementBytes < kVectorBytes)
         cycles = cycles + issue * c.skinnyShortVectors / 1000;
+      if (!problem.b.isKMajor && tiling.n * layout.storedBytes <= kSectorBytes)
+        cycles =
+            cycles + blocks * steps * tiling.depth * c.skinnyNarrowRow / 1000;
     }
     if (knobs.staged) {
       RowStage stage = layout.getStage();

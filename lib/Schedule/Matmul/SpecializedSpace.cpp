@@ -96,6 +96,10 @@ Expr getStepCycles(const Problem &problem, const Knobs &knobs,
   // With one idle stage, any late copy is waited for.
   if (idleStages == 1)
     step = step + c.wgmmaStepShallow;
+  // Each block of a pair waits for the other, and has no second consumer to
+  // fill the gap.
+  if (knobs.cluster > 1 && knobs.getConsumers() == 1)
+    step = step + c.wgmmaStepPaired;
   return step + copies +
          (knobs.readsRegisters(problem) ? c.wgmmaStepRegisters : c.wgmmaStep);
 }
@@ -123,7 +127,7 @@ class WgmmaTemplate : public MatmulTemplate<Knobs> {
     constexpr std::pair<int64_t, int64_t> kTiles[] = {
         {128, 256}, {128, 240}, {128, 80}, {128, 160}, {64, 192}, {256, 128},
         {128, 192}, {128, 128}, {128, 96}, {128, 64},  {64, 256}, {64, 128},
-        {64, 96},   {64, 64},   {64, 32},  {256, 64},  {128, 32}};
+        {64, 96},   {64, 64},   {64, 32},  {256, 64},  {128, 32}, {128, 224}};
     SmallVector<Knobs> space;
     for (auto [m, n] : kTiles) {
       for (int64_t split :

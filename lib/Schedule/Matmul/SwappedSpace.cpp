@@ -59,6 +59,21 @@ void addVariants(const Problem &problem, const Knobs &knobs,
     space.emplace_back(knobs).ahead = kBytesAhead / (knobs.n * kStepBytes);
 }
 
+/// The constants that depend on where B comes from.
+struct Rates {
+  Expr start, row, line, epilogue;
+};
+
+Rates getRates(const Problem &problem, const Knobs &knobs,
+               const CostConstants &c) {
+  if (problem.ends || problem.b.isWeight())
+    return {c.swappedStart, c.swappedRow, c.swappedLine, c.swappedEpilogue};
+  Expr isCrowded = min(
+      knobs.getTiling(problem).getNumTiles() * 2 / (Expr::processors() + 1), 1);
+  return {c.swappedWarmStart + isCrowded * c.swappedWarmCrowded,
+          c.swappedWarmRow, c.swappedWarmLine, c.swappedWarmEpilogue};
+}
+
 /// The nanoseconds, perhaps negative, that weights from memory add to a kernel
 /// among others.
 Expr getStreamingTime(const Problem &problem, const Knobs &knobs,
@@ -134,25 +149,26 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
   Expr getCost(const Problem &problem, const Knobs &knobs,
                const CostConstants &c) const override {
     Tiling tiling = knobs.getTiling(problem);
+    Rates rates = getRates(problem, knobs, c);
     Expr products =
         knobs.n / 64 *
         max(knobs.m * c.wgmmaProducts, (64 + knobs.m) * c.wgmmaRead);
     Expr copies = knobs.m * TmaLoader::getLineCost(problem, {problem.a}, c) +
                   knobs.n * TmaLoader::getLineCost(problem, {problem.b}, c);
-    Expr step = max(max(products, knobs.n * c.swappedLine) / 1000,
+    Expr step = max(max(products, knobs.n * rates.line) / 1000,
                     c.swappedLatency / knobs.stages) +
                 copies / 1000 + c.swappedStep;
     Expr epilogue = getEpilogueCycles(
         problem, tiling.getRows() * knobs.n / tiling.cluster, c);
     Expr tile =
-        tiling.getNumSteps() * step + c.swappedTile + knobs.m * c.swappedRow +
-        (knobs.m * knobs.n * c.wgmmaHandOver + epilogue * c.swappedEpilogue) /
+        tiling.getNumSteps() * step + c.swappedTile + knobs.m * rates.row +
+        (knobs.m * knobs.n * c.wgmmaHandOver + epilogue * rates.epilogue) /
             1000;
     // Where two blocks fit a multiprocessor, all clusters find room at once.
     Expr waves = leavesRoom(problem, knobs)
                      ? ceilDiv(tiling.getLikelyTiles(), Expr::processors())
                      : tiling.getNumWaves();
-    Expr time = getTotalTime(tiling, waves * tile + c.swappedStart, c) +
+    Expr time = getTotalTime(tiling, waves * tile + rates.start, c) +
                 TmaLoader::getPackingTime(problem, {problem.a}, c) +
                 getStreamingTime(problem, knobs, c) -
                 (problem.norm ? c.swappedNorm : 0);

@@ -1,6 +1,7 @@
 //===- TmaLoader.cpp - An operand's way into shared memory by TMA ---------===//
 
 #include "Schedule/Matmul/TmaLoader.h"
+#include "Schedule/Matmul/Cost.h"
 #include "Schedule/Plain.h"
 #include "Schedule/Strided.h"
 #include "Task/Transforms/Tf32Split.h"
@@ -216,8 +217,9 @@ Expr TmaLoader::getPackingTime(const Problem &problem, Source source,
   for (unsigned axis : getBatchAxes(operand))
     bytes = bytes * operand.getBatch()[axis];
   bool isAligned = problem.getRowAlignment(operand) >= kVectorBytes;
-  return bytes * (source.isSplit ? 3 : 2) *
-             (isAligned ? c.packMegabyte : c.packUnalignedMegabyte) /
+  Expr moved = bytes * (source.isSplit ? 3 : 2);
+  return (moved * (isAligned ? c.packMegabyte : c.packUnalignedMegabyte) +
+          max(moved - kCachedBytes, 0) * c.packUncachedMegabyte) /
              kMegabyte +
          c.packStart;
 }
