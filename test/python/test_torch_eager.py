@@ -238,6 +238,13 @@ class Roundings(EagerCase):
         for found, exact in pairs:
             torch.testing.assert_close(found.double(), exact, atol=0, rtol=8 * torch.finfo().eps)
 
+    def test_norms_over_a_dim_of_one(self):
+        def norms(x):
+            lengths = torch.linalg.vector_norm(x, 1, -1)
+            return lengths, lengths + x[0].T, x.norm(dim=-1), torch.cdist(x, x)
+
+        self.check(norms, torch.randn(3, 3, 1, device=DEVICE))
+
     def test_weight_norm(self):
         v, g = torch.full((2, 16), 30000.0, device=DEVICE).half(), tensor([[2], [4]], torch.float16)
         self.check(lambda v, g: torch._weight_norm(v, g, 0), v, g)

@@ -9,7 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
+from torch._prims_common import (
+    ELEMENTWISE_TYPE_PROMOTION_KIND,
+    canonicalize_dims,
+    elementwise_dtypes,
+)
 from torch.nn import functional
 from torch.utils import _pytree as pytree
 
@@ -102,6 +106,18 @@ def _hardsigmoid(decompose: Callable[..., Any], x: torch.Tensor) -> Any:
     return (x + 3).clamp(0, 6) * _SIXTH if x.is_cuda and x.dtype == torch.float64 else decompose(x)
 
 
+def _vector_norm(
+    decompose: Callable[..., Any],
+    x: torch.Tensor,
+    order: Any = 2,
+    dims: Sequence[int] | None = None,
+    *rest: Any,
+    **named: Any,
+) -> Any:
+    """PyTorch 2.11 keeps a dim of size 1 if it is counted from the end."""
+    return decompose(x, order, dims and canonicalize_dims(x.dim(), dims), *rest, **named)
+
+
 def _hardswish(x: torch.Tensor) -> Any:
     return (
         x * (x + 3).clamp(0, 6) * _SIXTH
@@ -137,6 +153,7 @@ def correct(theirs: Mapping[Any, Callable[..., Any]]) -> dict[Any, Callable[...,
         aten.addcmul.default: functools.partial(_add_scaled, operator.mul),
         aten.hardsigmoid.default: _hardsigmoid,
         **{getattr(aten.linspace, name): _linspace for name in overloads},
+        aten.linalg_vector_norm.default: _vector_norm,
         aten.nll_loss_forward.default: _in_f32,
         aten.nll_loss2d_forward.default: _in_f32,
     }
