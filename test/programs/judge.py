@@ -9,6 +9,7 @@ Errors thus never add up, and all else must be equal.
 import itertools
 import linecache
 import math
+import re
 
 import torch
 from program import evaluate, find_names
@@ -118,7 +119,9 @@ def check_call(program, call, arguments, outcome):
             if not any(size > 1 and stride == 0 for size, stride in steps):
                 scope[each.name].copy_(seen[each.name])
     if has_raised:
-        raise Mismatch(f"it raises {type(outcome).__name__}: {str(outcome)[:500]}")
+        # Faults are compared by their text, and addresses differ from one run to the next.
+        text = re.sub(r" at 0x\w+", "", str(outcome))
+        raise Mismatch(f"it raises {type(outcome).__name__}: {text[:500]}")
 
     ours = dict(zip(program.results + program.parameters, results + arguments, strict=True))
     for name, value in ours.items():
