@@ -59,6 +59,13 @@ void addVariants(const Problem &problem, const Knobs &knobs,
     space.emplace_back(knobs).ahead = kBytesAhead / (knobs.n * kStepBytes);
 }
 
+/// Whether B comes from memory, and not from the L2 cache.
+bool isCold(const Problem &problem) {
+  return problem.ends ||
+         (problem.b.isWeight() &&
+          problem.op->getParentOp()->hasAttr(task::kColdWeightsAttr));
+}
+
 /// The constants that depend on where B comes from.
 struct Rates {
   Expr start, row, line, epilogue;
@@ -66,7 +73,7 @@ struct Rates {
 
 Rates getRates(const Problem &problem, const Knobs &knobs,
                const CostConstants &c) {
-  if (problem.ends || problem.b.isWeight())
+  if (isCold(problem))
     return {c.swappedStart, c.swappedRow, c.swappedLine, c.swappedEpilogue};
   Expr isCrowded = min(
       knobs.getTiling(problem).getNumTiles() * 2 / (Expr::processors() + 1), 1);
@@ -78,8 +85,7 @@ Rates getRates(const Problem &problem, const Knobs &knobs,
 /// among others.
 Expr getStreamingTime(const Problem &problem, const Knobs &knobs,
                       const CostConstants &c) {
-  if (problem.ends || !problem.b.isWeight() ||
-      !problem.op->getParentOp()->hasAttr(task::kColdWeightsAttr))
+  if (problem.ends || !isCold(problem))
     return 0;
   Expr megabytes = problem.n * problem.k * problem.elementBytes / kMegabyte;
   Expr time = megabytes * (std::max<int64_t>(knobs.common.parts - 2, 0) *
@@ -165,7 +171,8 @@ class SwappedTemplate : public MatmulTemplate<Knobs> {
         (knobs.m * knobs.n * c.wgmmaHandOver + epilogue * rates.epilogue) /
             1000;
     // Where two blocks fit a multiprocessor, all clusters find room at once.
-    Expr waves = leavesRoom(problem, knobs)
+    // Those that share one then lose nothing, if they wait for memory anyway.
+    Expr waves = leavesRoom(problem, knobs) && isCold(problem)
                      ? ceilDiv(tiling.getLikelyTiles(), Expr::processors())
                      : tiling.getNumWaves();
     Expr time = getTotalTime(tiling, waves * tile + rates.start, c) +
