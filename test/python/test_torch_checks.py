@@ -97,6 +97,20 @@ class Checks(TorchCase):
                     torch.compile(function, backend="hidet_mlir", dynamic=False)(x, index)
                 self.assert_same(compile_strictly(function)(x, index[:0]), x)
 
+    def test_rows_are_not_broadcast_to_their_indices(self):
+        for name in "index_add", "index_add_", "index_copy", "index_copy_":
+            for shape in (1, 3), (2, 1):
+                with self.subTest(name, shape=shape):
+                    torch.compiler.reset()
+                    x = torch.zeros(4, 3, device=DEVICE)
+                    compiled = torch.compile(
+                        lambda x, i, rows, name=name: getattr(x, name)(0, i, rows),
+                        backend="hidet_mlir",
+                    )
+                    with self.assertRaisesRegex((IndexError, RuntimeError), "shape|Number of"):
+                        compiled(x, integers(0, 2), randn(*shape))
+                    self.assertFalse(x.any())
+
     def test_subscripts_do(self):
         x, compiled = randn(3, 5), compile_strictly(lambda x, i, j: x[i[:, None], j], dynamic=True)
         self.assert_same(compiled(x, integers(-3, 2), integers(4, -5)), x[[0, 2]][:, [4, 0]])

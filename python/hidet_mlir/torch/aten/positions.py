@@ -1,6 +1,7 @@
 """Keeps the errors of ops whose indices may not count from the end.
 
-PyTorch decomposes some into a subscript or a comparison, which would accept such an index.
+PyTorch decomposes some into a subscript or a comparison, which would accept such an index, and
+would broadcast the rows that go with it.
 """
 
 import math
@@ -29,11 +30,24 @@ def _infer(indices: torch.Tensor, size: int, user: str) -> torch.Tensor:
 OP = torch.ops.hidet_mlir.positions.default
 
 
+def _check_rows(name: str, x: torch.Tensor, dim: int, count: Any, rows: torch.Tensor) -> None:
+    wanted, given = list(x.shape or [1]), list(rows.shape or [1])
+    wanted[dim] = count
+
+    def explain() -> str:
+        return f"the source of {name} must have the shape {wanted}, not {given}"
+
+    torch._check(len(wanted) == len(given), explain)
+    for first, second in zip(wanted, given, strict=True):
+        torch._check(first == second, explain)
+
+
 def check_positions(op: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
     """The arguments with which to decompose `op`."""
     name = op.overloadpacket.__name__
     if op.overloadpacket in _PLACE_ROWS:
         x, dim, index, *rest = args
+        _check_rows(name, x, dim, index.numel(), rest[0])
         return x, dim, OP(index, (x.shape or [1])[dim], name), *rest
     if op.overloadpacket in (aten.max_unpool2d, aten.max_unpool3d):
         x, index, sizes, *rest = args
